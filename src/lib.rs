@@ -1,0 +1,3 @@
+//! Safe bindings for Huawei's CANN/AscendCL runtime.
+
+pub mod sys;
