@@ -1,1 +1,35 @@
-//! The C interface.
+//! CANN's C interface, under its C names, and the loader that finds it.
+//!
+//! Nothing links to CANN. Types and constants are ordinary items of this module; functions are
+//! the fields of [`Api`], which a [`Library`] fills at run time. A C enum is an integer alias with
+//! one constant for each enumerator, since a newer release may return values that are not listed.
+//!
+//! ```
+//! use aclrt::sys::{self, Library};
+//!
+//! match Library::find() {
+//!     Ok(library) if library.api().aclmdlRIUpdate.is_some() => println!("{library} edits graphs"),
+//!     Ok(_) => println!("editing graphs needs CANN {:?}", sys::first_release("aclmdlRIUpdate")),
+//!     Err(error) => println!("{error}"),
+//! }
+//! ```
+
+#[macro_use]
+mod table;
+
+mod library;
+mod load_error;
+mod release;
+mod search;
+mod shared_object;
+
+#[allow(missing_docs, missing_debug_implementations, nonstandard_style)]
+#[allow(clippy::undocumented_unsafe_blocks)]
+mod bindings {
+    include!(concat!(env!("OUT_DIR"), "/bindings.rs"));
+}
+
+pub use bindings::*;
+pub use library::Library;
+pub use load_error::LoadError;
+pub use release::first_release;

@@ -1,0 +1,62 @@
+// Logging, data dumps and hardware fault reports.
+#pragma once
+
+#include "base.h"
+
+#define ACL_OP_DUMP_OP_AICORE_ARGS 0x1
+
+typedef enum {
+    ACL_DEBUG = 0,
+    ACL_INFO = 1,
+    ACL_WARNING = 2,
+    ACL_ERROR = 3,
+} aclLogLevel;
+
+typedef struct {
+    void* addr;
+    size_t len;
+    size_t reserved[14];
+} aclrtMemUceInfo;
+
+typedef enum {
+    ACL_RT_NO_ERROR = 0,
+    ACL_RT_ERROR_MEMORY = 1,
+    ACL_RT_ERROR_L2 = 2,
+    ACL_RT_ERROR_AICORE = 3,
+    ACL_RT_ERROR_LINK = 4,
+    ACL_RT_ERROR_L3_PORT = 5,
+    ACL_RT_ERROR_OTHERS = 0xffff,
+} aclrtErrorType;
+
+typedef struct {
+    size_t arraySize;
+    aclrtMemUceInfo memUceInfoArray[20];
+} aclrtMemUceInfoArray;
+
+typedef enum {
+    ACL_RT_AICORE_ERROR_UNKNOWN = 0,
+    ACL_RT_AICORE_ERROR_SW = 1,
+    ACL_RT_AICORE_ERROR_HW_LOCAL = 2,
+} aclrtAicoreErrorType;
+
+typedef union {
+    aclrtMemUceInfoArray uceInfo;
+    aclrtAicoreErrorType aicoreErrType;
+} aclrtErrorInfoDetail;
+
+typedef struct {
+    uint8_t tryRepair;
+    uint8_t hasDetail;
+    uint8_t reserved[2];
+    aclrtErrorType errorType;
+    aclrtErrorInfoDetail detail;
+} aclrtErrorInfo;
+
+void aclAppLog(aclLogLevel, const char*, const char*, uint32_t, const char*, ...);
+aclError aclmdlFinalizeDump(void);
+aclError aclmdlInitDump(void);
+aclError aclmdlSetDump(const char*);
+aclError aclrtGetErrorVerbose(int32_t, aclrtErrorInfo*);
+aclError aclrtGetMemUceInfo(int32_t, aclrtMemUceInfo*, size_t, size_t*);
+aclError aclrtMemUceRepair(int32_t, aclrtMemUceInfo*, size_t);
+aclError aclrtRepairError(int32_t, const aclrtErrorInfo*);
