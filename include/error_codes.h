@@ -96,7 +96,8 @@ static const aclError ACL_ERROR_RT_CAPTURE_MODE_BLOCK_ASYNC = 107041;
 static const aclError ACL_ERROR_RT_SYMBOL_NOT_FOUND = 107042;
 static const aclError ACL_ERROR_RT_INVALID_SYMBOL = 107043;
 static const aclError ACL_ERROR_RT_INVALID_DEVICE_FUNCTION = 107044;
-static const aclError ACL_ERROR_RT_SUB_ACLGRAPH_IS_CAPTURING = 107045;
+// ACL_ERROR_RT_SUB_ACLGRAPH_IS_CAPTURING is left out: it is 107045 in the runtime's own headers
+// and 107046 in those that torch-npu 2.14 ships.
 
 static const aclError ACL_ERROR_PROF_REPEAT_SUBSCRIBE = 148046;
 static const aclError ACL_ERROR_PROF_API_CONFLICT = 148047;

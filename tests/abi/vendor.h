@@ -1,0 +1,52 @@
+// Each of the vendor's headers that declares a part of wrapper.h. Only the first is in every
+// release and package.
+#include <acl/acl.h>
+
+#include <cstddef>
+#include <type_traits>
+
+#if __has_include(<acl/acl_dump.h>)
+#include <acl/acl_dump.h>
+#endif
+#if __has_include(<acl/error_codes/rt_error_codes.h>)
+#include <acl/error_codes/rt_error_codes.h>
+#endif
+#if __has_include(<acl/acl_rt_compile.h>)
+#include <acl/acl_rt_compile.h>
+#endif
+#if __has_include(<aclnn/acl_meta.h>)
+#include <aclnn/acl_meta.h>
+#endif
+#if __has_include(<aclnn/opdev/op_errno.h>)
+#include <aclnn/opdev/op_errno.h>
+#endif
+#if __has_include(<aclnnop/aclnn_add.h>)
+#include <aclnnop/aclnn_add.h>
+#endif
+#if __has_include(<aclnnop/aclnn_argmax.h>)
+#include <aclnnop/aclnn_argmax.h>
+#endif
+#if __has_include(<aclnnop/aclnn_cast.h>)
+#include <aclnnop/aclnn_cast.h>
+#endif
+#if __has_include(<aclnnop/aclnn_embedding.h>)
+#include <aclnnop/aclnn_embedding.h>
+#endif
+#if __has_include(<aclnnop/aclnn_matmul.h>)
+#include <aclnnop/aclnn_matmul.h>
+#endif
+#if __has_include(<aclnnop/aclnn_mul.h>)
+#include <aclnnop/aclnn_mul.h>
+#endif
+#if __has_include(<aclnnop/aclnn_rms_norm.h>)
+#include <aclnnop/aclnn_rms_norm.h>
+#endif
+#if __has_include(<aclnnop/aclnn_silu.h>)
+#include <aclnnop/aclnn_silu.h>
+#endif
+#if __has_include(<aclnnop/aclnn_softmax.h>)
+#include <aclnnop/aclnn_softmax.h>
+#endif
+#if __has_include(<hccl/hccl.h>)
+#include <hccl/hccl.h>
+#endif
