@@ -17,6 +17,8 @@
 #[macro_use]
 mod table;
 
+#[cfg(all(test, target_os = "linux"))]
+mod companion_tests;
 mod library;
 mod load_error;
 mod release;

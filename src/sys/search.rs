@@ -143,7 +143,8 @@ impl<'a> Search<'a> {
     fn folder(&mut self, folder: &Path) -> ControlFlow<Outcome> {
         for file in self.files {
             let path = folder.join(file);
-            match fs::metadata(&path) {
+            // A dangling link is a damaged installation, not an absent one.
+            match fs::symlink_metadata(&path) {
                 Ok(_) => self.file(&path)?,
                 Err(error) => self.note(format!("{folder:?}: {error}")),
             }

@@ -1,0 +1,164 @@
+//! `Library::open`: the ways to name a runtime, and what else may be found there.
+
+use std::fs;
+use std::path::{Path, PathBuf};
+
+use aclrt::sys::{Library, LoadError};
+
+use crate::mock::{Folder, RUNTIME, STUB};
+use crate::runtime_without_driver;
+
+fn opened(path: impl AsRef<Path>) -> PathBuf {
+    Library::open(path).unwrap().path().unwrap().into()
+}
+
+#[test]
+fn a_loaded_file_has_its_own_functions_and_no_others() {
+    let folder = Folder::new();
+    let file = folder.library("any name.so", &format!("{RUNTIME} int unlisted = 7;"));
+    let library = Library::open(&file).unwrap();
+    assert_eq!(library.to_string(), file.display().to_string());
+    assert!(library.api().aclrtMalloc.is_none());
+    assert!(library.symbol(c"aclrtMalloc").is_none());
+
+    let unlisted = library.symbol(c"unlisted").unwrap().cast::<i32>();
+    let get_version = library.api().aclrtGetVersion.unwrap();
+    drop(library);
+    let (mut major, mut minor, mut patch) = (0, 0, 0);
+    // SAFETY: the mock defines both with these types, and a library is never unloaded.
+    let (status, unlisted) = unsafe {
+        (
+            get_version(&mut major, &mut minor, &mut patch),
+            unlisted.read(),
+        )
+    };
+    assert_eq!((status, major, minor, unlisted), (0, 1, 17, 7));
+}
+
+#[test]
+fn any_level_of_an_installation_names_it() {
+    let folder = Folder::new();
+    let file = folder.library("Ascend/ascend-toolkit/8.5/lib64/libacl_rt.so", RUNTIME);
+    folder.link("Ascend/ascend-toolkit/latest", Path::new("8.5"));
+    folder.link("shortcut", &file);
+    for name in [
+        "Ascend",
+        "Ascend/ascend-toolkit",
+        "Ascend/ascend-toolkit/latest",
+        "Ascend/ascend-toolkit/latest/",
+        "Ascend/ascend-toolkit/latest//lib64/",
+        "Ascend/ascend-toolkit/latest/lib64/..",
+        "Ascend/ascend-toolkit/latest/lib64/libacl_rt.so/",
+        "shortcut",
+    ] {
+        assert_eq!(opened(folder.path(name)), file, "{name}");
+    }
+}
+
+#[test]
+fn the_older_name_serves_only_without_the_newer() {
+    let folder = Folder::new();
+    let older = folder.library("lib64/libascendcl.so", RUNTIME);
+    assert_eq!(opened(folder.path("")), older);
+    let newer = folder.library("lib64/libacl_rt.so", RUNTIME);
+    assert_eq!(opened(folder.path("")), newer);
+}
+
+#[test]
+fn nothing_there_is_not_found_and_says_where_it_looked() {
+    let folder = Folder::new();
+    for (path, mentioned) in [
+        (folder.path("absent"), folder.path("absent")),
+        (folder.path(""), folder.path("lib64")),
+        (PathBuf::new(), "\"\"".into()),
+    ] {
+        let error = Library::open(path).unwrap_err();
+        assert!(matches!(error, LoadError::NotFound { .. }), "{error}");
+        assert!(
+            error.to_string().contains(mentioned.to_str().unwrap()),
+            "{error}"
+        );
+    }
+}
+
+#[test]
+fn a_missing_dependency_is_named() {
+    let folder = Folder::new();
+    let error = Library::open(runtime_without_driver(&folder, "libacl_rt.so")).unwrap_err();
+    assert!(
+        matches!(error, LoadError::MissingDependency { .. }),
+        "{error}"
+    );
+    assert!(
+        error.to_string().contains("libmock_ascend_hal.so"),
+        "{error}"
+    );
+}
+
+#[test]
+fn a_stub_is_recognised_by_its_answer_or_its_folder() {
+    let folder = Folder::new();
+    let in_devlib = folder.library("devlib/libacl_rt.so", RUNTIME);
+    for path in [
+        folder.library("copied/libacl_rt.so", STUB),
+        folder.link("linked/libacl_rt.so", &in_devlib),
+        folder.file(
+            "devlib/linux/aarch64/libascendcl.so",
+            "for another processor",
+        ),
+        folder.path("devlib/"),
+    ] {
+        let error = Library::open(path).unwrap_err();
+        assert!(matches!(error, LoadError::Stub { .. }), "{error}");
+    }
+}
+
+#[test]
+fn an_installation_below_some_other_devlib_is_no_stub() {
+    let folder = Folder::new();
+    let file = folder.library("devlib/cann/lib64/libacl_rt.so", RUNTIME);
+    assert_eq!(opened(folder.path("devlib/cann")), file);
+}
+
+#[test]
+fn a_file_that_the_loader_refuses_is_not_a_library() {
+    const ELF_MACHINE_OFFSET: usize = 18;
+    const EM_S390: u8 = 22;
+    let folder = Folder::new();
+    let mut foreign = fs::read(folder.library("native.so", RUNTIME)).unwrap();
+    foreign[ELF_MACHINE_OFFSET] = EM_S390;
+    folder.link("dangling/libacl_rt.so", Path::new("removed.so"));
+    for path in [
+        folder.file("empty.so", ""),
+        folder.file("set_env.sh", "export ASCEND_HOME_PATH=/opt\n".repeat(9)),
+        folder.file("foreign.so", foreign),
+        folder.path("dangling"),
+    ] {
+        let error = Library::open(path).unwrap_err();
+        assert!(matches!(error, LoadError::NotALibrary { .. }), "{error}");
+    }
+}
+
+#[test]
+fn another_library_is_not_the_runtime() {
+    let folder = Folder::new();
+    let error = Library::open(folder.library("libz.so", "int deflate;")).unwrap_err();
+    assert!(matches!(error, LoadError::WrongLibrary { .. }), "{error}");
+    assert!(
+        error.to_string().contains("is not the ACL runtime"),
+        "{error}"
+    );
+}
+
+#[test]
+fn a_refused_stub_does_not_stand_in_for_a_later_dependency() {
+    let folder = Folder::new();
+    let soname = "-Wl,-soname,libmock_core.so".as_ref();
+    let stub = folder.library_with("stubs/libmock_core.so", STUB, &[soname]);
+    let core = folder.library_with("lib64/libmock_core.so", RUNTIME, &[soname]);
+    let options = [core.as_ref(), "-Wl,-rpath,$ORIGIN".as_ref()];
+    let forwarder = folder.library_with("lib64/libascendcl.so", "", &options);
+
+    assert!(matches!(Library::open(stub), Err(LoadError::Stub { .. })));
+    assert_eq!(opened(&forwarder), forwarder);
+}
