@@ -10,6 +10,9 @@ fn main() -> io::Result<()> {
     for input in ["wrapper.h", "include", CHECKED_IN] {
         println!("cargo::rerun-if-changed={input}");
     }
+    for variable in ["LIBCLANG_PATH", "BINDGEN_EXTRA_CLANG_ARGS"] {
+        println!("cargo::rerun-if-env-changed={variable}");
+    }
     let (origin, bindings) = match generate() {
         Ok(bindings) => ("bindgen", bindings),
         Err(reason) => {
