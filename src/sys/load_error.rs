@@ -61,7 +61,7 @@ pub enum LoadError {
         path: PathBuf,
     },
 
-    /// The system loader refused the file: it is damaged, unreadable, built for another processor
+    /// The file cannot be loaded: it is damaged, unreadable, built for another processor
     /// or no shared library at all.
     #[error(
         "{} is not a shared library that this {} host can load ({message})",
@@ -72,7 +72,7 @@ pub enum LoadError {
     NotALibrary {
         /// The file.
         path: PathBuf,
-        /// The system loader's text.
+        /// The reason, usually in the system loader's words.
         message: String,
     },
 

@@ -1,8 +1,11 @@
 //! Opening one file with the system loader, and telling what is wrong with it.
 
 use std::ffi::{CStr, OsStr, c_void};
+use std::fs::File;
+use std::io;
 use std::mem::MaybeUninit;
 use std::os::unix::ffi::OsStrExt;
+use std::os::unix::fs::FileExt;
 use std::path::{Path, PathBuf};
 use std::ptr::NonNull;
 
@@ -33,6 +36,13 @@ impl SharedObject {
     pub(super) fn open(file: &Path, wanted: &Wanted<'_>) -> Result<Self, LoadError> {
         if file.is_absolute() {
             refuse_stub_folder(&resolve(file))?;
+            // The loader has better words for a file that cannot be read at all.
+            if is_cut_short(file).unwrap_or(false) {
+                return Err(LoadError::NotALibrary {
+                    path: file.into(),
+                    message: "the file is cut short".into(),
+                });
+            }
         }
         // SAFETY: this runs the file's initialisers. Loading is documented as trusting the file.
         let handle = unsafe { libloading::Library::new(file) }
@@ -85,6 +95,18 @@ fn file_containing(address: NonNull<c_void>) -> Option<PathBuf> {
         CStr::from_ptr(info.assume_init().dli_fname)
     };
     std::path::absolute(OsStr::from_bytes(name.to_bytes())).ok()
+}
+
+/// Whether a 64-bit ELF file ends before its section table, which comes last. The system loader
+/// maps such a file without looking, and the process dies of `SIGBUS`.
+fn is_cut_short(path: &Path) -> io::Result<bool> {
+    const ELF64_LITTLE_ENDIAN: [u8; 6] = *b"\x7fELF\x02\x01";
+    const SECTION_TABLE_OFFSET: u64 = 0x28;
+    let file = File::open(path)?;
+    let (mut magic, mut section_table) = ([0; 6], [0; 8]);
+    file.read_exact_at(&mut magic, 0)?;
+    file.read_exact_at(&mut section_table, SECTION_TABLE_OFFSET)?;
+    Ok(magic == ELF64_LITTLE_ENDIAN && file.metadata()?.len() < u64::from_le_bytes(section_table))
 }
 
 /// CANN keeps its stubs in `devlib` and `devlib/linux/<arch>`. Knowing them by place avoids calling

@@ -18,7 +18,8 @@ use declarations::{Kind, identifiers, our_headers, parse};
 
 /// Prints past the harness's capture, which would hide the text of a test that passes.
 fn say(message: &str) {
-    writeln!(std::io::stderr(), "\nABI test: {message}").unwrap();
+    let line = format!("\nABI test: {message}\n");
+    std::io::stderr().write_all(line.as_bytes()).unwrap();
 }
 
 fn named_headers() -> Option<Vec<PathBuf>> {

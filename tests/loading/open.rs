@@ -121,17 +121,19 @@ fn an_installation_below_some_other_devlib_is_no_stub() {
 }
 
 #[test]
-fn a_file_that_the_loader_refuses_is_not_a_library() {
+fn a_damaged_or_foreign_file_is_not_a_library() {
     const ELF_MACHINE_OFFSET: usize = 18;
     const EM_S390: u8 = 22;
     let folder = Folder::new();
-    let mut foreign = fs::read(folder.library("native.so", RUNTIME)).unwrap();
+    let native = fs::read(folder.library("native.so", RUNTIME)).unwrap();
+    let mut foreign = native.clone();
     foreign[ELF_MACHINE_OFFSET] = EM_S390;
     folder.link("dangling/libacl_rt.so", Path::new("removed.so"));
     for path in [
         folder.file("empty.so", ""),
         folder.file("set_env.sh", "export ASCEND_HOME_PATH=/opt\n".repeat(9)),
         folder.file("foreign.so", foreign),
+        folder.file("interrupted copy.so", &native[..native.len() / 4]),
         folder.path("dangling"),
     ] {
         let error = Library::open(path).unwrap_err();
