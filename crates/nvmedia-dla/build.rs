@@ -8,7 +8,9 @@ fn main() -> io::Result<()> {
     for input in ["wrapper.h", "include", CHECKED_IN] {
         println!("cargo::rerun-if-changed={input}");
     }
-    println!("cargo::rerun-if-env-changed=LIBCLANG_PATH");
+    for variable in ["LIBCLANG_PATH", "BINDGEN_EXTRA_CLANG_ARGS"] {
+        println!("cargo::rerun-if-env-changed={variable}");
+    }
     let (origin, bindings) = match generate() {
         Some(bindings) => ("bindgen", bindings),
         None => ("checked-in", fs::read_to_string(CHECKED_IN)?),
