@@ -1,0 +1,310 @@
+//! A device, and the bookkeeping for what is made on it.
+
+mod cache;
+mod resource;
+mod retained;
+mod shared;
+
+use std::fmt;
+use std::sync::Arc;
+
+pub(crate) use cache::Block;
+pub(crate) use resource::{Resource, Use};
+pub(crate) use retained::Retained;
+pub(crate) use shared::Shared;
+
+use self::cache::Cache;
+use crate::call::{Caller, Context, Handle, Restore, call, current_context};
+use crate::error::{Error, Exhausted, Result};
+use crate::ledger::{Heap, Ledger, Unreported};
+use crate::product::{Feature, Product};
+use crate::sys::{self, Api};
+
+/// One Ascend device, through its primary context. Clones are cheap and equal.
+///
+/// Streams, memory, events, binaries and graphs are made here. Each keeps the device open, can be
+/// used and dropped on any thread, and leaves a different current context as it found it.
+///
+/// ```
+/// let device = aclrt_emu::runtime()?.device(0)?;
+/// let memory = device.memory()?;
+/// println!("{} ({}): {} of {} bytes free", device.name(), device.product(), memory.free, memory.total);
+/// # Ok::<(), Box<dyn std::error::Error>>(())
+/// ```
+#[derive(Clone)]
+pub struct Device(Arc<State>);
+
+struct State {
+    context: Context,
+    shared: Arc<Shared>,
+    name: String,
+    product: Product,
+    cache: Cache,
+    errors: Unreported,
+}
+
+/// A device's memory, in bytes.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub struct MemoryInfo {
+    /// What can still be allocated.
+    pub free: usize,
+    /// All that applications can use.
+    pub total: usize,
+}
+
+/// How many cores of each kind a device has.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub struct CoreCounts {
+    /// AI Cores.
+    pub ai_cores: u32,
+    /// Cube (matrix) cores.
+    pub cube_cores: u32,
+    /// Vector cores: the natural block count for an element-wise kernel.
+    pub vector_cores: u32,
+    /// AI CPUs.
+    pub ai_cpus: u32,
+}
+
+impl Device {
+    /// Takes a reference on the device, which only a shutdown gives back.
+    pub(crate) fn open(shared: &Arc<Shared>, index: usize) -> Result<Self> {
+        let library = &*shared.library;
+        let _restore = Restore {
+            library,
+            context: current_context(library)?,
+        };
+        // SAFETY: the call takes only a number.
+        unsafe { call!(library, aclrtSetDevice(index as i32)) }?;
+        let mut raw = Handle::NULL;
+        // SAFETY: `raw` outlives the call.
+        if let Err(error) = unsafe { call!(library, aclrtGetCurrentContext(raw.out())) } {
+            // SAFETY: this gives back the reference just taken, on which nothing was made.
+            if let Err(error) = unsafe { call!(library, aclrtResetDevice(index as i32)) } {
+                log::warn!("leaked a reference on device {index}: {error}");
+            }
+            return Err(error);
+        }
+        let (name, product) = shared.soc_name();
+        Ok(Self(Arc::new(State {
+            context: Context {
+                library: shared.library.clone(),
+                raw,
+                device: index,
+            },
+            shared: shared.clone(),
+            name,
+            product,
+            cache: Cache::default(),
+            errors: Unreported::default(),
+        })))
+    }
+
+    /// The index that opened this device.
+    #[doc(alias = "aclrtGetDevice")]
+    pub fn index(&self) -> usize {
+        self.0.context.device
+    }
+
+    /// The chip's name, such as `Ascend910B3`. CANN has one for all devices; it may be empty.
+    #[doc(alias = "aclrtGetSocName")]
+    pub fn name(&self) -> &str {
+        &self.0.name
+    }
+
+    /// The product family, which sets the limits and features.
+    pub fn product(&self) -> Product {
+        self.0.product
+    }
+
+    /// Whether both the product and the loaded CANN release have `feature`. An old driver can
+    /// still refuse it with [`Error::Unsupported`].
+    pub fn supports(&self, feature: Feature) -> bool {
+        self.product().supports(feature) && feature.is_in(self.0.context.library.api())
+    }
+
+    /// Free and total device memory. What the [`Pool`](crate::Pool) caches counts as used.
+    #[doc(alias = "aclrtGetMemInfo")]
+    pub fn memory(&self) -> Result<MemoryInfo> {
+        let (mut free, mut total) = (0, 0);
+        // SAFETY: both outputs outlive the call. Products without HBM answer for their DDR.
+        unsafe {
+            call!(
+                self,
+                aclrtGetMemInfo(sys::ACL_HBM_MEM, &mut free, &mut total)
+            )
+        }?;
+        Ok(MemoryInfo { free, total })
+    }
+
+    /// The number of cores of each kind.
+    #[doc(alias = "aclrtGetDeviceInfo")]
+    pub fn cores(&self) -> Result<CoreCounts> {
+        let count = |attribute| self.attribute(attribute).map(|count| count as u32);
+        Ok(CoreCounts {
+            ai_cores: count(sys::ACL_DEV_ATTR_AICORE_CORE_NUM)?,
+            cube_cores: count(sys::ACL_DEV_ATTR_CUBE_CORE_NUM)?,
+            vector_cores: count(sys::ACL_DEV_ATTR_VECTOR_CORE_NUM)?,
+            ai_cpus: count(sys::ACL_DEV_ATTR_AICPU_CORE_NUM)?,
+        })
+    }
+
+    /// Waits for every stream that this crate made or adopted on the device, dropped ones too, and
+    /// gives the first error. Unlike the C call, this works while a capture is open.
+    #[doc(alias = "aclrtSynchronizeDevice")]
+    pub fn synchronize(&self) -> Result<()> {
+        self.ledger()
+            .synchronize_all(|queue| queue.context.device == self.index())
+    }
+
+    /// The primary context. It must not be destroyed, nor the device reset by force.
+    pub fn as_raw(&self) -> sys::aclrtContext {
+        self.0.context.raw.get()
+    }
+
+    pub(crate) fn attribute(&self, attribute: sys::aclrtDevAttr) -> Result<i64> {
+        let mut value = 0;
+        // SAFETY: `value` outlives the call.
+        unsafe {
+            call!(
+                self,
+                aclrtGetDeviceInfo(self.index() as u32, attribute, &mut value)
+            )
+        }?;
+        Ok(value)
+    }
+
+    #[inline(always)]
+    pub(crate) fn context(&self) -> &Context {
+        &self.0.context
+    }
+
+    #[inline(always)]
+    pub(crate) fn ledger(&self) -> &Ledger {
+        &self.0.shared.ledger
+    }
+
+    pub(crate) fn shared(&self) -> &Shared {
+        &self.0.shared
+    }
+
+    #[inline]
+    pub(crate) fn cache(&self) -> &Cache {
+        &self.0.cache
+    }
+
+    /// Where errors go that belong to no one stream. Any stream's synchronize returns them.
+    pub(crate) fn errors(&self) -> &Unreported {
+        &self.0.errors
+    }
+
+    /// Whether a handle other than this one exists.
+    pub(crate) fn is_shared(&self) -> bool {
+        Arc::strong_count(&self.0) > 1
+    }
+
+    pub(crate) fn require(&self, feature: Feature) -> Result<()> {
+        self.shared().require(self.product(), feature)
+    }
+
+    /// Checks that an object of `owner` can be used here.
+    #[inline(always)]
+    pub(crate) fn require_same(&self, owner: &Device) -> Result<()> {
+        if self == owner {
+            Ok(())
+        } else {
+            Err(self.wrong_device(owner))
+        }
+    }
+
+    /// Checks that `owner` is at least a device of the same runtime.
+    pub(crate) fn require_peer(&self, owner: &Device) -> Result<()> {
+        if self.is_peer(owner) {
+            Ok(())
+        } else {
+            Err(self.wrong_device(owner))
+        }
+    }
+
+    fn is_peer(&self, other: &Device) -> bool {
+        Arc::ptr_eq(&self.0.shared, &other.0.shared)
+    }
+
+    #[cold]
+    fn wrong_device(&self, owner: &Device) -> Error {
+        let found = self.is_peer(owner).then(|| owner.index());
+        Error::WrongDevice {
+            expected: self.index(),
+            found,
+        }
+    }
+
+    /// Makes a runtime object. Doing so is when dropped objects are collected, and if the device
+    /// has run out, all that have become idle are freed for a second attempt.
+    pub(crate) fn create<T>(&self, mut attempt: impl FnMut() -> Result<T>) -> Result<T> {
+        self.ledger().collect();
+        match attempt() {
+            Err(Error::OutOfResources { .. }) => {
+                self.ledger().collect_all();
+                attempt()
+            }
+            outcome => outcome,
+        }
+    }
+
+    /// Like [`create`](Self::create) for memory: before it fails, it empties the pool and waits
+    /// for dropped memory that queued work still holds.
+    pub(crate) fn allocate<T>(
+        &self,
+        heap: Heap,
+        mut attempt: impl FnMut() -> Result<T>,
+    ) -> Result<T> {
+        let mut outcome = self.create(&mut attempt);
+        while outcome
+            .as_ref()
+            .is_err_and(|error| error.is_out_of(Exhausted::Memory))
+        {
+            let trimmed = heap != Heap::Pinned && self.cache().trim(self.ledger());
+            if !trimmed && !self.ledger().wait_for_parked(heap)? {
+                break;
+            }
+            outcome = attempt();
+        }
+        outcome
+    }
+}
+
+impl Caller for Device {
+    #[inline(always)]
+    fn call(&self, function: &'static str, invoke: impl FnOnce(&Api) -> Option<i32>) -> Result<()> {
+        self.context().call(function, invoke)
+    }
+}
+
+impl Drop for State {
+    fn drop(&mut self) {
+        self.cache.trim(&self.shared.ledger);
+        if let Err(error) = self.errors.take() {
+            log::error!("a device was closed with an error that nobody saw: {error}");
+        }
+    }
+}
+
+impl PartialEq for Device {
+    #[inline(always)]
+    fn eq(&self, other: &Self) -> bool {
+        Arc::ptr_eq(&self.0, &other.0)
+    }
+}
+
+impl Eq for Device {}
+
+impl fmt::Debug for Device {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.debug_struct("Device")
+            .field("index", &self.index())
+            .field("name", &self.name())
+            .finish()
+    }
+}

@@ -1,0 +1,195 @@
+//! Anything that queued work can use, and that must therefore outlive it.
+
+use std::mem;
+use std::sync::Arc;
+
+use super::{Block, Device};
+use crate::error::Result;
+use crate::ledger::{Holder, HostUsage, Loan, Mark, Marks, Object, Usage};
+
+/// What happens to a resource when its last handle goes.
+enum Backing {
+    /// Nothing: it is empty, or someone else owns it.
+    None,
+    Owned(Arc<Object>),
+    Pooled(Block),
+}
+
+/// An allocation, a binary, an event or a callback, with the record of its uses.
+pub(crate) struct Resource {
+    pub device: Device,
+    usage: Usage,
+    /// For pinned memory.
+    host: Option<Box<HostUsage>>,
+    backing: Backing,
+}
+
+impl Resource {
+    /// A resource that drops `object`, if there is one, when it is dropped and idle.
+    pub fn new(device: &Device, object: Option<Object>) -> Arc<Self> {
+        Arc::new(Self::owning(device, object))
+    }
+
+    /// The same for memory that the host can borrow.
+    pub fn pinned(device: &Device, object: Option<Object>) -> Arc<Self> {
+        let mut resource = Self::owning(device, object);
+        resource.host = Some(Box::default());
+        Arc::new(resource)
+    }
+
+    /// A resource that goes back to the device's pool. `marks` are from the block's earlier life.
+    #[inline]
+    pub fn pooled(device: &Device, block: Block, marks: Marks) -> Arc<Self> {
+        let (usage, backing) = (Usage::new(marks), Backing::Pooled(block));
+        Arc::new(Self {
+            device: device.clone(),
+            usage,
+            host: None,
+            backing,
+        })
+    }
+
+    fn owning(device: &Device, object: Option<Object>) -> Self {
+        let backing = object.map_or(Backing::None, |object| Backing::Owned(Arc::new(object)));
+        Self {
+            device: device.clone(),
+            usage: Usage::default(),
+            host: None,
+            backing,
+        }
+    }
+
+    /// Blocks until the work queued so far on this resource has ended.
+    pub fn wait_idle(&self) -> Result<()> {
+        let ledger = self.device.ledger();
+        ledger.wait_for(&self.usage.pending(ledger)?)
+    }
+
+    /// Lends pinned memory to the host, once conflicting work has ended.
+    pub fn borrow(&self, write: bool) -> Result<Loan<'_>> {
+        let ledger = self.device.ledger();
+        let host = self.host.as_ref().expect("only pinned memory is borrowed");
+        let (loan, pending) = host.borrow(&self.usage, write, ledger)?;
+        ledger.wait_for(&pending)?;
+        Ok(loan)
+    }
+
+    pub(super) fn object(&self) -> Option<&Arc<Object>> {
+        match &self.backing {
+            Backing::Owned(object) => Some(object),
+            Backing::None | Backing::Pooled(_) => None,
+        }
+    }
+
+    pub(super) fn link(&self, write: bool, holder: &Arc<Holder>) -> Result<()> {
+        match &self.host {
+            Some(host) => host.link(&self.usage, write, holder)?,
+            None => self.usage.link(holder),
+        }
+        Ok(())
+    }
+
+    pub(super) fn unlink(&self, write: bool, holder: &Arc<Holder>) {
+        self.usage.unlink(holder, self.device.ledger());
+        if let Some(host) = self.host.as_ref().filter(|_| write) {
+            host.writes.unlink(holder, self.device.ledger());
+        }
+    }
+}
+
+impl Drop for Resource {
+    #[inline]
+    fn drop(&mut self) {
+        // No graph holds the resource any more, so its own marks are all there is.
+        let ledger = self.device.ledger();
+        match mem::replace(&mut self.backing, Backing::None) {
+            Backing::None => {}
+            Backing::Owned(object) => ledger.retire(object, self.usage.marks.pending(ledger)),
+            Backing::Pooled(block) => self
+                .device
+                .cache()
+                .put(block, mem::take(&mut self.usage.marks)),
+        }
+    }
+}
+
+#[derive(Clone, Copy, PartialEq, Eq)]
+enum Access {
+    /// Not pinned memory, so reading and writing are all one.
+    Device,
+    /// The same, and it may belong to another device of the runtime.
+    Peer,
+    PinnedRead,
+    PinnedWrite,
+}
+
+/// One resource of one piece of work.
+#[derive(Clone, Copy)]
+pub(crate) struct Use<'a> {
+    pub(super) resource: &'a Arc<Resource>,
+    access: Access,
+}
+
+impl<'a> Use<'a> {
+    /// For anything but pinned memory.
+    #[inline(always)]
+    pub fn new(resource: &'a Arc<Resource>) -> Self {
+        debug_assert!(resource.host.is_none());
+        Self {
+            resource,
+            access: Access::Device,
+        }
+    }
+
+    /// For device memory that may be on another device of the same runtime.
+    pub fn peer(resource: &'a Arc<Resource>) -> Self {
+        Self {
+            access: Access::Peer,
+            ..Self::new(resource)
+        }
+    }
+
+    #[inline(always)]
+    pub fn pinned_read(resource: &'a Arc<Resource>) -> Self {
+        Self {
+            resource,
+            access: Access::PinnedRead,
+        }
+    }
+
+    #[inline(always)]
+    pub fn pinned_write(resource: &'a Arc<Resource>) -> Self {
+        Self {
+            resource,
+            access: Access::PinnedWrite,
+        }
+    }
+
+    #[inline(always)]
+    pub(super) fn writes_pinned(self) -> bool {
+        self.access == Access::PinnedWrite
+    }
+
+    #[inline(always)]
+    pub(super) fn check(self, device: &Device) -> Result<()> {
+        match self.access {
+            Access::Peer => device.require_peer(&self.resource.device),
+            _ => device.require_same(&self.resource.device),
+        }
+    }
+
+    /// Notes that work on `device` uses the resource. The caller holds the stream's lock.
+    #[inline(always)]
+    pub fn mark(self, device: &Device, mark: Mark) -> Result<()> {
+        self.check(device)?;
+        let Resource { usage, host, .. } = &**self.resource;
+        let note = |usage: &Usage| usage.marks.add(mark, device.ledger());
+        match (self.access, host) {
+            (Access::PinnedRead | Access::PinnedWrite, Some(host)) => {
+                host.admit(usage, self.writes_pinned(), note)?;
+            }
+            _ => note(usage),
+        }
+        Ok(())
+    }
+}

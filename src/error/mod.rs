@@ -1,0 +1,303 @@
+//! The crate's one error type.
+
+mod code;
+
+use std::fmt;
+
+pub use code::ErrorCode;
+
+use crate::sys::{self, LoadError};
+
+/// A `Result` whose error defaults to [`Error`].
+pub type Result<T, E = Error> = std::result::Result<T, E>;
+
+/// Why an operation failed.
+///
+/// ```
+/// # let device = aclrt_emu::runtime()?.device(0)?;
+/// use aclrt::{Error, Exhausted};
+///
+/// match device.buffer::<u8>(1 << 50) {
+///     Err(Error::OutOfResources { resource: Exhausted::Memory, .. }) => println!("too large"),
+///     other => panic!("{other:?}"),
+/// }
+/// # Ok::<(), Box<dyn std::error::Error>>(())
+/// ```
+#[derive(Debug, thiserror::Error)]
+#[non_exhaustive]
+pub enum Error {
+    /// CANN, or one of its libraries, could not be loaded.
+    #[error(transparent)]
+    Load(#[from] LoadError),
+
+    /// A C function failed, or reported that earlier queued work had failed.
+    #[error("{0}")]
+    Runtime(Failure),
+
+    /// The device has no memory, events, streams or notifies left.
+    #[error("out of {resource}: drop some, or the graphs that hold them, and retry ({failure})")]
+    #[non_exhaustive]
+    OutOfResources {
+        /// What ran out.
+        resource: Exhausted,
+        /// The runtime's answer.
+        failure: Failure,
+    },
+
+    /// A wait on the host ran out of time. Nothing was cancelled.
+    #[error("timed out, and the work is still queued ({0})")]
+    Timeout(Failure),
+
+    /// This CANN release, driver or product lacks a feature.
+    #[error("{function} is not supported: {reason}")]
+    #[non_exhaustive]
+    Unsupported {
+        /// The C function that the operation needs.
+        function: &'static str,
+        /// What is lacking, with the release that has it.
+        reason: String,
+    },
+
+    /// CANN is installed but sees no device.
+    #[error("no Ascend device found: check `npu-smi info` and ASCEND_RT_VISIBLE_DEVICES")]
+    NoDevice,
+
+    /// There is no device with that index.
+    #[error("there is no device {index}: the runtime sees {count}, numbered from 0")]
+    #[non_exhaustive]
+    InvalidDevice {
+        /// The index asked for.
+        index: usize,
+        /// The number of devices.
+        count: usize,
+    },
+
+    /// Objects of two devices, or of two runtimes, met in one call.
+    #[error("an object of {} cannot be used with device {expected}", owner(.found))]
+    #[non_exhaustive]
+    WrongDevice {
+        /// The device that the call runs on.
+        expected: usize,
+        /// The object's device, or `None` if it belongs to another runtime.
+        found: Option<usize>,
+    },
+
+    /// The two sides of a copy differ in length.
+    #[error("cannot copy {from} elements into {to}: slice the longer side")]
+    #[non_exhaustive]
+    LengthMismatch {
+        /// The source's length.
+        from: usize,
+        /// The destination's length.
+        to: usize,
+    },
+
+    /// A range does not lie within its buffer.
+    #[error("range {start}..{end} does not fit a buffer of {len} elements")]
+    #[non_exhaustive]
+    OutOfRange {
+        /// The range's first index.
+        start: usize,
+        /// The index after its last, saturated.
+        end: usize,
+        /// The buffer's length.
+        len: usize,
+    },
+
+    /// A size in bytes does not fit the address space.
+    #[error("{len} elements of {element_size} bytes overflow the address space")]
+    #[non_exhaustive]
+    SizeOverflow {
+        /// The number of elements.
+        len: usize,
+        /// The size of one.
+        element_size: usize,
+    },
+
+    /// A launch's arguments do not match the kernel's parameters.
+    #[error("kernel `{kernel}` {mismatch}")]
+    #[non_exhaustive]
+    KernelArguments {
+        /// The kernel's name.
+        kernel: String,
+        /// How they differ.
+        mismatch: ArgumentMismatch,
+    },
+
+    /// A request that the runtime would refuse, silently ignore or be spoiled by. The text gives
+    /// the rule.
+    #[error("{0}")]
+    InvalidUse(String),
+
+    /// Pinned memory is borrowed through a guard that conflicts with this use.
+    #[error("pinned memory is borrowed by a `read()` or `write()` guard: drop the guard first")]
+    Borrowed,
+
+    /// An earlier failure left a graph or stream unfit for use. The text says what to do.
+    #[error("{0}")]
+    Poisoned(&'static str),
+
+    /// A host callback called into the runtime, which CANN forbids.
+    #[error("a host callback cannot call the runtime: hand the work to another thread")]
+    InCallback,
+
+    /// [`Runtime::shutdown`](crate::Runtime::shutdown) found a device still in use.
+    #[error("device {device} is still in use: drop it, and everything made from it, first")]
+    #[non_exhaustive]
+    HandlesLeft {
+        /// The device's index.
+        device: usize,
+    },
+}
+
+fn owner(device: &Option<usize>) -> String {
+    device.map_or_else(
+        || "another runtime".into(),
+        |index| format!("device {index}"),
+    )
+}
+
+impl Error {
+    /// The runtime's code, if it gave this error.
+    pub fn code(&self) -> Option<ErrorCode> {
+        match self {
+            Self::Runtime(failure) | Self::Timeout(failure) => Some(failure.code),
+            Self::OutOfResources { failure, .. } => Some(failure.code),
+            _ => None,
+        }
+    }
+
+    #[cold]
+    pub(crate) fn invalid(rule: impl Into<String>) -> Self {
+        Self::InvalidUse(rule.into())
+    }
+
+    /// The loaded library does not export `function`.
+    #[cold]
+    pub(crate) fn missing(function: &'static str) -> Self {
+        let reason = match sys::first_release(function) {
+            Some(release) => format!("the loaded library lacks it; it came with CANN {release}"),
+            None => "the loaded library lacks it".into(),
+        };
+        Self::Unsupported { function, reason }
+    }
+
+    pub(crate) fn is_out_of(&self, wanted: Exhausted) -> bool {
+        matches!(self, Self::OutOfResources { resource, .. } if *resource == wanted)
+    }
+
+    /// Sorts a C function's answer into the kinds that users match on.
+    pub(crate) fn from_code(function: &'static str, code: ErrorCode, message: String) -> Self {
+        let failure = Failure {
+            function,
+            code,
+            message,
+        };
+        let resource = match code.get() {
+            sys::ACL_ERROR_RT_MEMORY_ALLOCATION
+            | sys::ACL_ERROR_RT_DEVICE_OOM
+            | sys::ACL_ERROR_BAD_ALLOC => Exhausted::Memory,
+            sys::ACL_ERROR_RT_NO_EVENT_RESOURCE => Exhausted::Events,
+            sys::ACL_ERROR_RT_NO_NOTIFY_RESOURCE => Exhausted::Notifies,
+            // The general code is what a device with no hardware queue left answers.
+            sys::ACL_ERROR_RT_NO_STREAM_RESOURCE | sys::ACL_ERROR_RT_RESOURCE_ALLOC_FAIL => {
+                Exhausted::Streams
+            }
+            sys::ACL_ERROR_RT_NO_MODEL_RESOURCE => Exhausted::Graphs,
+            sys::ACL_ERROR_RT_STREAM_SYNC_TIMEOUT | sys::ACL_ERROR_RT_EVENT_SYNC_TIMEOUT => {
+                return Self::Timeout(failure);
+            }
+            sys::ACL_ERROR_RT_NO_DEVICE => return Self::NoDevice,
+            sys::ACL_ERROR_RT_FEATURE_NOT_SUPPORT
+            | sys::ACL_ERROR_API_NOT_SUPPORT
+            | sys::ACL_ERROR_FEATURE_UNSUPPORTED => {
+                let since = sys::first_release(function)
+                    .map(|release| format!(", though CANN has had it since {release}"))
+                    .unwrap_or_default();
+                let reason = format!("this product or driver refuses it{since} ({failure})");
+                return Self::Unsupported { function, reason };
+            }
+            _ => return Self::Runtime(failure),
+        };
+        Self::OutOfResources { resource, failure }
+    }
+}
+
+/// A C function's answer when it fails.
+#[derive(Clone, Debug)]
+#[non_exhaustive]
+pub struct Failure {
+    /// The function's C name.
+    pub function: &'static str,
+    /// What it returned.
+    pub code: ErrorCode,
+    /// The runtime's own account, from `aclGetRecentErrMsg`. May be empty.
+    pub message: String,
+}
+
+impl fmt::Display for Failure {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        write!(f, "{} returned {}", self.function, self.code)?;
+        if let Some(advice) = self.code.advice() {
+            write!(f, ": {advice}")?;
+        }
+        if !self.message.is_empty() {
+            write!(f, ": {}", self.message)?;
+        }
+        Ok(())
+    }
+}
+
+/// What a device can run out of.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+#[non_exhaustive]
+pub enum Exhausted {
+    /// Device or pinned memory.
+    Memory,
+    /// Event slots.
+    Events,
+    /// Streams, of which each graph holds at least one.
+    Streams,
+    /// Notifies.
+    Notifies,
+    /// Graph ids.
+    Graphs,
+}
+
+impl fmt::Display for Exhausted {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.write_str(match self {
+            Self::Memory => "memory",
+            Self::Events => "events",
+            Self::Streams => "streams",
+            Self::Notifies => "notifies",
+            Self::Graphs => "graphs",
+        })
+    }
+}
+
+/// How a launch's arguments differ from the kernel's parameters.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, thiserror::Error)]
+#[non_exhaustive]
+pub enum ArgumentMismatch {
+    /// There are too many or too few.
+    #[error("takes {expected} arguments, got {given}")]
+    #[non_exhaustive]
+    Count {
+        /// The number of parameters.
+        expected: usize,
+        /// The number of arguments.
+        given: usize,
+    },
+    /// One has the wrong size.
+    #[error("takes {expected} bytes as argument {position} (counting from 0), got {given}")]
+    #[non_exhaustive]
+    Size {
+        /// The argument's index.
+        position: usize,
+        /// The parameter's size in bytes.
+        expected: usize,
+        /// The argument's size in bytes.
+        given: usize,
+    },
+}

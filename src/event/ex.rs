@@ -1,0 +1,339 @@
+//! The event that most programs want.
+
+use std::fmt;
+use std::sync::Arc;
+use std::time::Duration;
+
+use parking_lot::{Mutex, MutexGuard};
+
+use super::common::{self, AnyEvent, Core, Family};
+use super::history::{Capture, History, Record};
+use super::{EventFlags, RecordFlag, WaitFlag};
+use crate::call::{call, refuse_in_callback};
+use crate::device::Device;
+use crate::error::{Error, Result};
+use crate::ledger::{Holder, Mark};
+use crate::product::Feature;
+use crate::stream::{Stream, Work};
+use crate::sys;
+
+/// A point in a stream that other streams and the host can wait for. Each record replaces the one
+/// before, so it needs no reset. Clones are the same event.
+///
+/// Any number can exist. One with [`EventFlags::SYNC`] holds one of the device's event slots from
+/// a record until that record and its waits have ended.
+///
+/// ```
+/// # let device = aclrt_emu::runtime()?.device(0)?;
+/// use aclrt::EventFlags;
+///
+/// let (producer, consumer) = (device.stream()?, device.stream()?);
+/// let (x, y) = (device.buffer::<u8>(4)?, device.buffer::<u8>(4)?);
+/// let filled = device.event(EventFlags::SYNC)?;
+/// producer.fill(&x, 7)?;
+/// producer.record(&filled)?;
+/// consumer.wait(&filled)?;
+/// consumer.copy(&x, &y)?;
+/// assert_eq!(y.to_vec()?, [7; 4]);
+/// # Ok::<(), Box<dyn std::error::Error>>(())
+/// ```
+///
+/// The runtime cannot reset these events, nor tell whether their waits are over. For that, use a
+/// [`ResettableEvent`](super::ResettableEvent):
+///
+/// ```compile_fail,E0308
+/// fn reset(stream: &aclrt::Stream, event: &aclrt::Event) {
+///     stream.reset(event);
+/// }
+/// ```
+///
+/// ```compile_fail,E0599
+/// fn status(event: &aclrt::Event) {
+///     event.query_waits();
+/// }
+/// ```
+#[derive(Clone)]
+pub struct Event(Arc<Inner>);
+
+struct Inner {
+    core: Core,
+    /// Only this handle records the event, so its completion says where its stream is.
+    exclusive: bool,
+    /// Held across records and waits: one that slipped past a captured record on another thread
+    /// would pull its stream into that capture.
+    history: Mutex<History>,
+}
+
+impl Device {
+    /// A new [`Event`]. [`EventFlags::IPC`] needs [`Feature::IpcEvents`].
+    #[doc(alias = "aclrtCreateEventExWithFlag")]
+    pub fn event(&self, flags: EventFlags) -> Result<Event> {
+        flags.validate("Event", EventFlags::IPC)?;
+        if flags == EventFlags::IPC {
+            self.require(Feature::IpcEvents)?;
+        }
+        // SAFETY: `create` passes a pointer that outlives the call.
+        let core = Core::create(self, flags, |out| unsafe {
+            call!(self, aclrtCreateEventExWithFlag(out, flags.bits()))
+        })?;
+        Ok(Event::new(core, flags != EventFlags::IPC))
+    }
+
+    /// Uses an event that other code made, without taking ownership.
+    ///
+    /// # Safety
+    ///
+    /// `raw` must come from `aclrtCreateEventExWithFlag` with `flags`, on this device. It must stay
+    /// alive until the result, its clones and the graphs that use it are dropped, and their work
+    /// has ended. Meanwhile other code, and other handles to it, must not record it in a capture.
+    pub unsafe fn adopt_event(&self, raw: sys::aclrtEvent, flags: EventFlags) -> Result<Event> {
+        flags.validate("Event", EventFlags::IPC)?;
+        Ok(Event::new(Core::adopt(self, flags, raw)?, false))
+    }
+}
+
+impl Event {
+    pub(super) fn new(core: Core, exclusive: bool) -> Self {
+        let history = Mutex::new(if exclusive {
+            History::default()
+        } else {
+            History::foreign()
+        });
+        Self(Arc::new(Inner {
+            core,
+            exclusive,
+            history,
+        }))
+    }
+
+    /// Whether the latest record has completed. `true` if there is none.
+    #[doc(alias = "aclrtQueryEventStatus")]
+    pub fn query(&self) -> Result<bool> {
+        self.observe(|_| self.0.core.query())
+    }
+
+    /// Blocks until the latest record has completed; returns at once if there is none.
+    ///
+    /// The work before the record has then ended, so its memory can be borrowed or freed with no
+    /// further wait. Whether it succeeded is for [`Stream::synchronize`] to say.
+    #[doc(alias = "aclrtSynchronizeEvent")]
+    pub fn synchronize(&self) -> Result<()> {
+        self.wait_on_host(None)
+    }
+
+    /// Like [`synchronize`](Self::synchronize), but gives up with [`Error::Timeout`] after
+    /// `timeout`, rounded up to milliseconds.
+    #[doc(alias = "aclrtSynchronizeEventWithTimeout")]
+    pub fn synchronize_timeout(&self, timeout: Duration) -> Result<()> {
+        self.wait_on_host(Some(timeout))
+    }
+
+    /// Waits for both records and gives the time between them. Both need
+    /// [`EventFlags::TIME_LINE`], and `start` must not be the later one.
+    #[doc(alias = "aclrtEventElapsedTime")]
+    pub fn elapsed_since(&self, start: &impl AnyEvent) -> Result<Duration> {
+        common::elapsed(start, self)
+    }
+
+    /// Waits for the record and gives its time since the device started. Needs
+    /// [`EventFlags::TIME_LINE`].
+    #[doc(alias = "aclrtEventGetTimestamp")]
+    pub fn timestamp(&self) -> Result<Duration> {
+        common::timestamp(self)
+    }
+
+    /// The id of the slot that the latest record holds. It changes with each record, and an event
+    /// that holds none gives an error.
+    #[doc(alias = "aclrtGetEventId")]
+    pub fn id(&self) -> Result<u32> {
+        self.0
+            .core
+            .require(EventFlags::all().difference(EventFlags::IPC), "an id")?;
+        if matches!(self.history()?.latest, Record::Never) {
+            return Err(Error::invalid("an `Event` has no id until it is recorded"));
+        }
+        self.0.core.id()
+    }
+
+    /// The flags that the event was made with.
+    pub fn flags(&self) -> EventFlags {
+        self.0.core.flags
+    }
+
+    /// The device that the event belongs to.
+    pub fn device(&self) -> &Device {
+        self.0.core.device()
+    }
+
+    /// The runtime's handle. It must not be recorded through this: the crate takes the event's
+    /// completion as proof about the stream that it last recorded it on.
+    pub fn as_raw(&self) -> sys::aclrtEvent {
+        self.0.core.raw.get()
+    }
+
+    #[inline(always)]
+    fn history(&self) -> Result<MutexGuard<'_, History>> {
+        refuse_in_callback()?;
+        Ok(self.0.history.lock())
+    }
+
+    fn wait_on_host(&self, timeout: Option<Duration>) -> Result<()> {
+        self.observe(|mark| self.0.core.synchronize(mark, timeout).map(|()| true))
+            .map(drop)
+    }
+
+    /// Runs `completed` without the lock, and confirms the record's mark if it says yes.
+    fn observe(&self, completed: impl FnOnce(Option<Mark>) -> Result<bool>) -> Result<bool> {
+        let (mark, records) = {
+            let history = self.history()?;
+            (history.check_host()?, history.records)
+        };
+        let completed = completed(mark)?;
+        // After another record, the answer may have been about that one, on another stream.
+        let unchanged = || self.0.history.lock().records == records;
+        if let Some(mark) = mark.filter(|_| completed && unchanged()) {
+            self.device().ledger().confirm(mark);
+        }
+        Ok(completed)
+    }
+
+    /// The capture that `stream` is in, if the event can take part in one.
+    #[inline(always)]
+    fn capture_of<'a>(&self, stream: &'a Stream) -> Result<Capture<'a>> {
+        let Some(recorder) = stream.recorder() else {
+            return Ok(None);
+        };
+        // Without `SYNC`, a captured record succeeds and records nothing.
+        self.0
+            .core
+            .require(EventFlags::SYNC, "a record or wait inside a capture")?;
+        Ok(Some(&recorder.holder))
+    }
+
+    /// The capture that an external record or wait on `stream` would go into.
+    fn external_capture<'a>(&self, stream: &'a Stream) -> Result<&'a Arc<Holder>> {
+        stream.device().require_same(self.device())?;
+        stream.device().require(Feature::ExternalEvents)?;
+        let Some(recorder) = stream.recorder() else {
+            return Err(Error::invalid(
+                "an external record or wait works only inside a capture",
+            ));
+        };
+        if self.flags() != EventFlags::SYNC || !self.0.exclusive {
+            return Err(Error::invalid(
+                "an external record or wait needs an event from `Device::event` with exactly \
+                 `EventFlags::SYNC`",
+            ));
+        }
+        Ok(&recorder.holder)
+    }
+}
+
+impl AnyEvent for Event {}
+
+impl Family for Event {
+    fn core(&self) -> &Core {
+        &self.0.core
+    }
+
+    #[inline]
+    fn record_on(&self, stream: &Stream) -> Result<()> {
+        stream.device().require_same(self.device())?;
+        let capture = self.capture_of(stream)?;
+        let mut history = self.history()?;
+        history.check_record(capture)?;
+        // Neither queued work nor a graph needs the event for a plain record.
+        stream.enqueue(Work::Other, [], |epoch| {
+            let mark = epoch.close();
+            let submitted = self.0.core.submit_record(stream);
+            let record = match (capture, &submitted) {
+                (Some(capture), _) => Record::Captured(Arc::downgrade(capture)),
+                (None, Ok(())) => Record::Queued(self.0.exclusive.then_some(mark)),
+                (None, Err(_)) => Record::Failed,
+            };
+            history.note_record(RecordFlag::Default, record);
+            submitted
+        })
+    }
+
+    #[inline]
+    fn wait_on(&self, stream: &Stream, seconds: Option<i32>) -> Result<()> {
+        self.0.core.require_waitable_on(stream)?;
+        let capture = self.capture_of(stream)?;
+        let mut history = self.history()?;
+        history.check_wait(capture)?;
+        stream.enqueue(Work::Other, [], |_| {
+            history.note_wait(WaitFlag::Default);
+            self.0.core.submit_wait(stream, seconds)
+        })
+    }
+
+    fn await_record(&self) -> Result<()> {
+        self.synchronize()?;
+        match self.history()?.latest {
+            Record::Never => Err(common::never_recorded()),
+            _ => Ok(()),
+        }
+    }
+}
+
+impl Stream {
+    /// Like [`record`](Self::record), with a choice of whether the record leaves the graph.
+    ///
+    /// [`RecordFlag::External`] needs [`Feature::ExternalEvents`], a capture, and an event with
+    /// exactly [`EventFlags::SYNC`] that has had no ordinary record. The graph keeps the event
+    /// alive. From then on the event orders streams only, and the host cannot observe it.
+    #[doc(alias = "aclrtRecordEventWithFlag")]
+    pub fn record_with(&self, event: &Event, flag: RecordFlag) -> Result<()> {
+        if flag == RecordFlag::Default {
+            return self.record(event);
+        }
+        let capture = event.external_capture(self)?;
+        let mut history = event.history()?;
+        history.check_external_record(capture)?;
+        self.enqueue(Work::Other, [event.0.core.used()], |_| {
+            history.note_record(flag, Record::External);
+            history.note_external(capture);
+            let (event, flag) = (event.as_raw(), sys::ACL_EVENT_RECORD_EXTERNAL);
+            // SAFETY: both handles are live, and the graph, which points to the event, keeps it.
+            unsafe {
+                call!(
+                    self.device(),
+                    aclrtRecordEventWithFlag(event, self.as_raw(), flag)
+                )
+            }
+        })
+    }
+
+    /// Like [`wait`](Self::wait), with a choice of whether the record lies outside the graph.
+    ///
+    /// [`WaitFlag::External`] has the needs of [`RecordFlag::External`], except that once the wait
+    /// is captured, outside streams can record the event in the ordinary way.
+    #[doc(alias = "aclrtStreamWaitEventWithFlag")]
+    pub fn wait_with(&self, event: &Event, flag: WaitFlag) -> Result<()> {
+        if flag == WaitFlag::Default {
+            return self.wait(event);
+        }
+        let capture = event.external_capture(self)?;
+        let mut history = event.history()?;
+        history.check_external_wait(capture)?;
+        self.enqueue(Work::Other, [event.0.core.used()], |_| {
+            history.note_wait(flag);
+            history.note_external(capture);
+            let (event, flag) = (event.as_raw(), sys::ACL_EVENT_WAIT_EXTERNAL);
+            // SAFETY: both handles are live, and the graph, which points to the event, keeps it.
+            unsafe {
+                call!(
+                    self.device(),
+                    aclrtStreamWaitEventWithFlag(self.as_raw(), event, 0, flag)
+                )
+            }
+        })
+    }
+}
+
+impl fmt::Debug for Event {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        self.0.core.describe("Event", f)
+    }
+}

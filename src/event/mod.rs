@@ -1,0 +1,12 @@
+//! Events: ordering between streams, host waits and timing.
+
+mod common;
+mod ex;
+mod flags;
+mod history;
+mod resettable;
+
+pub use common::AnyEvent;
+pub use ex::Event;
+pub use flags::{EventFlags, RecordFlag, WaitFlag};
+pub use resettable::ResettableEvent;

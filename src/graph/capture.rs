@@ -1,0 +1,189 @@
+//! Recording a graph.
+
+use std::fmt;
+use std::sync::Arc;
+
+use parking_lot::Mutex;
+
+use super::group::{Groups, Slot};
+use super::{Graph, State, graph_object};
+use crate::call::{Handle, call};
+use crate::device::Device;
+use crate::error::{Error, Result};
+use crate::event::{Event, EventFlags};
+use crate::product::Feature;
+use crate::stream::{Recorder, Stream};
+use crate::sys;
+
+/// An open capture, inside the closure of [`Device::capture`].
+///
+/// Its streams are ordinary, so eager code runs on them unchanged, but their work goes into the
+/// graph. Waiting for them, and host access to memory that they have used, are errors.
+pub struct Capture {
+    origin: Stream,
+    forks: boxcar::Vec<Stream>,
+    pub(super) recorder: Arc<Recorder>,
+    /// Links forks and joins. Made by the first fork.
+    link: Mutex<Option<Event>>,
+    pub(super) groups: Mutex<Vec<Slot>>,
+    /// Why the capture cannot give a graph, even if the closure ignored that error.
+    pub(super) spoiled: Mutex<Option<&'static str>>,
+}
+
+impl Device {
+    /// Records the work that `body` queues on the capture's streams, without running it. Needs
+    /// [`Feature::Capture`].
+    ///
+    /// An error or a panic ends the capture and frees what it made. Other streams and threads are
+    /// not affected, and `body` can allocate and set things up as usual.
+    #[doc(alias("aclmdlRICaptureBegin", "aclmdlRICaptureEnd"))]
+    pub fn capture(&self, body: impl FnOnce(&Capture) -> Result<()>) -> Result<Graph> {
+        self.capture_with(body).map(|(graph, ())| graph)
+    }
+
+    /// Like [`capture`](Self::capture), for a closure with a result and an error type of its own.
+    pub fn capture_with<T, E: From<Error>>(
+        &self,
+        body: impl FnOnce(&Capture) -> Result<T, E>,
+    ) -> Result<(Graph, T), E> {
+        let capture = Capture::begin(self)?;
+        let value = body(&capture)?;
+        Ok((capture.finish()?, value))
+    }
+}
+
+impl Capture {
+    /// The stream that the capture began on.
+    pub fn stream(&self) -> &Stream {
+        &self.origin
+    }
+
+    /// A further stream, which starts behind the work queued on [`stream`](Self::stream) so far
+    /// and then runs beside it. It is joined when the capture ends, or earlier with an
+    /// [`Event`].
+    pub fn fork(&self) -> Result<&Stream> {
+        let fork = self.origin.device().reserved_stream(Some(&self.recorder))?;
+        // Kept before it is linked: a wait that fails may still have pulled it in.
+        let fork = &self.forks[self.forks.push(fork)];
+        self.link(&self.origin, fork)
+            .inspect_err(|_| self.spoil("a fork failed, so the capture is incomplete"))?;
+        Ok(fork)
+    }
+
+    pub(super) fn spoil(&self, reason: &'static str) {
+        self.spoiled.lock().get_or_insert(reason);
+    }
+
+    /// Puts `later` behind the work on `earlier`.
+    fn link(&self, earlier: &Stream, later: &Stream) -> Result<()> {
+        let mut link = self.link.lock();
+        let event = match &*link {
+            Some(event) => event,
+            None => link.insert(earlier.device().event(EventFlags::SYNC)?),
+        };
+        earlier.record(event)?;
+        later.wait(event)
+    }
+
+    fn begin(device: &Device) -> Result<Self> {
+        device.require(Feature::Capture)?;
+        let recorder = Recorder::new(&device.ledger().new_holder());
+        let capture = Self {
+            origin: device.reserved_stream(Some(&recorder))?,
+            forks: boxcar::Vec::new(),
+            recorder,
+            link: Mutex::default(),
+            groups: Mutex::default(),
+            spoiled: Mutex::default(),
+        };
+        // Relaxed, so that blocking copies go on working here and on other threads.
+        let (stream, mode) = (
+            capture.origin.as_raw(),
+            sys::ACL_MODEL_RI_CAPTURE_MODE_RELAXED,
+        );
+        // SAFETY: the stream is live.
+        device.create(|| unsafe { call!(device, aclmdlRICaptureBegin(stream, mode)) })?;
+        Ok(capture)
+    }
+
+    fn finish(mut self) -> Result<Graph> {
+        if let Some(reason) = *self.spoiled.get_mut() {
+            return Err(Error::Poisoned(reason));
+        }
+        let (device, holder) = (self.origin.device().clone(), self.recorder.holder.clone());
+        let groups = Groups::new(&device, &holder, std::mem::take(self.groups.get_mut()))?;
+        for (_, fork) in self.forks.iter() {
+            self.link(fork, &self.origin)?;
+        }
+        let raw = self.end()?;
+        holder.end_capture();
+        let body = self.recorder.take_body();
+        let state = State {
+            body,
+            groups,
+            last_replay: None,
+            order: None,
+            poison: None,
+        };
+        Ok(Graph {
+            device,
+            raw,
+            holder,
+            state: Mutex::new(state),
+        })
+    }
+
+    fn end(&self) -> Result<Handle> {
+        let mut raw = Handle::NULL;
+        // SAFETY: the stream is live, and `raw` outlives the call.
+        unsafe {
+            call!(
+                self.origin.device(),
+                aclmdlRICaptureEnd(self.origin.as_raw(), raw.out())
+            )
+        }?;
+        Ok(raw)
+    }
+
+    /// Whether the runtime still has the capture open. If it will not say, assume so.
+    fn is_open(&self) -> bool {
+        let (device, stream) = (self.origin.device(), self.origin.as_raw());
+        let (mut status, mut graph) = (sys::ACL_MODEL_RI_CAPTURE_STATUS_ACTIVE, Handle::NULL);
+        // SAFETY: the stream is live, and both outputs outlive the call.
+        _ = unsafe {
+            call!(
+                device,
+                aclmdlRICaptureGetInfo(stream, &mut status, graph.out())
+            )
+        };
+        status != sys::ACL_MODEL_RI_CAPTURE_STATUS_NONE
+    }
+}
+
+impl Drop for Capture {
+    fn drop(&mut self) {
+        let holder = &self.recorder.holder;
+        if holder.is_capturing() && self.is_open() {
+            // Ending with loose forks fails, and the runtime then destroys the graph itself.
+            match self.end() {
+                Ok(raw) => drop(graph_object(
+                    self.origin.device().context(),
+                    raw,
+                    Vec::new(),
+                )),
+                Err(error) => log::debug!("discarded an unfinished capture: {error}"),
+            }
+        }
+        holder.end_capture();
+    }
+}
+
+impl fmt::Debug for Capture {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        let forks = self.forks.count();
+        f.debug_struct("Capture")
+            .field("stream", &self.origin)
+            .field("forks", &forks)
+            .finish()
+    }
+}

@@ -1,0 +1,175 @@
+//! Task groups: launches that can be rewritten between replays.
+//!
+//! In the graph, each group sits behind a gate: a wait for a classic external event, and its
+//! reset. The graph's update stream rewrites groups and records each gate exactly once per replay,
+//! always behind the replay before, so that two records never merge.
+
+use std::sync::Arc;
+
+use super::Capture;
+use crate::call::{Handle, call};
+use crate::device::{Device, Retained};
+use crate::error::{Error, Result};
+use crate::event::{EventFlags, ResettableEvent};
+use crate::ledger::{Holder, Mark, Object};
+use crate::product::Feature;
+use crate::stream::{Recorder, Stream};
+
+/// Names a group of launches in one graph. See [`Capture::task_group`].
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+#[doc(alias = "aclrtTaskGrp")]
+pub struct TaskGroup {
+    pub(super) graph: u64,
+    pub(super) index: usize,
+}
+
+impl TaskGroup {
+    /// The group's place among its graph's groups, in the order in which they were captured.
+    pub fn index(self) -> usize {
+        self.index
+    }
+}
+
+/// One group of a graph.
+pub(super) struct Slot {
+    pub raw: Handle,
+    pub gate: ResettableEvent,
+    /// All that the group's tasks may use.
+    pub retained: Retained,
+}
+
+/// The groups of a graph that has any.
+pub(super) struct Groups {
+    pub slots: Vec<Slot>,
+    /// Carries the updates and the gates' records.
+    pub stream: Stream,
+    /// The same stream as an update closure sees it.
+    pub recording: Stream,
+    pub recorder: Arc<Recorder>,
+    /// An update failed, so the groups may belong to different steps.
+    pub stale: bool,
+}
+
+impl Groups {
+    pub fn new(device: &Device, holder: &Arc<Holder>, slots: Vec<Slot>) -> Result<Option<Self>> {
+        if slots.is_empty() {
+            return Ok(None);
+        }
+        let (stream, recorder) = (device.reserved_stream(None)?, Recorder::new(holder));
+        let recording = Stream::view(device, stream.queue().clone(), Some(recorder.clone()));
+        Ok(Some(Self {
+            slots,
+            stream,
+            recording,
+            recorder,
+            stale: false,
+        }))
+    }
+
+    pub fn objects(&self) -> impl Iterator<Item = Arc<Object>> {
+        self.slots.iter().flat_map(|slot| slot.retained.objects())
+    }
+
+    /// A mark that covers all the updates queued so far.
+    pub fn pending_updates(&self) -> Mark {
+        self.stream.queue().timeline.open()
+    }
+}
+
+/// A group that is open in a capture. The runtime cannot end a capture around one.
+struct Open<'a> {
+    capture: &'a Capture,
+    stream: &'a Stream,
+    ended: bool,
+}
+
+impl Open<'_> {
+    fn end(&mut self) -> (Result<Handle>, crate::stream::Group) {
+        self.ended = true;
+        let (device, mut raw) = (self.stream.device(), Handle::NULL);
+        // SAFETY: the stream is live, and `raw` outlives the call.
+        let ended = unsafe {
+            call!(
+                device,
+                aclmdlRICaptureTaskGrpEnd(self.stream.as_raw(), raw.out())
+            )
+        };
+        (ended.map(|()| raw), self.capture.recorder.end_group())
+    }
+}
+
+impl Drop for Open<'_> {
+    fn drop(&mut self) {
+        if !self.ended {
+            self.capture.spoil(FAILED);
+            drop(self.end());
+        }
+    }
+}
+
+const FAILED: &str = "a task group failed, so the capture is incomplete";
+
+impl Capture {
+    /// Captures the launches that `body` makes on `stream` as a group, which
+    /// [`Stream::replay_with`] and [`Graph::update`](super::Graph::update) can later rewrite. Needs
+    /// [`Feature::TaskGroups`], and one event slot.
+    ///
+    /// `stream` is one of this capture's. Until `body` returns it takes only launches, and the
+    /// others take nothing. If `body` fails, so does the capture.
+    #[doc(alias("aclmdlRICaptureTaskGrpBegin", "aclmdlRICaptureTaskGrpEnd"))]
+    pub fn task_group<E: From<Error>>(
+        &self,
+        stream: &Stream,
+        body: impl FnOnce(&Stream) -> Result<(), E>,
+    ) -> Result<TaskGroup, E> {
+        let (gate, mut open) = self.open_group(stream)?;
+        body(stream)?;
+        let (raw, group) = open.end();
+        let raw = raw.and_then(|raw| {
+            if group.failed {
+                Err(Error::Poisoned(FAILED))
+            } else {
+                Ok(raw)
+            }
+        });
+        let raw = raw.inspect_err(|_| self.spoil(FAILED))?;
+        let mut slots = self.groups.lock();
+        slots.push(Slot {
+            raw,
+            gate,
+            retained: group.retained,
+        });
+        Ok(TaskGroup {
+            graph: self.recorder.holder.id(),
+            index: slots.len() - 1,
+        })
+    }
+
+    fn open_group<'a>(&'a self, stream: &'a Stream) -> Result<(ResettableEvent, Open<'a>)> {
+        if !stream
+            .recorder()
+            .is_some_and(|recorder| Arc::ptr_eq(recorder, &self.recorder))
+        {
+            return Err(Error::invalid(
+                "a task group goes on a stream of its own capture",
+            ));
+        }
+        let device = stream.device();
+        device.require(Feature::TaskGroups)?;
+        self.recorder.require_no_group()?;
+        let gate = device.resettable_event(EventFlags::EXTERNAL)?;
+        // From here on, the graph may hold a gate that nothing would open.
+        let gated = stream.wait(&gate).and_then(|()| stream.reset(&gate));
+        gated
+            .and_then(|()| self.recorder.begin_group(stream))
+            .inspect_err(|_| self.spoil(FAILED))?;
+        let open = Open {
+            capture: self,
+            stream,
+            ended: false,
+        };
+        // SAFETY: the stream is live.
+        unsafe { call!(device, aclmdlRICaptureTaskGrpBegin(stream.as_raw())) }?;
+        Ok((gate, open))
+    }
+}

@@ -1,0 +1,162 @@
+//! Graphs: work that is captured once and replayed at the cost of one launch.
+
+mod capture;
+mod group;
+mod replay;
+mod task;
+mod update;
+
+use std::cell::RefCell;
+use std::fmt;
+use std::sync::Arc;
+
+use parking_lot::{Mutex, MutexGuard};
+
+pub use capture::Capture;
+pub use group::TaskGroup;
+pub use task::{EventId, EventRecordParams, Task, TaskParams};
+pub use update::Update;
+
+use self::group::Groups;
+use crate::call::{Context, Handle, call, refuse_in_callback};
+use crate::device::{Device, Retained};
+use crate::error::{Error, Result};
+use crate::event::Event;
+use crate::ledger::{Holder, Mark, Object};
+use crate::sys;
+
+/// Captured work, from [`Device::capture`], that [`Stream::replay`](crate::Stream::replay) runs.
+///
+/// A graph owns everything that its work uses. Dropping it does not wait: it is destroyed, and
+/// lets go of those, once its replays have ended.
+///
+/// ```
+/// # let device = aclrt_emu::runtime()?.device(0)?;
+/// # if !device.supports(aclrt::Feature::Capture) { return Ok(()) }
+/// let (x, y) = (device.buffer_from(&[1u32, 2])?, device.zeroed::<u32>(2)?);
+/// let graph = device.capture(|capture| capture.stream().copy(&x, &y))?;
+/// assert_eq!(y.to_vec()?, [0, 0]); // capturing runs nothing
+/// device.stream()?.replay(&graph)?;
+/// assert_eq!(y.to_vec()?, [1, 2]);
+/// # Ok::<(), Box<dyn std::error::Error>>(())
+/// ```
+#[doc(alias = "aclmdlRI")]
+pub struct Graph {
+    device: Device,
+    raw: Handle,
+    holder: Arc<Holder>,
+    /// Covers replay, update and inspection.
+    state: Mutex<State>,
+}
+
+struct State {
+    /// The resources of the tasks outside groups.
+    body: Retained,
+    groups: Option<Groups>,
+    last_replay: Option<Mark>,
+    /// Puts a stream behind the last replay. Made when first needed.
+    order: Option<Event>,
+    /// Why the graph can never run again.
+    poison: Option<&'static str>,
+}
+
+impl State {
+    #[inline(always)]
+    fn require_sound(&self, holder: &Holder) -> Result<()> {
+        if holder.is_disordered() {
+            return Err(Error::Poisoned(
+                "a replay was aborted, or a wait around it timed out, so replays might overlap: \
+                 capture the graph again",
+            ));
+        }
+        self.poison
+            .map_or(Ok(()), |reason| Err(Error::Poisoned(reason)))
+    }
+}
+
+thread_local! {
+    /// The graphs whose lock this thread holds while it runs a user's closure.
+    static ENTERED: RefCell<Vec<Handle>> = const { RefCell::new(Vec::new()) };
+}
+
+/// Notes, while it lives, that a user's closure is running under a graph's lock.
+struct Entered;
+
+impl Entered {
+    fn new(graph: &Graph) -> Self {
+        // This fails only while the thread is exiting.
+        _ = ENTERED.try_with(|entered| entered.borrow_mut().push(graph.raw));
+        Self
+    }
+}
+
+impl Drop for Entered {
+    fn drop(&mut self) {
+        _ = ENTERED.try_with(|entered| entered.borrow_mut().pop());
+    }
+}
+
+impl Graph {
+    /// The device that the graph runs on.
+    pub fn device(&self) -> &Device {
+        &self.device
+    }
+
+    /// The runtime's handle. It must not be run or changed through this.
+    #[inline]
+    pub fn as_raw(&self) -> sys::aclmdlRI {
+        self.raw.get()
+    }
+
+    #[inline(always)]
+    fn lock(&self) -> Result<MutexGuard<'_, State>> {
+        refuse_in_callback()?;
+        self.state
+            .try_lock()
+            .map_or_else(|| self.lock_contended(), Ok)
+    }
+
+    #[cold]
+    fn lock_contended(&self) -> Result<MutexGuard<'_, State>> {
+        if ENTERED.try_with(|entered| entered.borrow().contains(&self.raw)) == Ok(true) {
+            return Err(Error::invalid(
+                "a graph cannot be used inside its own update closure",
+            ));
+        }
+        Ok(self.state.lock())
+    }
+}
+
+/// Takes ownership of a graph, and of the objects that it points to, which go after it.
+fn graph_object(context: &Context, raw: Handle, parts: Vec<Arc<Object>>) -> Object {
+    Object::new(context, "a graph", move |context| {
+        let _parts = parts;
+        // SAFETY: the ledger drops this once the graph has no handle and is not running.
+        unsafe { call!(context, aclmdlRIDestroy(raw.get())) }
+    })
+}
+
+impl Drop for Graph {
+    fn drop(&mut self) {
+        let State { body, groups, .. } = self.state.get_mut();
+        let parts = body
+            .objects()
+            .chain(groups.iter().flat_map(Groups::objects))
+            .collect();
+        let object = Arc::new(graph_object(self.device.context(), self.raw, parts));
+        let ledger = self.device.ledger();
+        // The update stream may still be rewriting tasks. Dropping it, next, polls that mark.
+        let updates = groups.as_ref().map(Groups::pending_updates);
+        ledger.retire(object, self.holder.replays.pending(ledger).chain(updates));
+    }
+}
+
+impl fmt::Debug for Graph {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        let device = self.device.index();
+        f.debug_struct("Graph")
+            .field("raw", &self.as_raw())
+            .field("device", &device)
+            .finish()
+    }
+}

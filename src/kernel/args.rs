@@ -1,0 +1,160 @@
+//! What can be passed to a kernel.
+
+use std::ffi::c_void;
+use std::slice;
+use std::sync::Arc;
+
+use bytemuck::Pod;
+
+use crate::call::Handle;
+use crate::device::{Resource, Use};
+use crate::memory::DeviceBuffer;
+
+/// One argument of a kernel:
+///
+/// | Rust | The kernel gets |
+/// |---|---|
+/// | `&DeviceBuffer<T>` | its address, and the buffer is kept alive |
+/// | `Option<&DeviceBuffer<T>>` | the same, or a null pointer |
+/// | any [`Pod`] value: numbers, `f16`, `bf16`, arrays, `#[repr(C)]` structs | a copy |
+///
+/// `Kind` only keeps these cases apart, and is always inferred.
+#[allow(private_bounds)]
+pub trait KernelArg<Kind>: Argument<Kind> {}
+
+/// All the arguments of a launch: a tuple of up to 32 [`KernelArg`]s, or an
+/// [`&ArgList`](super::ArgList). `Kinds` is always inferred.
+#[allow(private_bounds)]
+pub trait KernelArgs<Kinds>: Arguments<Kinds> {}
+
+/// An argument as the kernel sees it.
+#[derive(Clone, Copy)]
+pub(crate) struct Value<'a> {
+    pub bytes: &'a [u8],
+    pub align: usize,
+}
+
+impl<'a> Value<'a> {
+    #[inline(always)]
+    fn address(address: &'a Handle) -> Self {
+        // SAFETY: a handle is a pointer, so all its bytes are initialised.
+        let bytes =
+            unsafe { slice::from_raw_parts((&raw const *address).cast(), size_of::<Handle>()) };
+        Self {
+            bytes,
+            align: align_of::<Handle>(),
+        }
+    }
+
+    /// The runtime only reads through this.
+    #[inline(always)]
+    pub fn pointer(self) -> *mut c_void {
+        self.bytes.as_ptr().cast_mut().cast()
+    }
+}
+
+pub(crate) trait Argument<Kind> {
+    fn value(&self) -> Value<'_>;
+    fn resource(&self) -> Option<&Arc<Resource>>;
+}
+
+pub(crate) trait Arguments<Kinds> {
+    fn values(&self) -> impl ExactSizeIterator<Item = Value<'_>>;
+    /// A pointer to each value.
+    fn pointers(&self) -> impl AsMut<[*mut c_void]>;
+    /// `kernel`, and the buffers among the arguments.
+    fn uses<'a>(&'a self, kernel: Use<'a>) -> impl Iterator<Item = Use<'a>>;
+}
+
+mod kind {
+    #[derive(Debug)]
+    pub enum Plain {}
+    #[derive(Debug)]
+    pub enum Address {}
+}
+
+impl<T: Pod> KernelArg<kind::Plain> for T {}
+
+impl<T: Pod> Argument<kind::Plain> for T {
+    #[inline(always)]
+    fn value(&self) -> Value<'_> {
+        Value {
+            bytes: bytemuck::bytes_of(self),
+            align: align_of::<T>(),
+        }
+    }
+
+    #[inline(always)]
+    fn resource(&self) -> Option<&Arc<Resource>> {
+        None
+    }
+}
+
+impl<T: Pod> KernelArg<kind::Address> for &DeviceBuffer<T> {}
+
+impl<T: Pod> Argument<kind::Address> for &DeviceBuffer<T> {
+    #[inline(always)]
+    fn value(&self) -> Value<'_> {
+        Value::address(&self.0.address)
+    }
+
+    #[inline(always)]
+    fn resource(&self) -> Option<&Arc<Resource>> {
+        Some(&self.0.resource)
+    }
+}
+
+impl<T: Pod> KernelArg<kind::Address> for Option<&DeviceBuffer<T>> {}
+
+impl<T: Pod> Argument<kind::Address> for Option<&DeviceBuffer<T>> {
+    #[inline(always)]
+    fn value(&self) -> Value<'_> {
+        Value::address(self.map_or(&Handle::NULL, |buffer| &buffer.0.address))
+    }
+
+    #[inline(always)]
+    fn resource(&self) -> Option<&Arc<Resource>> {
+        self.map(|buffer| &buffer.0.resource)
+    }
+}
+
+/// Implements the traits for a tuple of these members, and for each shorter one.
+macro_rules! tuples {
+    () => { tuples!(@one); };
+    ($($first:ident)+ $(, $($rest:ident)+)*) => {
+        tuples!(@one $($first)+ $(, $($rest)+)*);
+        tuples!($($($rest)+),*);
+    };
+    (@one $($arg:ident $Arg:ident $Kind:ident),*) => {
+        impl<$($Kind, $Arg: KernelArg<$Kind>),*> KernelArgs<($($Kind,)*)> for ($($Arg,)*) {}
+
+        impl<$($Kind, $Arg: KernelArg<$Kind>),*> Arguments<($($Kind,)*)> for ($($Arg,)*) {
+            #[inline(always)]
+            fn values(&self) -> impl ExactSizeIterator<Item = Value<'_>> {
+                let ($($arg,)*) = self;
+                [$($arg.value()),*].into_iter()
+            }
+
+            #[inline(always)]
+            fn pointers(&self) -> impl AsMut<[*mut c_void]> {
+                let ($($arg,)*) = self;
+                [$($arg.value().pointer()),*]
+            }
+
+            #[inline(always)]
+            fn uses<'a>(&'a self, kernel: Use<'a>) -> impl Iterator<Item = Use<'a>> {
+                let ($($arg,)*) = self;
+                [Some(kernel), $($arg.resource().map(Use::new)),*].into_iter().flatten()
+            }
+        }
+    };
+}
+
+tuples! {
+    a0 A0 K0, a1 A1 K1, a2 A2 K2, a3 A3 K3, a4 A4 K4, a5 A5 K5,
+    a6 A6 K6, a7 A7 K7, a8 A8 K8, a9 A9 K9, a10 A10 K10, a11 A11 K11,
+    a12 A12 K12, a13 A13 K13, a14 A14 K14, a15 A15 K15, a16 A16 K16, a17 A17 K17,
+    a18 A18 K18, a19 A19 K19, a20 A20 K20, a21 A21 K21, a22 A22 K22, a23 A23 K23,
+    a24 A24 K24, a25 A25 K25, a26 A26 K26, a27 A27 K27, a28 A28 K28, a29 A29 K29,
+    a30 A30 K30, a31 A31 K31
+}

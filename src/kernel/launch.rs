@@ -1,0 +1,110 @@
+//! Launching, with an argument array or with packed arguments.
+
+use std::ptr;
+
+use smallvec::SmallVec;
+
+use super::args::Arguments;
+use super::{Kernel, KernelArgs, LaunchConfig};
+use crate::call::call;
+use crate::error::Result;
+use crate::stream::{Stream, Work};
+use crate::sys;
+
+/// A kernel's arguments, laid out as the kernel reads them.
+pub(crate) type Packed = SmallVec<[u8; 512]>;
+
+impl Kernel {
+    /// Checks `args` if there is metadata, and lays them out by it. Otherwise the layout is the
+    /// compiler's: each argument aligned to at least 4 bytes, and the whole to 8.
+    pub(crate) fn pack<Kinds>(&self, args: &impl Arguments<Kinds>) -> Result<Packed> {
+        if let Some(parameters) = &self.parameters {
+            self.check(parameters, args)?;
+        }
+        let mut packed = Packed::new();
+        for (position, value) in args.values().enumerate() {
+            let offset = match &self.parameters {
+                Some(parameters) => parameters[position].offset,
+                None => packed.len().next_multiple_of(value.align.max(4)),
+            };
+            let end = offset + value.bytes.len();
+            packed.resize(packed.len().max(end), 0);
+            packed[offset..end].copy_from_slice(value.bytes);
+        }
+        // The runtime refuses a size of zero.
+        packed.resize(packed.len().max(1).next_multiple_of(8), 0);
+        Ok(packed)
+    }
+}
+
+impl Stream {
+    /// Queues `kernel` on `config`'s number of blocks. `args` is a tuple of buffers and values, or
+    /// an [`&ArgList`](super::ArgList); the buffers and the binary stay alive until it has run.
+    ///
+    /// Where the release and the binary have parameter metadata, a wrong count or size is
+    /// [`Error::KernelArguments`](crate::Error::KernelArguments).
+    ///
+    /// # Safety
+    ///
+    /// `args` must have the types of the kernel's parameters. With them, the kernel must touch no
+    /// memory outside the buffers that are passed or kept alive. Inside a capture or an update,
+    /// this must hold for every replay, whatever those buffers contain by then.
+    #[doc(alias("aclrtLaunchKernelWithArgsArray", "aclrtLaunchKernelWithHostArgs"))]
+    #[inline]
+    pub unsafe fn launch<Kinds>(
+        &self,
+        kernel: &Kernel,
+        config: impl Into<LaunchConfig>,
+        args: impl KernelArgs<Kinds>,
+    ) -> Result<()> {
+        config.into().with_raw(|blocks, config| {
+            let Some(parameters) = &kernel.parameters else {
+                // SAFETY: the caller's promise is the same, and `config` is null or valid.
+                return unsafe { self.launch_packed(kernel, blocks, config, &args) };
+            };
+            kernel.check(parameters, &args)?;
+            let mut pointers = args.pointers();
+            let (function, pointers) = (kernel.as_raw(), pointers.as_mut().as_mut_ptr());
+            // SAFETY: the runtime copies, during the call, exactly the values that were checked.
+            // The code and the buffers are kept alive, and the caller vouches for the kernel.
+            self.enqueue(Work::Launch, args.uses(kernel.used()), |_| unsafe {
+                call!(
+                    self.device(),
+                    aclrtLaunchKernelWithArgsArray(
+                        function,
+                        blocks,
+                        self.as_raw(),
+                        config,
+                        pointers
+                    )
+                )
+            })
+        })
+    }
+
+    /// # Safety
+    ///
+    /// As for [`launch`](Self::launch), and `config` must be null or valid.
+    #[inline(never)]
+    unsafe fn launch_packed<Kinds>(
+        &self,
+        kernel: &Kernel,
+        blocks: u32,
+        config: *mut sys::aclrtLaunchKernelCfg,
+        args: &impl Arguments<Kinds>,
+    ) -> Result<()> {
+        let mut packed = kernel.pack(args)?;
+        let (function, stream) = (kernel.as_raw(), self.as_raw());
+        let (bytes, size, none) = (packed.as_mut_ptr().cast(), packed.len(), ptr::null_mut());
+        // SAFETY: the runtime copies `size` bytes during the call. The code and the buffers are
+        // kept alive, and the caller vouches for the kernel.
+        self.enqueue(Work::Launch, args.uses(kernel.used()), |_| unsafe {
+            call!(
+                self.device(),
+                aclrtLaunchKernelWithHostArgs(
+                    function, blocks, stream, config, bytes, size, none, 0
+                )
+            )
+        })
+    }
+}

@@ -1,0 +1,166 @@
+//! Keeping what was dropped until the work that uses it has ended.
+
+use std::collections::BTreeMap;
+use std::sync::Arc;
+
+use super::{Heap, Ledger, Mark, Object, Pending, Timeline};
+use crate::call::in_callback;
+
+/// From this many parked objects, or bytes, a busy stream is worth a progress event.
+const CROWD: usize = 32;
+const CROWD_BYTES: usize = 32 << 20;
+
+pub(crate) fn is_crowd(objects: usize, bytes: usize) -> bool {
+    objects >= CROWD || bytes >= CROWD_BYTES
+}
+
+pub(super) enum Item {
+    Object(Arc<Object>),
+    /// The stream on this timeline.
+    Stream(usize),
+    #[cfg(aclrt_loom)]
+    Probe(Box<dyn FnOnce() + Send>),
+}
+
+impl Item {
+    fn memory(&self) -> Option<(Heap, usize)> {
+        match self {
+            Self::Object(object) => Some((object.heap?, object.bytes)),
+            _ => None,
+        }
+    }
+
+    fn bytes(&self) -> usize {
+        self.memory().map_or(0, |(_, bytes)| bytes)
+    }
+}
+
+/// An item and the marks that it has yet to wait for.
+pub(super) struct Parked {
+    item: Item,
+    marks: Pending,
+}
+
+/// What waits on one timeline, by the mark that it waits for.
+#[derive(Default)]
+pub(super) struct Lot {
+    waiting: BTreeMap<Mark, Vec<Parked>>,
+    objects: usize,
+    bytes: usize,
+    /// The timeline is in the ledger's backlog, or being polled from it.
+    listed: bool,
+}
+
+impl Lot {
+    /// Whether the lot is crowded, or `None` if it is empty.
+    pub fn crowding(&self) -> Option<bool> {
+        (self.objects > 0).then(|| is_crowd(self.objects, self.bytes))
+    }
+
+    pub fn holds(&self, heap: Heap) -> bool {
+        let mut items = self.waiting.values().flatten();
+        items.any(|parked| parked.item.memory().is_some_and(|(held, _)| held == heap))
+    }
+
+    /// Says whether the timeline should go back into the backlog.
+    pub fn relist(&mut self) -> bool {
+        self.listed = self.objects > 0;
+        self.listed
+    }
+
+    fn take_if(&mut self, due: impl Fn(Mark) -> bool) -> Option<Vec<Parked>> {
+        let batch = self
+            .waiting
+            .first_entry()
+            .filter(|first| due(*first.key()))?
+            .remove();
+        self.objects -= batch.len();
+        self.bytes -= batch
+            .iter()
+            .map(|parked| parked.item.bytes())
+            .sum::<usize>();
+        Some(batch)
+    }
+}
+
+impl Ledger {
+    /// Lets go of `object` once all of `marks` are passed. Never waits.
+    pub fn retire(&self, object: Arc<Object>, marks: impl Iterator<Item = Mark>) {
+        self.park(Item::Object(object), marks.collect());
+    }
+
+    pub(super) fn park(&self, item: Item, mut marks: Pending) {
+        while let Some(mark) = marks.pop() {
+            let timeline = self.timeline(mark.timeline());
+            // Checking under the lot's lock means that a later sweep cannot miss the item.
+            let mut lot = timeline.parked.lock();
+            if timeline.passed(mark) {
+                continue;
+            }
+            if timeline.is_lost() {
+                drop(lot);
+                return self.leak(item);
+            }
+            lot.objects += 1;
+            lot.bytes += item.bytes();
+            lot.waiting
+                .entry(mark)
+                .or_default()
+                .push(Parked { item, marks });
+            if !std::mem::replace(&mut lot.listed, true) {
+                self.backlog.lock().push_back(mark.timeline());
+            }
+            return;
+        }
+        if in_callback() {
+            self.deferred.lock().push(item);
+        } else {
+            self.release(item);
+        }
+    }
+
+    /// Moves on whatever no longer waits on `timeline`. This may drop users' closures, so the
+    /// caller holds no stream's or event's lock.
+    pub(super) fn sweep(&self, timeline: &Timeline) {
+        loop {
+            let lost = timeline.is_lost();
+            let due = timeline
+                .parked
+                .lock()
+                .take_if(|mark| lost || timeline.passed(mark));
+            let Some(batch) = due else { return };
+            for Parked { item, marks } in batch {
+                if lost {
+                    self.leak(item)
+                } else {
+                    self.park(item, marks)
+                }
+            }
+        }
+    }
+
+    /// Releases what was dropped inside host callbacks.
+    pub(super) fn release_deferred(&self) {
+        let items = std::mem::take(&mut *self.deferred.lock());
+        items.into_iter().for_each(|item| self.release(item));
+    }
+
+    fn release(&self, item: Item) {
+        match item {
+            Item::Object(object) => drop(object),
+            Item::Stream(index) => drop(self.take_queue(index)),
+            #[cfg(aclrt_loom)]
+            Item::Probe(released) => released(),
+        }
+    }
+
+    fn leak(&self, item: Item) {
+        const REASON: &str = "the work that uses it cannot be proved to have ended";
+        match item {
+            Item::Object(object) => object.leak(REASON),
+            Item::Stream(index) => self.take_queue(index).iter().for_each(|q| q.leak(REASON)),
+            #[cfg(aclrt_loom)]
+            Item::Probe(_) => {}
+        }
+    }
+}

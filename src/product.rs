@@ -1,0 +1,184 @@
+//! What each Atlas product can do.
+
+use std::fmt;
+
+use crate::sys::Api;
+
+/// A family of Atlas devices with the same limits and features.
+///
+/// ```
+/// use aclrt::Product;
+///
+/// let product = Product::from_soc_name("Ascend310P3");
+/// assert_eq!(product, Product::AtlasInference);
+/// assert_eq!(product.max_events(), Some(1023));
+/// ```
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+#[non_exhaustive]
+pub enum Product {
+    /// Atlas inference products (Ascend 310P).
+    AtlasInference,
+    /// Atlas training products (Ascend 910).
+    AtlasTraining,
+    /// Atlas 200I/500 A2 (Ascend 310B).
+    Atlas200I500A2,
+    /// Atlas A2 (Ascend 910B1 to 910B4).
+    AtlasA2,
+    /// Atlas A3 (Ascend 910_93).
+    AtlasA3,
+    /// Atlas 350 and other Ascend 950 products.
+    Atlas350,
+    /// A chip that this crate does not know. It is assumed to have every feature, and the runtime
+    /// has the last word.
+    Unknown,
+}
+
+impl Product {
+    /// The product that a SoC name, such as `Ascend910B3`, belongs to.
+    pub fn from_soc_name(name: &str) -> Self {
+        let chip = name.strip_prefix("Ascend").unwrap_or_default();
+        let is = |prefix| chip.starts_with(prefix);
+        match chip {
+            "910" | "910A" | "910B" | "910ProA" | "910ProB" | "910PremiumA" => Self::AtlasTraining,
+            _ if is("310P") => Self::AtlasInference,
+            _ if is("310B") => Self::Atlas200I500A2,
+            _ if is("910B") => Self::AtlasA2,
+            _ if is("910_93") => Self::AtlasA3,
+            _ if is("950") || is("350") => Self::Atlas350,
+            _ => Self::Unknown,
+        }
+    }
+
+    /// How many event slots one device has, if known.
+    pub fn max_events(self) -> Option<usize> {
+        match self {
+            Self::AtlasInference => Some(1023),
+            Self::AtlasTraining => Some(65_535),
+            Self::Atlas200I500A2 | Self::AtlasA2 | Self::AtlasA3 | Self::Atlas350 => Some(65_536),
+            Self::Unknown => None,
+        }
+    }
+
+    /// How many streams the vendor promises on one device, if known.
+    pub fn max_streams(self) -> Option<usize> {
+        match self {
+            Self::AtlasInference => Some(1024),
+            Self::AtlasTraining => Some(2048),
+            Self::Atlas200I500A2 => Some(512),
+            Self::AtlasA2 | Self::AtlasA3 | Self::Atlas350 => Some(1984),
+            Self::Unknown => None,
+        }
+    }
+
+    /// Whether the hardware has `feature`. [`Device::supports`](crate::Device::supports) takes the
+    /// CANN release into account too.
+    pub fn supports(self, feature: Feature) -> bool {
+        match self {
+            Self::AtlasA2 | Self::AtlasA3 | Self::Atlas350 | Self::Unknown => true,
+            Self::AtlasInference => matches!(
+                feature,
+                Feature::Capture | Feature::TaskGroups | Feature::CheckedLaunch
+            ),
+            Self::AtlasTraining => feature == Feature::CheckedLaunch,
+            Self::Atlas200I500A2 => matches!(
+                feature,
+                Feature::WaitTimeout | Feature::DefaultWaitTimeout | Feature::CheckedLaunch
+            ),
+        }
+    }
+}
+
+impl fmt::Display for Product {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.pad(match self {
+            Self::AtlasInference => "Atlas inference",
+            Self::AtlasTraining => "Atlas training",
+            Self::Atlas200I500A2 => "Atlas 200I/500 A2",
+            Self::AtlasA2 => "Atlas A2",
+            Self::AtlasA3 => "Atlas A3",
+            Self::Atlas350 => "Atlas 350",
+            Self::Unknown => "unknown product",
+        })
+    }
+}
+
+macro_rules! features {
+    ($($(#[$doc:meta])* $name:ident = $function:ident,)*) => {
+        /// Something that only some products or CANN releases can do.
+        #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+        #[non_exhaustive]
+        pub enum Feature {
+            $($(#[$doc])* $name,)*
+        }
+
+        impl Feature {
+            /// Every feature.
+            pub const ALL: &[Self] = &[$(Self::$name),*];
+
+            /// The newest C function that the feature needs.
+            pub(crate) fn function(self) -> &'static str {
+                match self {
+                    $(Self::$name => stringify!($function),)*
+                }
+            }
+
+            pub(crate) fn is_in(self, api: &Api) -> bool {
+                match self {
+                    $(Self::$name => api.$function.is_some(),)*
+                }
+            }
+        }
+    };
+}
+
+features! {
+    /// Capturing and replaying graphs.
+    Capture = aclmdlRICaptureBegin,
+    /// Rewriting groups of a graph's launches between replays.
+    TaskGroups = aclmdlRICaptureTaskGrpBegin,
+    /// Listing and editing a graph's tasks. Also needs a driver with dynamic queue binding.
+    TaskInspection = aclmdlRITaskGetParams,
+    /// Records and waits that cross a graph's boundary. Also needs such a driver.
+    ExternalEvents = aclrtRecordEventWithFlag,
+    /// Events shared between processes.
+    IpcEvents = aclrtIpcGetEventHandle,
+    /// A stream waiting for an event of another device.
+    CrossDeviceWait = aclrtStreamWaitEvent,
+    /// A timeout on one queued wait.
+    WaitTimeout = aclrtStreamWaitEventWithTimeout,
+    /// A timeout on all queued waits.
+    DefaultWaitTimeout = aclrtSetOpWaitTimeout,
+    /// Writing and waiting for a word of device memory.
+    ValueOperations = aclrtValueWait,
+    /// Discarding a stream's work.
+    StreamAbort = aclrtStreamAbort,
+    /// Many copies in one runtime call. Without it, a batch is copied one by one.
+    BatchCopy = aclrtMemcpyBatchAsync,
+    /// Filling with a 32-bit pattern in one runtime call. Without it, a fill takes several copies.
+    WordFill = aclrtMemsetD32Async,
+    /// Launching with an argument array, whose count and sizes are checked.
+    CheckedLaunch = aclrtLaunchKernelWithArgsArray,
+}
+
+#[cfg(test)]
+mod tests {
+    use super::Product;
+
+    #[test]
+    fn soc_names_map_to_their_products() {
+        for (name, product) in [
+            ("Ascend310P3", Product::AtlasInference),
+            ("Ascend310B4", Product::Atlas200I500A2),
+            ("Ascend910B", Product::AtlasTraining),
+            ("Ascend910PremiumA", Product::AtlasTraining),
+            ("Ascend910B4-1", Product::AtlasA2),
+            ("Ascend910_9392", Product::AtlasA3),
+            ("Ascend950PR_9599", Product::Atlas350),
+            ("Ascend350_354f", Product::Atlas350),
+            ("Kirin9030", Product::Unknown),
+            ("", Product::Unknown),
+        ] {
+            assert_eq!(Product::from_soc_name(name), product, "{name}");
+        }
+    }
+}

@@ -1,0 +1,226 @@
+//! Loading, starting and stopping the runtime.
+
+use std::collections::BTreeMap;
+use std::ffi::CStr;
+use std::path::Path;
+use std::sync::Arc;
+use std::time::Duration;
+use std::{fmt, ptr};
+
+use parking_lot::Mutex;
+
+use crate::call::{call, refuse_in_callback};
+use crate::device::{Device, Shared};
+use crate::error::{Error, ErrorCode, Result};
+use crate::product::Feature;
+use crate::sys::{self, Library, LoadError};
+use crate::timeout;
+
+/// The runtimes that came from files. Those are never unloaded, so loading one again gives the
+/// same runtime, and its objects mix freely.
+static LOADED: Mutex<Vec<Runtime>> = Mutex::new(Vec::new());
+
+/// A loaded and initialised CANN runtime. Clones are cheap and share everything.
+///
+/// Dropping it neither resets a device nor finalises CANN, since other code in the process may be
+/// using them; see [`shutdown`](Self::shutdown).
+///
+/// ```
+/// # let runtime = aclrt_emu::runtime()?;
+/// # #[cfg(any())]
+/// let runtime = aclrt::Runtime::load()?;
+/// for index in 0..runtime.device_count()? {
+///     println!("{index}: {}", runtime.device(index)?.name());
+/// }
+/// # Ok::<(), Box<dyn std::error::Error>>(())
+/// ```
+#[derive(Clone)]
+pub struct Runtime {
+    shared: Arc<Shared>,
+    references: Arc<Mutex<References>>,
+}
+
+/// What we have taken from CANN's process-wide counts.
+#[derive(Default)]
+struct References {
+    initialised: bool,
+    devices: BTreeMap<usize, Device>,
+}
+
+impl Runtime {
+    /// Finds CANN and initialises it.
+    ///
+    /// If `ACLRT_LIBRARY` names a library or an install folder, nothing else is tried. Otherwise
+    /// the search covers the variables that `set_env.sh` sets, the loader's path and the usual
+    /// install roots. The library's code runs in this process, and is trusted.
+    pub fn load() -> Result<Self> {
+        Self::new(Library::find()?)
+    }
+
+    /// Like [`load`](Self::load), from a library file or an install folder.
+    pub fn load_from(path: impl AsRef<Path>) -> Result<Self> {
+        Self::new(Library::open(path)?)
+    }
+
+    /// Initialises a library that is loaded already. It is fine if other code has done so before.
+    #[doc(alias = "aclInit")]
+    pub fn new(library: Library) -> Result<Self> {
+        refuse_in_callback()?;
+        let identity = |library: &Library| library.symbol(c"aclInit");
+        let runtime = if library.path().is_some() {
+            let mut loaded = LOADED.lock();
+            let known = loaded
+                .iter()
+                .position(|known| identity(known.library()) == identity(&library));
+            let index = known.unwrap_or_else(|| {
+                loaded.push(Self::uninitialised(library));
+                loaded.len() - 1
+            });
+            loaded[index].clone()
+        } else {
+            Self::uninitialised(library)
+        };
+        runtime.initialise(&mut runtime.references.lock())?;
+        Ok(runtime)
+    }
+
+    fn uninitialised(library: Library) -> Self {
+        Self {
+            shared: Arc::new(Shared::new(library)),
+            references: Arc::default(),
+        }
+    }
+
+    fn initialise(&self, references: &mut References) -> Result<()> {
+        if !references.initialised {
+            // SAFETY: a null path selects the default configuration.
+            if let Err(error) = unsafe { call!(self.library(), aclInit(ptr::null())) } {
+                match (error.code().map(ErrorCode::get), self.library().path()) {
+                    // A repeated call takes a reference too.
+                    (Some(sys::ACL_ERROR_REPEAT_INITIALIZE), _) => {}
+                    (Some(sys::ACL_ERROR_COMPILING_STUB_MODE), Some(path)) => {
+                        return Err(LoadError::Stub { path: path.into() }.into());
+                    }
+                    _ => return Err(error),
+                }
+            }
+            references.initialised = true;
+        }
+        Ok(())
+    }
+
+    /// The loaded library: its path, its C functions, and any other symbol that it exports.
+    pub fn library(&self) -> &Library {
+        &self.shared.library
+    }
+
+    /// The version of CANN's runtime package, such as `9.1.0`.
+    #[doc(alias = "aclsysGetVersionStr")]
+    pub fn version(&self) -> Result<String> {
+        let mut package = *b"runtime\0";
+        // The function writes up to 128 bytes; one more keeps the text terminated.
+        let mut text = [0u8; 129];
+        let (name, out) = (package.as_mut_ptr().cast(), text.as_mut_ptr().cast());
+        // SAFETY: `name` is a C string, and `out` has the size that the function requires.
+        unsafe { call!(self.library(), aclsysGetVersionStr(name, out)) }?;
+        Ok(CStr::from_bytes_until_nul(&text)
+            .unwrap_or_default()
+            .to_string_lossy()
+            .into_owned())
+    }
+
+    /// How many devices this process can see.
+    #[doc(alias = "aclrtGetDeviceCount")]
+    pub fn device_count(&self) -> Result<usize> {
+        let mut count = 0;
+        // SAFETY: `count` outlives the call.
+        match unsafe { call!(self.library(), aclrtGetDeviceCount(&mut count)) } {
+            Err(Error::NoDevice) => Ok(0),
+            counted => counted.map(|()| count as usize),
+        }
+    }
+
+    /// Opens a device, or gives another handle to it. The thread keeps the context that it had.
+    #[doc(alias = "aclrtSetDevice")]
+    pub fn device(&self, index: usize) -> Result<Device> {
+        refuse_in_callback()?;
+        let mut references = self.references.lock();
+        if let Some(device) = references.devices.get(&index) {
+            return Ok(device.clone());
+        }
+        self.initialise(&mut references)?;
+        match self.device_count()? {
+            0 => return Err(Error::NoDevice),
+            count if index >= count => return Err(Error::InvalidDevice { index, count }),
+            _ => {}
+        }
+        let device = Device::open(&self.shared, index)?;
+        references.devices.insert(index, device.clone());
+        Ok(device)
+    }
+
+    /// Limits how long each event wait that is queued from now on may hold up its stream; `None`
+    /// lifts the limit. An expired wait lets the stream go on, and fails its next synchronize with
+    /// [`ErrorCode::WAIT_TIMEOUT`].
+    ///
+    /// The setting covers the whole process, and is rounded up to seconds. It needs
+    /// [`Feature::DefaultWaitTimeout`].
+    #[doc(alias = "aclrtSetOpWaitTimeout")]
+    pub fn set_wait_timeout(&self, timeout: Option<Duration>) -> Result<()> {
+        let seconds = timeout.map_or(Ok(0), timeout::seconds)?.unsigned_abs();
+        // Some products accept the call and ignore it.
+        self.shared
+            .require(self.shared.soc_name().1, Feature::DefaultWaitTimeout)?;
+        // SAFETY: the call takes only a number.
+        unsafe { call!(self.library(), aclrtSetOpWaitTimeout(seconds)) }
+    }
+
+    /// Waits for the work of dropped streams, frees everything, and gives back this crate's
+    /// references on the devices and on CANN. Other users in the process keep theirs.
+    ///
+    /// Fails with [`Error::HandlesLeft`], releasing nothing, while a [`Device`] or anything made
+    /// from one exists. After any other error it still goes through every step. Opening a device
+    /// afterwards starts the runtime again.
+    #[doc(alias("aclrtResetDevice", "aclFinalizeReference", "aclFinalize"))]
+    pub fn shutdown(&self) -> Result<()> {
+        let ledger = &self.shared.ledger;
+        // Before the count is taken, since queued callbacks may own handles.
+        let mut outcome = ledger.drain_retired();
+        refuse_in_callback()?;
+        let mut references = self.references.lock();
+        if let Some((&device, _)) = references.devices.iter().find(|(_, open)| open.is_shared()) {
+            return outcome.and(Err(Error::HandlesLeft { device }));
+        }
+        // Dropping the devices empties their pools.
+        let indices: Vec<_> = std::mem::take(&mut references.devices)
+            .into_keys()
+            .collect();
+        // A task's failure is reported once, so a stream that just failed can succeed now.
+        outcome = outcome.and(ledger.drain_retired());
+        ledger.abandon();
+        for index in indices {
+            // SAFETY: this is our reference, and none of our objects on the device is reachable.
+            outcome = outcome.and(unsafe { call!(self.library(), aclrtResetDevice(index as i32)) });
+        }
+        if std::mem::take(&mut references.initialised) {
+            let mut left = 0;
+            // SAFETY: this is our reference, and `left` outlives the call.
+            outcome =
+                outcome.and(unsafe { call!(self.library(), aclFinalizeReference(&mut left)) });
+        }
+        outcome
+    }
+}
+
+/// The library's path, or its name if it is no file.
+impl fmt::Display for Runtime {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        self.library().fmt(f)
+    }
+}
+
+impl fmt::Debug for Runtime {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        write!(f, "Runtime({self})")
+    }
+}

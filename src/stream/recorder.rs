@@ -1,0 +1,107 @@
+//! What a stream does with work that goes into a graph instead of running.
+
+use std::mem;
+use std::sync::Arc;
+
+use parking_lot::Mutex;
+
+use super::{Stream, Work};
+use crate::call::Handle;
+use crate::device::{Retained, Use};
+use crate::error::{Error, Result};
+use crate::ledger::Holder;
+
+/// Shared by the streams of one capture, or of one graph's updates.
+pub(crate) struct Recorder {
+    pub holder: Arc<Holder>,
+    state: Mutex<State>,
+}
+
+struct State {
+    body: Retained,
+    group: Option<Group>,
+}
+
+/// The task group that is being written.
+pub(crate) struct Group {
+    stream: Handle,
+    pub retained: Retained,
+    /// Something was refused or failed, so the group's tasks may not be the ones asked for.
+    pub failed: bool,
+}
+
+impl Recorder {
+    pub fn new(holder: &Arc<Holder>) -> Arc<Self> {
+        let state = Mutex::new(State {
+            body: Retained::new(holder),
+            group: None,
+        });
+        Arc::new(Self {
+            holder: holder.clone(),
+            state,
+        })
+    }
+
+    /// Hands the work's resources to the graph, and then lets `submit` call the runtime.
+    pub(super) fn record<'a>(
+        &self,
+        stream: &Stream,
+        work: Work,
+        uses: impl IntoIterator<Item = Use<'a>>,
+        submit: impl FnOnce() -> Result<()>,
+    ) -> Result<()> {
+        let mut state = self.state.lock();
+        let State { body, group } = &mut *state;
+        let run = |retained: &mut Retained| {
+            for used in uses {
+                retained.add(stream.device(), used)?;
+            }
+            submit()
+        };
+        match group {
+            None => run(body),
+            // Either of these would spoil the capture.
+            Some(group) if group.stream != stream.queue.raw => Err(Error::invalid(
+                "while a task group is open, the capture's other streams must stay silent",
+            )),
+            Some(_) if work != Work::Launch => Err(Error::invalid(
+                "a task group holds only kernel launches and operators",
+            )),
+            Some(group) => run(&mut group.retained).inspect_err(|_| group.failed = true),
+        }
+    }
+
+    /// Sends the launches on `stream` to a group of their own, until [`end_group`](Self::end_group).
+    pub fn begin_group(&self, stream: &Stream) -> Result<()> {
+        let group = &mut self.state.lock().group;
+        require_none(group)?;
+        let retained = Retained::new(&self.holder);
+        *group = Some(Group {
+            stream: stream.queue.raw,
+            retained,
+            failed: false,
+        });
+        Ok(())
+    }
+
+    pub fn require_no_group(&self) -> Result<()> {
+        require_none(&self.state.lock().group)
+    }
+
+    pub fn end_group(&self) -> Group {
+        self.state.lock().group.take().expect("a group was begun")
+    }
+
+    /// The resources used outside task groups.
+    pub fn take_body(&self) -> Retained {
+        mem::replace(&mut self.state.lock().body, Retained::new(&self.holder))
+    }
+}
+
+fn require_none(group: &Option<Group>) -> Result<()> {
+    if group.is_some() {
+        Err(Error::invalid("task groups cannot be nested"))
+    } else {
+        Ok(())
+    }
+}
