@@ -1,0 +1,269 @@
+//! Binaries and their functions. Any ELF file loads, and offers the registered stand-ins.
+
+use std::ffi::{CStr, OsStr, c_char, c_void};
+use std::fs;
+use std::os::unix::ffi::OsStrExt;
+use std::sync::Arc;
+
+use aclrt::sys::*;
+use rustc_hash::FxHashMap;
+
+use super::allocation::out_of_addresses;
+use crate::abi::args::{HandleOut, Ptr, host_bytes};
+use crate::abi::entry_points;
+use crate::code::{self, Failure, Outcome, ensure, refuse};
+use crate::engine::shadow::{History, Mode};
+use crate::engine::{Call, State};
+use crate::stand_in::{self, StandIn};
+use crate::{FindingKind, KernelType, Product};
+
+const ELF_HEADER_BYTES: usize = 64;
+const ELF_MAGIC: &[u8] = b"\x7fELF";
+/// AI Core, vector core and cube core.
+const BINARY_MAGICS: [u32; 3] = [0x4355_4245, 0x4141_5246, 0x4149_4343];
+
+/// Bytes that load as a binary, which offers every registered stand-in.
+pub fn image() -> Vec<u8> {
+    // A 64-bit, little-endian file with nothing but its header.
+    let mut header = [ELF_MAGIC, &[2, 1, 1]].concat();
+    header.resize(ELF_HEADER_BYTES, 0);
+    header
+}
+
+#[derive(Default)]
+pub(crate) struct Binary {
+    functions: FxHashMap<String, usize>,
+    /// The kernels that have run from it.
+    pub uses: History,
+}
+
+pub(crate) struct Function {
+    pub name: String,
+    pub stand_in: Arc<StandIn>,
+    /// None for one that is linked into the program or built into a library.
+    pub binary: Option<usize>,
+}
+
+impl State {
+    /// The handle of a function that belongs to no binary.
+    pub fn builtin_function(&mut self, stand_in: &Arc<StandIn>) -> usize {
+        let name = &stand_in.name;
+        *self.builtins.entry(Arc::clone(name)).or_insert_with(|| {
+            self.functions.add(Function {
+                name: name.to_string(),
+                stand_in: Arc::clone(stand_in),
+                binary: None,
+            })
+        })
+    }
+
+    /// Resolves a function's handle, or the address of a linked `__global__` function.
+    pub fn function_or_symbol(&mut self, function: usize) -> Outcome<usize> {
+        match self.functions.find(function, "function").map(drop) {
+            Ok(()) => Ok(function),
+            Err(unknown) => {
+                Ok(self.builtin_function(&stand_in::by_symbol(function).ok_or(unknown)?))
+            }
+        }
+    }
+}
+
+fn check_options(options: Option<Ptr<aclrtBinaryLoadOptions>>, from_file: bool) -> Outcome {
+    let Some(options) = options.map(|options| options.get()) else {
+        return Ok(());
+    };
+    ensure!(
+        !options.options.is_null(),
+        code::PARAM_INVALID,
+        "the options have a null array"
+    );
+    // SAFETY: the array has `numOpt` entries.
+    for option in unsafe { std::slice::from_raw_parts(options.options, options.numOpt) } {
+        // SAFETY: each option's value is a 32-bit integer at the start of the union.
+        let value = unsafe { option.value.magic };
+        let valid = match option.type_ {
+            ACL_RT_BINARY_LOAD_OPT_LAZY_LOAD => value <= 1,
+            ACL_RT_BINARY_LOAD_OPT_MAGIC => !from_file && BINARY_MAGICS.contains(&value),
+            ACL_RT_BINARY_LOAD_OPT_CPU_KERNEL_MODE => value <= 2,
+            _ => false,
+        };
+        ensure!(
+            valid,
+            code::PARAM_INVALID,
+            "this load cannot take option {} with value {value:#x}",
+            option.type_
+        );
+    }
+    Ok(())
+}
+
+impl Call<'_> {
+    fn load(&mut self, image: &[u8], out: HandleOut) -> Outcome {
+        self.context()?;
+        ensure!(
+            image.len() >= ELF_HEADER_BYTES && image.starts_with(ELF_MAGIC),
+            code::PARAM_INVALID,
+            "the binary is not an ELF file"
+        );
+        out.set_handle(self.binaries.add(Binary::default()))
+    }
+
+    fn load_data(
+        &mut self,
+        data: usize,
+        len: usize,
+        options: Option<Ptr<aclrtBinaryLoadOptions>>,
+        out: HandleOut,
+    ) -> Outcome {
+        ensure!(data != 0, code::INVALID_PARAM, "the data is null");
+        check_options(options, false)?;
+        // SAFETY: the program passed `len` bytes there.
+        self.load(&unsafe { host_bytes(data, len.min(ELF_HEADER_BYTES)) }, out)
+    }
+
+    fn load_file(
+        &mut self,
+        path: &CStr,
+        options: Option<Ptr<aclrtBinaryLoadOptions>>,
+        out: HandleOut,
+    ) -> Outcome {
+        check_options(options, true)?;
+        let image = fs::read(OsStr::from_bytes(path.to_bytes()))
+            .map_err(|error| Failure::new(code::PARAM_INVALID, format!("{path:?}: {error}")))?;
+        self.load(&image, out)
+    }
+
+    fn unload(&mut self, handle: usize) -> Outcome {
+        self.binaries.find(handle, "binary")?;
+        let binary = self.binaries.remove(handle).unwrap_or_default();
+        for function in binary.functions.into_values() {
+            self.functions.remove(function);
+        }
+        if let Some((user, _)) = binary.uses.conflict(Mode::Write, &self.host.clone().into()) {
+            self.report(
+                FindingKind::UseAfterFree,
+                format!("aclrtBinaryUnLoad releases a binary with no wait for {user}"),
+            );
+        }
+        Ok(())
+    }
+
+    fn get_function(&mut self, binary: usize, name: &CStr, out: HandleOut) -> Outcome {
+        let name = name.to_string_lossy().into_owned();
+        if let Some(&function) = self.binaries.find(binary, "binary")?.functions.get(&name) {
+            return out.set_handle(function);
+        }
+        let found = stand_in::by_name(&name)
+            .or_else(|| stand_in::by_name(super::rtc::expression_of(&name)?));
+        let Some(stand_in) = found else {
+            refuse!(
+                code::PARAM_INVALID,
+                "the binary has no kernel {name:?}: no stand-in is registered under that name"
+            )
+        };
+        let function = self.functions.add(Function {
+            name: name.clone(),
+            stand_in,
+            binary: Some(binary),
+        });
+        self.binaries[binary].functions.insert(name, function);
+        out.set_handle(function)
+    }
+
+    fn function_by_symbol(&mut self, symbol: usize, out: HandleOut) -> Outcome {
+        ensure!(symbol != 0, code::INVALID_PARAM, "the symbol is null");
+        let Some(stand_in) = stand_in::by_symbol(symbol) else {
+            refuse!(
+                code::PARAM_INVALID,
+                "no stand-in is registered with the symbol {symbol:#x}"
+            )
+        };
+        out.set_handle(self.builtin_function(&stand_in))
+    }
+
+    fn function_name(&mut self, function: usize, capacity: u32, out: Ptr<c_char>) -> Outcome {
+        let name = &self.functions.find(function, "function")?.name;
+        // SAFETY: the program says that the buffer has this capacity.
+        unsafe { out.set_text(name.as_bytes(), capacity as usize) }
+    }
+
+    fn function_attribute(
+        &mut self,
+        function: usize,
+        attribute: aclrtFuncAttribute,
+        out: Ptr<i64>,
+    ) -> Outcome {
+        let kind = self.functions.find(function, "function")?.stand_in.kind;
+        out.set(match attribute {
+            ACL_FUNC_ATTR_KERNEL_TYPE => kind as i64,
+            // Cube cores in the upper half, and vector cores in the lower.
+            ACL_FUNC_ATTR_KERNEL_RATIO => match kind {
+                KernelType::Mix => 1 << 16 | 2,
+                KernelType::Vector => 1,
+                _ => 1 << 16,
+            },
+            ACL_FUNC_ATTR_KERNEL_SCHED_MODE => 0,
+            _ => refuse!(
+                code::PARAM_INVALID,
+                "there is no function attribute {attribute}"
+            ),
+        })
+    }
+
+    fn parameter_count(&mut self, function: usize, out: Ptr<usize>) -> Outcome {
+        let function = self.function_or_symbol(function)?;
+        out.set(self.functions[function].stand_in.metadata()?.len())
+    }
+
+    fn parameter(
+        &mut self,
+        function: usize,
+        index: usize,
+        offset: Option<Ptr<usize>>,
+        size: Option<Ptr<usize>>,
+    ) -> Outcome {
+        let function = self.function_or_symbol(function)?;
+        let parameters = self.functions[function].stand_in.metadata()?;
+        ensure!(
+            offset.is_some() || size.is_some(),
+            code::INVALID_PARAM,
+            "both outputs are null"
+        );
+        let Some(bytes) = parameters.get(index) else {
+            refuse!(code::PARAM_INVALID, "there is no parameter {index}")
+        };
+        offset.map_or(Ok(()), |offset| offset.set(bytes.start))?;
+        size.map_or(Ok(()), |size| size.set(bytes.len()))
+    }
+
+    fn sync_address(&mut self, out: HandleOut) -> Outcome {
+        self.require(
+            matches!(self.settings.product, Product::A2 | Product::A3),
+            "the hardware sync address",
+        )?;
+        let device = self.device()?;
+        let address = self.devices[device]
+            .sync_address
+            .or_else(|| self.memory.add_internal(&[0; 64], device));
+        self.devices[device].sync_address = address;
+        out.set_handle(address.ok_or_else(out_of_addresses)?)
+    }
+}
+
+entry_points! {
+    aclrtBinaryLoadFromData(data: *const c_void, len: usize, options: *const aclrtBinaryLoadOptions, out: *mut aclrtBinHandle)
+        => load_data(data, len, options, out);
+    aclrtBinaryLoadFromFile(path: *const c_char, options: *mut aclrtBinaryLoadOptions, out: *mut aclrtBinHandle)
+        => load_file(path, options, out);
+    aclrtBinaryUnLoad(binary: aclrtBinHandle) => unload(binary);
+    aclrtBinaryGetFunction(binary: aclrtBinHandle, name: *const c_char, out: *mut aclrtFuncHandle)
+        => get_function(binary, name, out);
+    aclrtGetFuncBySymbol(symbol: *const c_void, out: *mut aclrtFuncHandle) => function_by_symbol(symbol, out);
+    aclrtGetFunctionName(function: aclrtFuncHandle, capacity: u32, out: *mut c_char) => function_name(function, capacity, out);
+    aclrtGetFunctionAttribute(function: aclrtFuncHandle, attribute: aclrtFuncAttribute, out: *mut i64)
+        => function_attribute(function, attribute, out);
+    aclrtFunctionGetParamCount(function: *const c_void, out: *mut usize) => parameter_count(function, out);
+    aclrtFunctionGetParamInfo(function: *const c_void, index: usize, offset: *mut usize, size: *mut usize)
+        => parameter(function, index, offset, size);
+    aclrtGetHardwareSyncAddr(out: *mut *mut c_void) => sync_address(out);
+}

@@ -1,0 +1,143 @@
+//! What a device says about itself, and peer access.
+
+use std::ffi::c_char;
+use std::ptr;
+
+use aclrt::sys::*;
+
+use crate::Product;
+use crate::abi::args::Ptr;
+use crate::abi::entry_points;
+use crate::code::{self, Outcome, ensure, refuse};
+use crate::engine::{Call, State};
+
+impl State {
+    /// Refuses a feature that only Atlas A2 and later have.
+    pub fn require_recent(&self, feature: &str) -> Outcome {
+        self.require(self.settings.product.is_recent(), feature)
+    }
+
+    pub fn require(&self, present: bool, feature: &str) -> Outcome {
+        ensure!(
+            present,
+            code::NOT_SUPPORTED,
+            "{:?} does not support {feature}",
+            self.settings.product.chip().soc
+        );
+        Ok(())
+    }
+
+    /// The bytes of memory that each device has.
+    pub fn capacity(&self) -> usize {
+        self.settings
+            .device_memory
+            .unwrap_or(self.settings.product.chip().memory_gib << 30)
+    }
+}
+
+impl Call<'_> {
+    fn device_count(&mut self, out: Ptr<u32>) -> Outcome {
+        out.set(self.devices.len() as u32)
+    }
+
+    fn soc_name(&mut self) -> Outcome<*const c_char> {
+        let name = self.settings.product.chip().soc;
+        Ok(if self.devices.is_empty() {
+            ptr::null()
+        } else {
+            name.as_ptr()
+        })
+    }
+
+    fn run_mode(&mut self, out: Ptr<aclrtRunMode>) -> Outcome {
+        out.set(if self.settings.product == Product::Edge {
+            ACL_DEVICE
+        } else {
+            ACL_HOST
+        })
+    }
+
+    fn device_info(&mut self, id: u32, attribute: aclrtDevAttr, out: Ptr<i64>) -> Outcome {
+        self.device_index(id)?;
+        let chip = self.settings.product.chip();
+        out.set(match attribute {
+            ACL_DEV_ATTR_AICORE_CORE_NUM | ACL_DEV_ATTR_CUBE_CORE_NUM => chip.cube_cores,
+            ACL_DEV_ATTR_VECTOR_CORE_NUM => chip.vector_cores,
+            ACL_DEV_ATTR_UBUF_PER_VECTOR_CORE => chip.local_buffer_kib << 10,
+            ACL_DEV_ATTR_TOTAL_GLOBAL_MEM_SIZE => self.capacity() as i64,
+            ACL_DEV_ATTR_PHY_CHIP_ID => id.into(),
+            ACL_DEV_ATTR_IS_VIRTUAL => 0,
+            ACL_DEV_ATTR_NPU_ARCH => chip.arch,
+            ACL_DEV_ATTR_AICPU_CORE_NUM | 202..=212 | 302 | 401..=409 => {
+                refuse!(
+                    code::NOT_SUPPORTED,
+                    "the emulator has no figure for attribute {attribute}"
+                )
+            }
+            _ => refuse!(
+                code::PARAM_INVALID,
+                "there is no device attribute {attribute}"
+            ),
+        })
+    }
+
+    fn memory_info(
+        &mut self,
+        attribute: aclrtMemAttr,
+        free: Ptr<usize>,
+        total: Ptr<usize>,
+    ) -> Outcome {
+        let device = self.device()?;
+        ensure!(
+            attribute <= ACL_MEM_P2P_HUGE1G,
+            code::PARAM_INVALID,
+            "there is no memory attribute {attribute}"
+        );
+        free.set(self.capacity() - self.memory.used[device])?;
+        total.set(self.capacity())
+    }
+
+    fn can_access_peer(&mut self, out: Ptr<i32>, id: i32, peer: i32) -> Outcome {
+        ensure!(
+            id != peer,
+            code::INVALID_PARAM,
+            "device {id} is not its own peer"
+        );
+        self.device_index(id)?;
+        self.device_index(peer)?;
+        out.set((self.settings.product != Product::Edge).into())
+    }
+
+    fn set_peer_access(&mut self, peer: i32, flags: u32, enabled: bool) -> Outcome {
+        ensure!(
+            flags == 0,
+            code::INVALID_PARAM,
+            "the flags are reserved and must be 0"
+        );
+        let (device, peer) = (self.device()?, self.device_index(peer)?);
+        ensure!(
+            device != peer,
+            code::INVALID_PARAM,
+            "device {device} is not its own peer"
+        );
+        self.require(self.settings.product != Product::Edge, "peer access")?;
+        let peers = &mut self.devices[device].peers;
+        _ = if enabled {
+            peers.insert(peer)
+        } else {
+            peers.remove(&peer)
+        };
+        Ok(())
+    }
+}
+
+entry_points! {
+    aclrtGetDeviceCount(out: *mut u32) => device_count(out);
+    aclrtGetSocName() -> *const c_char => soc_name();
+    aclrtGetRunMode(out: *mut aclrtRunMode) => run_mode(out);
+    aclrtGetDeviceInfo(id: u32, attribute: aclrtDevAttr, out: *mut i64) => device_info(id, attribute, out);
+    aclrtGetMemInfo(attribute: aclrtMemAttr, free: *mut usize, total: *mut usize) => memory_info(attribute, free, total);
+    aclrtDeviceCanAccessPeer(out: *mut i32, id: i32, peer: i32) => can_access_peer(out, id, peer);
+    aclrtDeviceEnablePeerAccess(peer: i32, flags: u32) => set_peer_access(peer, flags, true);
+    aclrtDeviceDisablePeerAccess(peer: i32) => set_peer_access(peer, 0, false);
+}

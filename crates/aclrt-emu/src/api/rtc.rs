@@ -1,0 +1,216 @@
+//! The run-time compiler. It compiles nothing: it refuses what it can tell is wrong, and otherwise
+//! gives an image that loads.
+
+use std::collections::BTreeMap;
+use std::ffi::{CStr, CString, c_char};
+
+use aclrt::sys::*;
+
+use super::binary::image;
+use crate::abi::args::{HandleOut, Ptr};
+use crate::abi::entry_points;
+use crate::code::{Failure, Outcome, ensure, refuse};
+use crate::engine::Call;
+
+/// Stands for mangling, so that a program has to ask for the lowered name as it must on CANN.
+const LOWERED_PREFIX: &str = "_Z_";
+const ARCHITECTURES: [&str; 2] = ["dav-2201", "dav-3510"];
+
+/// The name expression that was lowered to `name`.
+pub(super) fn expression_of(name: &str) -> Option<&str> {
+    name.strip_prefix(LOWERED_PREFIX)
+}
+
+#[derive(Default)]
+pub(crate) struct Program {
+    name: String,
+    source: String,
+    /// Name expressions, with their lowered names.
+    expressions: BTreeMap<CString, CString>,
+    compiled: bool,
+    log: String,
+}
+
+impl Program {
+    /// What the compiler would certainly say.
+    fn diagnostics(&self, options: &[String]) -> Vec<String> {
+        let mut errors = Vec::new();
+        let mut architectures = options
+            .iter()
+            .filter_map(|option| option.strip_prefix("--npu-arch="));
+        match architectures.next_back() {
+            None => errors.push("error: --npu-arch is required".to_owned()),
+            Some(known) if ARCHITECTURES.contains(&known) => {}
+            Some(other) => errors.push(format!("error: unsupported --npu-arch '{other}'")),
+        }
+        // A directive under a condition might be skipped.
+        let mut depth = 0_usize;
+        for (number, line) in (1..).zip(self.source.lines()) {
+            let directive = line.trim().strip_prefix('#').map_or("", str::trim_start);
+            depth += usize::from(directive.starts_with("if"));
+            depth = depth.saturating_sub(directive.starts_with("endif").into());
+            if let Some(text) = directive.strip_prefix("error").filter(|_| depth == 0) {
+                errors.push(format!("{}:{number}:2: error: {}", self.name, text.trim()));
+            }
+        }
+        for expression in self
+            .expressions
+            .keys()
+            .map(|expression| expression.to_string_lossy())
+        {
+            let path = expression.split('<').next().unwrap_or_default();
+            let name = path.rsplit([':', '&']).next().unwrap_or_default().trim();
+            if !self.source.contains(name) {
+                errors.push(format!(
+                    "{}: error: use of undeclared identifier '{name}'",
+                    self.name
+                ));
+            }
+        }
+        errors
+    }
+}
+
+fn given<T>(argument: Option<T>) -> Outcome<T> {
+    argument.ok_or_else(|| Failure::new(ACL_ERROR_RTC_INVALID_INPUT, "an argument is null"))
+}
+
+type Texts = Option<Ptr<*const c_char>>;
+
+impl Call<'_> {
+    fn program(&mut self, handle: usize) -> Outcome<&mut Program> {
+        self.programs
+            .get_mut(handle)
+            .ok_or_else(|| Failure::new(ACL_ERROR_RTC_INVALID_PROG, "the program is not live"))
+    }
+
+    fn create_program(
+        &mut self,
+        out: Option<HandleOut>,
+        source: Option<&CStr>,
+        name: Option<&CStr>,
+        headers: (i32, Texts, Texts),
+    ) -> Outcome {
+        ensure!(
+            matches!(headers, (0, None, None)),
+            ACL_ERROR_RTC_INVALID_INPUT,
+            "headers are not supported"
+        );
+        let text =
+            |text: Option<&CStr>| given(text).map(|text| text.to_string_lossy().into_owned());
+        let program = Program {
+            name: text(name)?,
+            source: text(source)?,
+            ..Program::default()
+        };
+        given(out)?.set_handle(self.programs.add(program))
+    }
+
+    fn destroy_program(&mut self, handle: Option<HandleOut>) -> Outcome {
+        let program = handle.as_ref().map_or(0, |handle| handle.get().addr());
+        self.program(program)?;
+        self.programs.remove(program);
+        given(handle)?.set_handle(0)
+    }
+
+    fn add_expression(&mut self, program: usize, expression: Option<&CStr>) -> Outcome {
+        let (program, expression) = (self.program(program)?, given(expression)?);
+        ensure!(
+            !program.compiled,
+            ACL_ERROR_RTC_NO_NAME_EXPR_AFTER_COMPILATION,
+            "the program is compiled already"
+        );
+        ensure!(
+            !expression.is_empty(),
+            ACL_ERROR_RTC_NAME_EXPR_NOT_VALID,
+            "the expression is empty"
+        );
+        let lowered = CString::new([LOWERED_PREFIX.as_bytes(), expression.to_bytes()].concat());
+        program
+            .expressions
+            .insert(expression.to_owned(), lowered.unwrap_or_default());
+        Ok(())
+    }
+
+    fn compile(&mut self, program: usize, count: i32, options: Texts) -> Outcome {
+        let program = self.program(program)?;
+        let Ok(count) = usize::try_from(count) else {
+            refuse!(ACL_ERROR_RTC_INVALID_INPUT, "the count is negative")
+        };
+        let mut texts = Vec::new();
+        if count > 0 {
+            let options = given(options)?;
+            // SAFETY: the array has `count` entries.
+            for &option in unsafe { options.slice(count) } {
+                // SAFETY: an entry that is not null is a string.
+                let text = (!option.is_null())
+                    .then(|| unsafe { CStr::from_ptr(option) }.to_string_lossy());
+                let Some(text) = text.filter(|text| !text.is_empty()) else {
+                    refuse!(ACL_ERROR_RTC_INVALID_OPTION, "an option is null or empty")
+                };
+                texts.push(text.into_owned());
+            }
+        }
+        program.log = program.diagnostics(&texts).join("\n");
+        program.compiled = program.log.is_empty();
+        ensure!(
+            program.compiled,
+            ACL_ERROR_RTC_COMPILATION,
+            "the program does not compile"
+        );
+        Ok(())
+    }
+
+    /// The image, or the log with its terminator.
+    fn product(&mut self, program: usize, log: bool) -> Outcome<Vec<u8>> {
+        let program = self.program(program)?;
+        Ok(match (log, program.compiled) {
+            (true, _) => [program.log.as_bytes(), b"\0"].concat(),
+            (false, true) => image(),
+            (false, false) => Vec::new(),
+        })
+    }
+
+    fn product_size(&mut self, program: usize, log: bool, out: Option<Ptr<usize>>) -> Outcome {
+        let len = self.product(program, log)?.len();
+        given(out)?.set(len)
+    }
+
+    fn product_bytes(&mut self, program: usize, log: bool, out: Option<Ptr<c_char>>) -> Outcome {
+        let bytes = self.product(program, log)?;
+        // SAFETY: the buffer has the size that `product_size` gave.
+        unsafe { given(out)?.set_all(bytemuck::cast_slice(&bytes)) }
+    }
+
+    fn lowered_name(&mut self, program: usize, expression: Option<&CStr>, out: Texts) -> Outcome {
+        let (program, expression) = (self.program(program)?, given(expression)?);
+        ensure!(
+            program.compiled,
+            ACL_ERROR_RTC_NO_LOWERED_NAMES_BEFORE_COMPILATION,
+            "the program is not compiled"
+        );
+        let Some(lowered) = program.expressions.get(expression) else {
+            refuse!(
+                ACL_ERROR_RTC_NAME_EXPR_NOT_VALID,
+                "{expression:?} was not added before compiling"
+            )
+        };
+        given(out)?.set(lowered.as_ptr())
+    }
+}
+
+entry_points! {
+    aclrtcCreateProg(
+        out: *mut aclrtcProg, source: *const c_char, name: *const c_char, count: i32, headers: *mut *const c_char,
+        names: *mut *const c_char
+    ) => create_program(out, source, name, (count, headers, names));
+    aclrtcDestroyProg(program: *mut aclrtcProg) => destroy_program(program);
+    aclrtcAddNameExpr(program: aclrtcProg, expression: *const c_char) => add_expression(program, expression);
+    aclrtcCompileProg(program: aclrtcProg, count: i32, options: *mut *const c_char) => compile(program, count, options);
+    aclrtcGetBinDataSize(program: aclrtcProg, out: *mut usize) => product_size(program, false, out);
+    aclrtcGetBinData(program: aclrtcProg, out: *mut c_char) => product_bytes(program, false, out);
+    aclrtcGetCompileLogSize(program: aclrtcProg, out: *mut usize) => product_size(program, true, out);
+    aclrtcGetCompileLog(program: aclrtcProg, out: *mut c_char) => product_bytes(program, true, out);
+    aclrtcGetLoweredName(program: aclrtcProg, expression: *const c_char, out: *mut *const c_char)
+        => lowered_name(program, expression, out);
+}

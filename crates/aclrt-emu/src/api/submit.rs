@@ -1,0 +1,88 @@
+//! The one way by which work reaches a stream: queued, captured, or as an update of a task group.
+
+use std::sync::Arc;
+
+use super::group::GroupState;
+use crate::code::{self, Outcome, refuse};
+use crate::engine::graph::Work;
+use crate::engine::lane::{QUEUE_DEPTH, Queued};
+use crate::engine::op::{Args, Launch, Op, Task};
+use crate::engine::shadow::Label;
+use crate::engine::{Call, Limit, new_handle};
+use crate::stand_in::StandIn;
+
+impl Call<'_> {
+    /// Resolves a stream of the current context that is to be given a task, and waits until its
+    /// queue has room. Look other objects up afterwards, since this can give up the lock.
+    pub fn admit(&mut self, handle: usize) -> Outcome<usize> {
+        let stream = self.own_stream(handle)?;
+        let (lane, context) = (self.streams[stream].lane, self.streams[stream].context);
+        if self.lanes[lane].queue.len() >= QUEUE_DEPTH && self.streams[stream].capture.is_none() {
+            self.wait_until(Limit::Stall, |state| {
+                state.lanes[lane].queue.len() < QUEUE_DEPTH
+            })?;
+            self.streams.find(stream, "stream")?;
+        }
+        self.check_running(context)?;
+        Ok(stream)
+    }
+
+    /// Gives an admitted stream a task, named after this call unless it is a launch.
+    pub fn submit(&mut self, stream: usize, op: Op) -> Outcome {
+        let label = match &op {
+            Op::Launch(launch) => Label::Kernel(Arc::clone(&launch.stand_in.name)),
+            _ => Label::Call(self.function),
+        };
+        let target = &self.streams[stream];
+        if target.capture.is_some() {
+            return self.capture_task(stream, label, Work::Plain(op));
+        }
+        let (lane, group) = (target.lane, target.group);
+        let mut task = Task {
+            label,
+            op,
+            issued: new_handle(),
+        };
+        if let GroupState::Updating(group) = group {
+            if !matches!(task.op, Op::Launch(_)) {
+                refuse!(code::TASK_TYPE, "only launches can update a task group");
+            }
+            task = self.update_next(group, task)?;
+        }
+        let host = Some(self.host.clone());
+        self.lanes.push(
+            lane,
+            Queued {
+                task,
+                host,
+                launcher: None,
+            },
+        );
+        Ok(())
+    }
+
+    /// Launches work that is built into a library, as an operator is. To the program it is a kernel.
+    #[allow(dead_code)]
+    pub fn launch_builtin(&mut self, stream: usize, stand_in: StandIn) -> Outcome {
+        let stream = self.admit(stream)?;
+        let stand_in = Arc::new(stand_in);
+        let function = self.builtin_function(&stand_in);
+        let args = Args::Copied(vec![0; 8]);
+        let launch = Launch {
+            stand_in,
+            function,
+            binary: None,
+            blocks: 1,
+            args,
+            attributes: Vec::new(),
+        };
+        self.submit(stream, Op::Launch(Arc::new(launch)))
+    }
+
+    /// Holds a stream until `parties` streams have reached a meeting with the same `key`.
+    #[allow(dead_code)]
+    pub fn submit_meeting(&mut self, stream: usize, key: u64, parties: usize) -> Outcome {
+        let stream = self.admit(stream)?;
+        self.submit(stream, Op::Meet { key, parties })
+    }
+}

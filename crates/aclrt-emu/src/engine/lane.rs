@@ -1,0 +1,214 @@
+//! Lanes: the queues behind streams, both the program's and a graph's private ones.
+
+use std::collections::{BTreeSet, VecDeque};
+use std::ops::{Index, IndexMut};
+use std::time::Instant;
+
+use super::clock::{Clock, HostView, LaneId, Moment};
+use super::op::Task;
+use super::shadow::{Access, Label, Site};
+use super::signal::Signal;
+use crate::code::Failure;
+
+/// The tasks that a stream holds before a call that adds one blocks.
+pub(crate) const QUEUE_DEPTH: usize = 2047;
+
+pub(crate) struct Queued {
+    pub task: Task,
+    /// What the host had seen when it queued the task. Tasks of a graph have none.
+    pub host: Option<HostView>,
+    /// For a task of a graph, the stream that replays it.
+    pub launcher: Option<usize>,
+}
+
+/// How far the first task of a lane has come.
+#[derive(Clone, Default)]
+pub(crate) enum Stage {
+    #[default]
+    Fresh,
+    Begun,
+    /// In a stand-in or a callback, outside the instance's lock.
+    Running,
+    /// At a meeting that others have yet to reach.
+    Meeting,
+    Met,
+    /// Waiting for the end of the replay that it started.
+    Replaying(Signal),
+}
+
+pub(crate) struct Lane {
+    /// The handle of its stream.
+    pub stream: usize,
+    pub context: usize,
+    pub device: usize,
+    pub site: Site,
+    pub queue: VecDeque<Queued>,
+    pub stage: Stage,
+    /// When the first task's wait expires.
+    pub deadline: Option<Instant>,
+    /// When the first task began, if tasks are being traced.
+    pub began: u64,
+    pub clock: Clock,
+    pub tick: u64,
+    /// Tasks that have left the queue, and the least such count that a host thread waits for.
+    pub finished: u64,
+    pub awaited: u64,
+    /// Rises when the queue is discarded, which disowns a running task.
+    pub generation: u64,
+    pub pauses: usize,
+    pub error: Option<Failure>,
+    pub stops_on_failure: bool,
+    /// A failure injected into the next copy, fill, launch or replay.
+    pub doomed: Option<i32>,
+    listed: bool,
+}
+
+pub(crate) struct Lanes {
+    all: Vec<Lane>,
+    unused: Vec<LaneId>,
+    ready: Vec<LaneId>,
+    pub timers: BTreeSet<(Instant, LaneId)>,
+    /// Pauses of every lane at once.
+    pub pauses: usize,
+    random: fastrand::Rng,
+}
+
+impl Lanes {
+    pub fn new(seed: u64) -> Self {
+        Self {
+            all: Vec::new(),
+            unused: Vec::new(),
+            ready: Vec::new(),
+            timers: BTreeSet::new(),
+            pauses: 0,
+            random: fastrand::Rng::with_seed(seed),
+        }
+    }
+
+    /// Opens a lane, whose index is also its stream's id.
+    pub fn open(
+        &mut self,
+        stream: usize,
+        context: usize,
+        device: usize,
+        graph: Option<u32>,
+    ) -> LaneId {
+        let id = self.unused.pop().unwrap_or(self.all.len());
+        let previous = self.all.get(id);
+        let lane = Lane {
+            stream,
+            context,
+            device,
+            site: graph.map_or(Site::Stream(id as u32), |graph| Site::Graph {
+                graph,
+                stream: id as u32,
+            }),
+            queue: VecDeque::new(),
+            stage: Stage::Fresh,
+            deadline: None,
+            began: 0,
+            clock: Clock::default(),
+            tick: previous.map_or(0, |lane| lane.tick),
+            finished: 0,
+            awaited: u64::MAX,
+            generation: previous.map_or(0, |lane| lane.generation),
+            pauses: 0,
+            error: None,
+            stops_on_failure: false,
+            doomed: None,
+            listed: previous.is_some_and(|lane| lane.listed),
+        };
+        match self.all.get_mut(id) {
+            Some(place) => *place = lane,
+            None => self.all.push(lane),
+        }
+        id
+    }
+
+    /// Gives back a lane that is empty, and whose work the host has seen.
+    pub fn close(&mut self, id: LaneId) {
+        self.all[id].queue = VecDeque::new();
+        self.unused.push(id);
+    }
+
+    pub fn push(&mut self, id: LaneId, queued: Queued) {
+        self.all[id].queue.push_back(queued);
+        if self.all[id].queue.len() == 1 {
+            self.wake(id);
+        }
+    }
+
+    /// Has the lane try its first task again. Doing so without cause is harmless.
+    pub fn wake(&mut self, id: LaneId) {
+        let lane = &mut self.all[id];
+        if !lane.listed && !lane.queue.is_empty() {
+            lane.listed = true;
+            self.ready.push(id);
+        }
+    }
+
+    pub fn any_ready(&self) -> bool {
+        self.pauses == 0 && !self.ready.is_empty()
+    }
+
+    /// Picks one of the lanes that can try a task.
+    pub fn pick(&mut self) -> Option<LaneId> {
+        while let Some(&(_, id)) = self
+            .timers
+            .first()
+            .filter(|timer| timer.0 <= Instant::now())
+        {
+            self.timers.pop_first();
+            self.wake(id);
+        }
+        while self.any_ready() {
+            let id = self
+                .ready
+                .swap_remove(self.random.usize(..self.ready.len()));
+            let lane = &mut self.all[id];
+            lane.listed = false;
+            if lane.pauses == 0 && !lane.queue.is_empty() && !matches!(lane.stage, Stage::Running) {
+                return Some(id);
+            }
+        }
+        None
+    }
+
+    pub fn access(&self, id: LaneId, label: Label) -> Access {
+        let lane = &self.all[id];
+        Access {
+            moment: Moment::Lane(id, lane.tick),
+            label,
+            site: lane.site,
+        }
+    }
+
+    /// Describes where the unfinished lanes stand.
+    pub fn describe_stuck(&self) -> String {
+        const SHOWN: usize = 8;
+        let heads = self.all.iter().filter_map(|lane| {
+            let label = &lane.queue.front()?.task.label;
+            let paused = lane.pauses + self.pauses > 0;
+            Some(format!(
+                "{} is {} at {label}",
+                lane.site,
+                if paused { "paused" } else { "held" }
+            ))
+        });
+        heads.take(SHOWN).collect::<Vec<_>>().join("; ")
+    }
+}
+
+impl Index<LaneId> for Lanes {
+    type Output = Lane;
+
+    fn index(&self, id: LaneId) -> &Lane {
+        &self.all[id]
+    }
+}
+
+impl IndexMut<LaneId> for Lanes {
+    fn index_mut(&mut self, id: LaneId) -> &mut Lane {
+        &mut self.all[id]
+    }
+}

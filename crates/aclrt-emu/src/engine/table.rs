@@ -1,0 +1,94 @@
+//! Objects by handle.
+
+use std::ops::{Index, IndexMut};
+use std::sync::atomic::{AtomicUsize, Ordering};
+
+use rustc_hash::FxHashMap;
+
+use crate::code::{self, Failure, Outcome};
+
+/// A handle is a number that no other object of any instance has had, and greater than them all.
+/// It lies outside the host's address space, so it cannot be mistaken for a kernel's symbol.
+pub(crate) fn new_handle() -> usize {
+    static NEXT: AtomicUsize = AtomicUsize::new(1 << 53);
+    NEXT.fetch_add(16, Ordering::Relaxed)
+}
+
+pub(crate) struct Table<T>(FxHashMap<usize, T>);
+
+impl<T> Default for Table<T> {
+    fn default() -> Self {
+        Self(FxHashMap::default())
+    }
+}
+
+fn unknown(handle: usize, kind: &str) -> Failure {
+    match handle {
+        0 => Failure::new(code::INVALID_PARAM, format!("the {kind} is null")),
+        _ => Failure::new(
+            code::INVALID_HANDLE,
+            format!("{handle:#x} is not a live {kind}"),
+        ),
+    }
+}
+
+impl<T> Table<T> {
+    pub fn add(&mut self, object: T) -> usize {
+        let handle = new_handle();
+        self.insert(handle, object);
+        handle
+    }
+
+    pub fn insert(&mut self, handle: usize, object: T) {
+        self.0.insert(handle, object);
+    }
+
+    pub fn remove(&mut self, handle: usize) -> Option<T> {
+        self.0.remove(&handle)
+    }
+
+    pub fn get(&self, handle: usize) -> Option<&T> {
+        self.0.get(&handle)
+    }
+
+    pub fn get_mut(&mut self, handle: usize) -> Option<&mut T> {
+        self.0.get_mut(&handle)
+    }
+
+    /// Looks up a handle that the program passed as a `kind`.
+    pub fn find(&self, handle: usize, kind: &str) -> Outcome<&T> {
+        self.get(handle).ok_or_else(|| unknown(handle, kind))
+    }
+
+    pub fn find_mut(&mut self, handle: usize, kind: &str) -> Outcome<&mut T> {
+        self.get_mut(handle).ok_or_else(|| unknown(handle, kind))
+    }
+
+    pub fn len(&self) -> usize {
+        self.0.len()
+    }
+
+    pub fn iter(&self) -> impl Iterator<Item = (usize, &T)> {
+        self.0.iter().map(|(&handle, object)| (handle, object))
+    }
+
+    pub fn values_mut(&mut self) -> impl Iterator<Item = &mut T> {
+        self.0.values_mut()
+    }
+}
+
+impl<T> Index<usize> for Table<T> {
+    type Output = T;
+
+    fn index(&self, handle: usize) -> &T {
+        self.get(handle)
+            .expect("the emulator keeps only live handles")
+    }
+}
+
+impl<T> IndexMut<usize> for Table<T> {
+    fn index_mut(&mut self, handle: usize) -> &mut T {
+        self.get_mut(handle)
+            .expect("the emulator keeps only live handles")
+    }
+}

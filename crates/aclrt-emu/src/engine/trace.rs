@@ -1,0 +1,114 @@
+//! A Chrome trace of the tasks that ran: a process per instance, a lane per stream.
+
+use std::fs::File;
+use std::io::{self, BufWriter, Seek, SeekFrom, Write};
+use std::path::{Path, PathBuf};
+use std::sync::atomic::{AtomicU64, Ordering};
+use std::sync::{Arc, Mutex, OnceLock};
+use std::time::Instant;
+
+use serde_json::{Value, json};
+
+use super::clock::{LaneId, Moment};
+use super::shadow::Label;
+use super::signal::Recorded;
+use super::{State, lock};
+
+/// A trace file. It is a complete JSON array after each [`flush`](Self::flush).
+#[derive(Clone, Debug)]
+pub(crate) struct Trace(Arc<Mutex<BufWriter<File>>>);
+
+impl Trace {
+    /// Starts a file, or joins the one that this process has started there.
+    pub fn open(path: &Path) -> io::Result<Self> {
+        static OPEN: Mutex<Vec<(PathBuf, Trace)>> = Mutex::new(Vec::new());
+        let path = std::path::absolute(path)?;
+        let mut open = lock(&OPEN);
+        if let Some((_, trace)) = open.iter().find(|(known, _)| *known == path) {
+            return Ok(trace.clone());
+        }
+        let mut file = BufWriter::new(File::create(&path)?);
+        let name = "aclrt-emu (times are the emulator's, not a device's)";
+        write!(
+            file,
+            "[{}",
+            json!({"ph": "M", "name": "process_name", "pid": 0, "args": {"name": name}})
+        )?;
+        let trace = Self(Arc::new(Mutex::new(file)));
+        trace.flush()?;
+        open.push((path, trace.clone()));
+        Ok(trace)
+    }
+
+    fn add(&self, event: &Value) {
+        // A failed write shows when the trace is flushed.
+        _ = write!(lock(&self.0), ",\n{event}");
+    }
+
+    pub fn flush(&self) -> io::Result<()> {
+        let mut file = lock(&self.0);
+        file.write_all(b"]\n")?;
+        file.seek(SeekFrom::Current(-2)).map(drop)
+    }
+}
+
+fn micros(nanos: u64) -> f64 {
+    nanos as f64 / 1000.0
+}
+
+impl State {
+    /// Nanoseconds since the first task of the process, and different at each call.
+    pub fn now(&mut self) -> u64 {
+        static START: OnceLock<Instant> = OnceLock::new();
+        let elapsed = START.get_or_init(Instant::now).elapsed().as_nanos() as u64;
+        self.last_time = elapsed.max(self.last_time + 1);
+        self.last_time
+    }
+
+    pub fn trace_lane(&self, id: LaneId) {
+        if let Some(trace) = &self.settings.trace {
+            let name = format!("{} (device {})", self.lanes[id].site, self.lanes[id].device);
+            trace.add(&json!({"ph": "M", "name": "thread_name", "pid": self.number, "tid": id + 1, "args": {"name": name}}));
+        }
+    }
+
+    /// Adds the task that a lane is finishing.
+    pub(super) fn trace_task(&mut self, id: LaneId) {
+        let Some(trace) = self.settings.trace.clone() else {
+            return;
+        };
+        let end = self.now();
+        let lane = &self.lanes[id];
+        let name = match lane.queue.front().map(|queued| &queued.task.label) {
+            Some(Label::Call(name)) => *name,
+            Some(Label::Kernel(name)) => name,
+            None => return,
+        };
+        let (start, length) = (micros(lane.began), micros(end - lane.began));
+        trace.add(&json!({"ph": "X", "name": name, "pid": self.number, "tid": id + 1, "ts": start, "dur": length}));
+    }
+
+    /// Adds an arrow from a record to the wait that it is releasing.
+    pub(super) fn trace_arrow(&mut self, record: &Recorded, waiter: LaneId) {
+        static ARROWS: AtomicU64 = AtomicU64::new(1);
+        let (Some(trace), Moment::Lane(recorder, _)) =
+            (self.settings.trace.clone(), record.access.moment)
+        else {
+            return;
+        };
+        let arrow = ARROWS.fetch_add(1, Ordering::Relaxed);
+        for (phase, lane, time) in [("s", recorder, record.time), ("f", waiter, self.now())] {
+            trace.add(&json!({
+                "ph": phase, "bp": "e", "name": "wait", "cat": "order", "id": arrow,
+                "pid": self.number, "tid": lane + 1, "ts": micros(time),
+            }));
+        }
+    }
+
+    pub fn flush_trace(&mut self) {
+        if let Some(Err(error)) = self.settings.trace.as_ref().map(Trace::flush) {
+            eprintln!("aclrt-emu: the trace cannot be written, and stops here: {error}");
+            self.settings.trace = None;
+        }
+    }
+}

@@ -1,0 +1,92 @@
+//! Errors that a test injects into calls.
+
+/// An error to inject with [`Emulator::inject`](crate::Emulator::inject).
+///
+/// By default the next matching call fails, once, without taking effect.
+///
+/// ```
+/// use aclrt_emu::{Emulator, Fault};
+///
+/// let emulator = Emulator::new();
+/// emulator.inject(Fault::call("aclrtMalloc", 207001).nth(3));
+/// emulator.inject(Fault::call("aclrtSynchronizeStream", 507010).always());
+/// assert_eq!(emulator.faults_fired(), 0);
+/// ```
+#[derive(Clone, Debug)]
+#[must_use]
+pub struct Fault {
+    pub(crate) function: Option<String>,
+    pub(crate) code: i32,
+    pub(crate) after_effect: bool,
+    remaining: u64,
+    always: bool,
+}
+
+impl Fault {
+    /// Makes the C function of this name return `code`, or null if it returns a pointer.
+    pub fn call(function: &str, code: i32) -> Self {
+        Self {
+            function: Some(function.to_owned()),
+            ..Self::any_call(code)
+        }
+    }
+
+    /// Makes any function that returns a code return `code`.
+    pub fn any_call(code: i32) -> Self {
+        Self {
+            function: None,
+            code,
+            after_effect: false,
+            remaining: 1,
+            always: false,
+        }
+    }
+
+    /// Waits for the `n`th matching call after the injection. The next call is the first.
+    pub fn nth(mut self, n: u64) -> Self {
+        self.remaining = n;
+        self
+    }
+
+    /// Fails every matching call from then on, until [`clear_faults`](crate::Emulator::clear_faults).
+    pub fn always(mut self) -> Self {
+        self.always = true;
+        self
+    }
+
+    /// Lets the call do its work, outputs included, and fails it afterwards.
+    pub fn after_effect(mut self) -> Self {
+        self.after_effect = true;
+        self
+    }
+}
+
+#[derive(Default)]
+pub(crate) struct Faults {
+    pub armed: Vec<Fault>,
+    pub fired: u64,
+}
+
+impl Faults {
+    /// Counts a call against every fault, and gives the one that it sets off.
+    pub fn on_call(&mut self, function: &str, returns_code: bool) -> Option<Fault> {
+        let mut due = None;
+        self.armed.retain_mut(|fault| {
+            if fault
+                .function
+                .as_ref()
+                .map_or(!returns_code, |name| name != function)
+            {
+                return true;
+            }
+            fault.remaining = fault.remaining.saturating_sub(1);
+            if fault.remaining > 0 || due.is_some() {
+                return true;
+            }
+            due = Some(fault.clone());
+            fault.always
+        });
+        self.fired += u64::from(due.is_some());
+        due
+    }
+}

@@ -1,0 +1,128 @@
+//! Counts of what a program holds.
+
+use std::fmt;
+
+use crate::api::stream::Role;
+use crate::engine::State;
+use crate::engine::memory::Kind;
+
+/// What the program has made and not released.
+///
+/// Objects that a device reset took with it still count, since the program never released them.
+#[derive(Clone, Debug, Default, PartialEq, Eq)]
+#[non_exhaustive]
+pub struct Live {
+    /// Contexts from `aclrtCreateContext`.
+    pub contexts: usize,
+    /// Streams, without default streams and the private streams of graphs.
+    pub streams: usize,
+    /// Events.
+    pub events: usize,
+    /// Notifies.
+    pub notifies: usize,
+    /// Graphs, those still being captured included.
+    pub graphs: usize,
+    /// Loaded binaries.
+    pub binaries: usize,
+    /// Programs of the run-time compiler.
+    pub programs: usize,
+    /// Allocations of device memory.
+    pub device_allocations: usize,
+    /// The sizes that were asked for those allocations and for physical memory.
+    pub device_bytes: usize,
+    /// Allocations of pinned host memory.
+    pub pinned_allocations: usize,
+    /// The sizes that were asked for those.
+    pub pinned_bytes: usize,
+    /// Reserved address ranges.
+    pub reservations: usize,
+    /// Handles of physical memory.
+    pub physical_allocations: usize,
+    /// Mappings of physical memory.
+    pub mappings: usize,
+}
+
+impl Live {
+    fn counts(&self) -> impl Iterator<Item = (&'static str, usize)> {
+        let all = [
+            ("contexts", self.contexts),
+            ("streams", self.streams),
+            ("events", self.events),
+            ("notifies", self.notifies),
+            ("graphs", self.graphs),
+            ("binaries", self.binaries),
+            ("programs", self.programs),
+            ("device allocations", self.device_allocations),
+            ("pinned allocations", self.pinned_allocations),
+            ("reservations", self.reservations),
+            ("physical allocations", self.physical_allocations),
+            ("mappings", self.mappings),
+        ];
+        all.into_iter().filter(|&(_, count)| count > 0)
+    }
+
+    /// Whether everything has been released.
+    pub fn is_empty(&self) -> bool {
+        self.counts().next().is_none()
+    }
+}
+
+impl fmt::Display for Live {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        if self.is_empty() {
+            return f.write_str("nothing");
+        }
+        let counts: Vec<_> = self
+            .counts()
+            .map(|(kind, count)| format!("{kind}: {count}"))
+            .collect();
+        write!(
+            f,
+            "{} ({} device bytes, {} pinned)",
+            counts.join(", "),
+            self.device_bytes,
+            self.pinned_bytes
+        )
+    }
+}
+
+impl State {
+    pub fn live(&self) -> Live {
+        let mut live = self.process.abandoned.clone();
+        live.contexts += self
+            .contexts
+            .iter()
+            .filter(|(_, context)| !context.is_primary)
+            .count();
+        live.streams += self
+            .streams
+            .iter()
+            .filter(|(_, stream)| stream.role == Role::Created)
+            .count();
+        live.events += self.events.len();
+        live.notifies += self.notifies.len();
+        live.graphs += self.graphs.len();
+        live.binaries += self.binaries.len();
+        live.programs += self.programs.len();
+        live.reservations += self.memory.reservations.len();
+        for (block, ()) in self.memory.physical.iter() {
+            live.physical_allocations += 1;
+            live.device_bytes += self.memory.blocks[block].len;
+        }
+        for region in self.memory.regions.values() {
+            match region.kind {
+                Kind::Device => {
+                    live.device_allocations += 1;
+                    live.device_bytes += region.len;
+                }
+                Kind::Pinned => {
+                    live.pinned_allocations += 1;
+                    live.pinned_bytes += region.len;
+                }
+                Kind::Mapped => live.mappings += 1,
+                Kind::Internal => {}
+            }
+        }
+        live
+    }
+}

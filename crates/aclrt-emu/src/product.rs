@@ -1,0 +1,148 @@
+//! What differs between products and between CANN releases.
+
+/// A family of Atlas devices, with its limits and missing features.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
+#[non_exhaustive]
+pub enum Product {
+    /// Atlas inference products (Ascend 310P): 1,023 events, and graphs that cannot be edited.
+    Inference,
+    /// Atlas training products (Ascend 910): no graphs.
+    Training,
+    /// Atlas 200I/500 A2 (Ascend 310B): no graphs.
+    Edge,
+    /// Atlas A2 (Ascend 910B3).
+    #[default]
+    A2,
+    /// Atlas A3.
+    A3,
+    /// Atlas 350 (Ascend 950PR).
+    Atlas350,
+}
+
+/// A product's figures.
+pub(crate) struct Chip {
+    pub soc: &'static std::ffi::CStr,
+    pub streams: usize,
+    pub events: usize,
+    pub notifies: usize,
+    pub arch: i64,
+    pub cube_cores: i64,
+    pub vector_cores: i64,
+    pub local_buffer_kib: i64,
+    pub memory_gib: usize,
+}
+
+impl Product {
+    /// Every product.
+    pub const ALL: &[Self] = &[
+        Self::Inference,
+        Self::Training,
+        Self::Edge,
+        Self::A2,
+        Self::A3,
+        Self::Atlas350,
+    ];
+
+    /// The value of `ACLRT_EMU_PRODUCT` that selects this product.
+    pub fn name(self) -> &'static str {
+        match self {
+            Self::Inference => "310p",
+            Self::Training => "910",
+            Self::Edge => "310b",
+            Self::A2 => "a2",
+            Self::A3 => "a3",
+            Self::Atlas350 => "350",
+        }
+    }
+
+    #[rustfmt::skip]
+    pub(crate) fn chip(self) -> Chip {
+        let (soc, streams, events, notifies, arch, cube_cores, vector_cores, local_buffer_kib, memory_gib) =
+            match self {
+                Self::Inference => (c"Ascend310P3",      1024,  1023,  1024, 2002,  8,  7, 256,  24),
+                Self::Training  => (c"Ascend910A",       2048, 65535,  1024, 1001, 32,  0, 256,  32),
+                Self::Edge      => (c"Ascend310B1",       512, 65536,  2048, 3002,  1,  1, 248,  12),
+                Self::A2        => (c"Ascend910B3",      1984, 65536,  8192, 2201, 20, 40, 192,  64),
+                Self::A3        => (c"Ascend910_9391",   1984, 65536,  8192, 2201, 24, 48, 192,  64),
+                Self::Atlas350  => (c"Ascend950PR_9599", 1984, 65536, 65535, 3510, 36, 72, 248, 112),
+            };
+        Chip { soc, streams, events, notifies, arch, cube_cores, vector_cores, local_buffer_kib, memory_gib }
+    }
+
+    /// A2 and later, which add value waits, IPC events, abort, batch copies and graph editing.
+    pub(crate) fn is_recent(self) -> bool {
+        matches!(self, Self::A2 | Self::A3 | Self::Atlas350)
+    }
+
+    /// Whether there is graph capture. The same products have `DEVICE_USE_ONLY` objects.
+    pub(crate) fn has_capture(self) -> bool {
+        self.is_recent() || self == Self::Inference
+    }
+}
+
+/// A CANN release. An emulator lacks the functions that later releases added.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Hash)]
+#[non_exhaustive]
+pub enum Release {
+    /// CANN 8.5.0.
+    V8_5,
+    /// CANN 9.0.0.
+    V9_0,
+    /// CANN 9.1.0, which adds argument arrays and graph inspection.
+    V9_1,
+    /// CANN 9.2.0, which adds external records and waits.
+    #[default]
+    V9_2,
+}
+
+impl Release {
+    /// Every release, oldest first.
+    pub const ALL: &[Self] = &[Self::V8_5, Self::V9_0, Self::V9_1, Self::V9_2];
+
+    /// The value of `ACLRT_EMU_RELEASE` that selects this release.
+    pub fn name(self) -> &'static str {
+        match self {
+            Self::V8_5 => "8.5",
+            Self::V9_0 => "9.0",
+            Self::V9_1 => "9.1",
+            Self::V9_2 => "9.2",
+        }
+    }
+
+    /// What `aclsysGetVersionNum` gives.
+    pub(crate) fn number(self) -> i32 {
+        match self {
+            Self::V8_5 => 80_500_000,
+            Self::V9_0 => 90_000_000,
+            Self::V9_1 => 90_100_000,
+            Self::V9_2 => 90_200_000,
+        }
+    }
+
+    /// The first release that exports `function`.
+    pub(crate) fn first_with(function: &str) -> Self {
+        let first = aclrt::sys::first_release(function).unwrap_or_default();
+        let mut releases = Self::ALL.iter().copied();
+        releases
+            .find(|release| first.starts_with(release.name()))
+            .unwrap_or(Self::V8_5)
+    }
+}
+
+/// How `aclmdlRITaskGetParams` lays out what follows the event in a record, wait or reset task.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
+#[non_exhaustive]
+pub enum RecordLayout {
+    /// `uint32_t eventFlag; uint32_t recordFlag`, as released in CANN 9.1.0 and later.
+    #[default]
+    Shipped,
+    /// `uint64_t eventFlag` alone, as in the 9.1.0 betas.
+    Beta,
+    /// `uint64_t eventFlag; uint32_t recordFlag`, as on the vendor's reference page.
+    Documented,
+}
+
+impl RecordLayout {
+    /// Every layout.
+    pub const ALL: &[Self] = &[Self::Shipped, Self::Beta, Self::Documented];
+}
