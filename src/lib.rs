@@ -1,6 +1,7 @@
 //! Safe bindings for Huawei's CANN/AscendCL runtime.
 
 mod call;
+mod callback;
 mod device;
 mod error;
 mod event;

@@ -141,6 +141,14 @@ pub enum Error {
     #[error("a host callback cannot call the runtime: hand the work to another thread")]
     InCallback,
 
+    /// A host callback panicked. The work behind it went on.
+    #[error("a host callback panicked: {message}")]
+    #[non_exhaustive]
+    CallbackPanicked {
+        /// The panic's message.
+        message: String,
+    },
+
     /// [`Runtime::shutdown`](crate::Runtime::shutdown) found a device still in use.
     #[error("device {device} is still in use: drop it, and everything made from it, first")]
     #[non_exhaustive]

@@ -1,0 +1,77 @@
+//! Host code in stream order: closures, and the futures that are built on them.
+
+mod registry;
+
+use self::registry::{Callback, Closure, Registration, trampoline};
+use crate::call::call;
+use crate::device::{Resource, Use};
+use crate::error::Result;
+use crate::ledger::{Epoch, Object};
+use crate::stream::{Stream, Work};
+
+impl Stream {
+    /// Queues a call of `callback` on the host. It starts when the work queued here so far has
+    /// ended, successfully or not, and later work waits until it returns.
+    ///
+    /// It runs once, or in a capture once per replay, for as long as the graph lives. If the launch
+    /// fails or the stream is [aborted](Self::abort), it may be dropped without having run.
+    ///
+    /// - A device's callbacks share one thread of the runtime, so one must not wait for another.
+    /// - Whatever needs the runtime fails there with [`Error::InCallback`](crate::Error::InCallback).
+    ///   Dropping handles is fine.
+    /// - It can borrow pinned memory whose conflicting work was all queued before it on this
+    ///   stream. A captured callback cannot borrow what its own graph conflicts with.
+    /// - A panic is caught, and the stream's next synchronize gives
+    ///   [`Error::CallbackPanicked`](crate::Error::CallbackPanicked). For a captured callback, that
+    ///   is the next synchronize of any stream of the device.
+    ///
+    /// ```
+    /// # let device = aclrt_emu::runtime()?.device(0)?;
+    /// let stream = device.stream()?;
+    /// let (tokens, host) = (device.buffer_from(&[7u32, 8])?, device.pinned_from(&[0u32; 2])?);
+    /// let (sender, receiver) = std::sync::mpsc::channel();
+    /// stream.download(&tokens, &host)?;
+    /// stream.callback(move || _ = sender.send(host.read().map(|tokens| tokens.to_vec())))?;
+    /// assert_eq!(receiver.recv()??, [7, 8]);
+    /// # Ok::<(), Box<dyn std::error::Error>>(())
+    /// ```
+    #[doc(alias("aclrtLaunchHostFunc", "aclrtLaunchCallback"))]
+    pub fn callback(&self, callback: impl FnMut() + Send + 'static) -> Result<()> {
+        self.queue_callback(Box::new(callback), |_| ())
+    }
+
+    /// `queued` runs under the stream's lock, just before the runtime gets the callback.
+    fn queue_callback(&self, closure: Closure, queued: impl FnOnce(&Epoch<'_>)) -> Result<()> {
+        let device = self.device();
+        let errors = if self.is_recording() {
+            device.errors()
+        } else {
+            &self.queue().errors
+        };
+        let callback = Callback::new(closure, errors.clone());
+        // This also collects the entries that earlier callbacks left parked.
+        let registration = device.create(|| Ok(Registration::new(&callback)))?;
+        let id = registration.0;
+        let object = Object::new(device.context(), "a host callback", move |_| {
+            drop(registration);
+            Ok(())
+        });
+        let resource = Resource::new(device, Some(object));
+        self.enqueue(Work::Other, [Use::new(&resource)], |epoch| {
+            queued(epoch);
+            if !self.is_recording() {
+                let place = || (self.queue().timeline.clone(), epoch.close());
+                callback.place.get_or_init(place);
+            }
+            // SAFETY: the stream is live, and the trampoline accepts any user data at any time.
+            unsafe {
+                call!(
+                    device,
+                    aclrtLaunchHostFunc(self.as_raw(), Some(trampoline), id.as_user_data())
+                )
+            }
+        })
+        // The runtime may have queued it all the same.
+        .inspect_err(|_| id.withdraw())
+    }
+}

@@ -1,0 +1,125 @@
+//! The closures that the runtime may call.
+//!
+//! C gets a number, never a pointer, and no number is used twice. So a callback that comes late,
+//! twice or never, as it may after an abort or a failed launch, cannot touch freed memory.
+
+use std::any::Any;
+use std::collections::BTreeMap;
+use std::ffi::c_void;
+use std::panic::{AssertUnwindSafe, catch_unwind};
+use std::sync::atomic::AtomicUsize;
+use std::sync::atomic::Ordering::Relaxed;
+use std::sync::{Arc, OnceLock};
+use std::{mem, ptr};
+
+use parking_lot::Mutex;
+
+use crate::call::as_callback;
+use crate::error::Error;
+use crate::ledger::{Mark, Timeline, Unreported};
+
+/// No user code runs under this lock, not even a closure's `Drop`.
+static CALLBACKS: Mutex<BTreeMap<Id, Arc<Callback>>> = Mutex::new(BTreeMap::new());
+
+pub(super) type Closure = Box<dyn FnMut() + Send>;
+
+pub(super) struct Callback {
+    closure: Mutex<Closure>,
+    /// Where panics are reported.
+    errors: Unreported,
+    /// Where in a stream it runs, once. A graph's callback has no such place.
+    pub place: OnceLock<(Arc<Timeline>, Mark)>,
+}
+
+impl Callback {
+    pub fn new(closure: Closure, errors: Unreported) -> Arc<Self> {
+        Arc::new(Self {
+            closure: Mutex::new(closure),
+            errors,
+            place: OnceLock::new(),
+        })
+    }
+
+    fn catch_panic(&self, body: impl FnOnce()) {
+        if let Err(payload) = catch_unwind(AssertUnwindSafe(body)) {
+            let error = Error::CallbackPanicked {
+                message: message_of(&*payload).to_owned(),
+            };
+            discard_panic(|| self.errors.put(error));
+            discard_panic(|| drop(payload));
+        }
+    }
+}
+
+impl Drop for Callback {
+    fn drop(&mut self) {
+        let closure = mem::replace(self.closure.get_mut(), Box::new(|| ()));
+        self.catch_panic(|| drop(closure));
+    }
+}
+
+fn message_of(payload: &(dyn Any + Send)) -> &str {
+    let formatted = payload.downcast_ref::<String>().map(String::as_str);
+    formatted
+        .or_else(|| payload.downcast_ref::<&str>().copied())
+        .unwrap_or("(no message)")
+}
+
+/// For the user code that handling a panic can reach: a logger, or the payload's `Drop`.
+fn discard_panic(body: impl FnOnce()) {
+    mem::forget(catch_unwind(AssertUnwindSafe(body)));
+}
+
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+pub(super) struct Id(usize);
+
+impl Id {
+    pub fn as_user_data(self) -> *mut c_void {
+        ptr::without_provenance_mut(self.0)
+    }
+
+    /// Makes sure that the callback does not start from now on.
+    pub fn withdraw(self) {
+        let callback = CALLBACKS.lock().remove(&self);
+        drop(callback);
+    }
+}
+
+/// Keeps a callback within the runtime's reach until it is dropped.
+pub(super) struct Registration(pub Id);
+
+impl Registration {
+    pub fn new(callback: &Arc<Callback>) -> Self {
+        static NEXT: AtomicUsize = AtomicUsize::new(1);
+        let id = Id(NEXT.fetch_add(1, Relaxed));
+        CALLBACKS.lock().insert(id, callback.clone());
+        Self(id)
+    }
+}
+
+impl Drop for Registration {
+    fn drop(&mut self) {
+        self.0.withdraw();
+    }
+}
+
+/// What the runtime calls, on a thread of its own.
+pub(super) extern "C" fn trampoline(user_data: *mut c_void) {
+    as_callback(|| {
+        let id = Id(user_data.addr());
+        let Some(callback) = CALLBACKS.lock().get(&id).cloned() else {
+            return;
+        };
+        let mut closure = callback.closure.lock();
+        let Some((timeline, mark)) = callback.place.get() else {
+            return callback.catch_panic(&mut *closure);
+        };
+        id.withdraw();
+        // The stream has come this far, so the closure can borrow what earlier work wrote.
+        timeline.raise(*mark);
+        // Dropped here, whoever else still holds the entry, so that a synchronize covers the drop.
+        let mut once = mem::replace(&mut *closure, Box::new(|| ()));
+        callback.catch_panic(&mut once);
+        callback.catch_panic(|| drop(once));
+    });
+}
