@@ -70,6 +70,17 @@ impl Product {
         }
     }
 
+    /// How many notifies one device has, if known.
+    pub fn max_notifies(self) -> Option<usize> {
+        match self {
+            Self::AtlasInference | Self::AtlasTraining => Some(1024),
+            Self::Atlas200I500A2 => Some(2048),
+            Self::AtlasA2 | Self::AtlasA3 => Some(8192),
+            Self::Atlas350 => Some(65_535),
+            Self::Unknown => None,
+        }
+    }
+
     /// Whether the hardware has `feature`. [`Device::supports`](crate::Device::supports) takes the
     /// CANN release into account too.
     pub fn supports(self, feature: Feature) -> bool {
@@ -140,11 +151,11 @@ features! {
     TaskInspection = aclmdlRITaskGetParams,
     /// Records and waits that cross a graph's boundary. Also needs such a driver.
     ExternalEvents = aclrtRecordEventWithFlag,
-    /// Events shared between processes.
+    /// Events shared between processes. The runtime refuses them on Ascend 950DT.
     IpcEvents = aclrtIpcGetEventHandle,
     /// A stream waiting for an event of another device.
     CrossDeviceWait = aclrtStreamWaitEvent,
-    /// A timeout on one queued wait.
+    /// A timeout on one queued wait for an event or a notify.
     WaitTimeout = aclrtStreamWaitEventWithTimeout,
     /// A timeout on all queued waits.
     DefaultWaitTimeout = aclrtSetOpWaitTimeout,

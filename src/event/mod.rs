@@ -4,11 +4,17 @@ mod common;
 mod ex;
 mod flags;
 mod history;
+mod ipc;
+mod notify;
+mod operation;
 mod resettable;
 mod value;
 
 pub use common::AnyEvent;
 pub use ex::Event;
 pub use flags::{EventFlags, RecordFlag, WaitFlag};
+pub use ipc::IpcEventHandle;
+pub use notify::Notify;
+pub use operation::{EventOperation, EventOperationKind};
 pub use resettable::ResettableEvent;
 pub use value::Comparison;

@@ -13,7 +13,7 @@ use crate::sys;
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 #[non_exhaustive]
 pub enum Comparison {
-    /// `word >= value`. Keep both below 2⁶³: the vendor defines this by their signed difference.
+    /// `word >= value`. Keep both below 2⁶³: the device compares them as signed numbers.
     #[doc(alias = "ACL_STREAM_WAIT_VALUE_GEQ")]
     AtLeast,
     /// `word == value`.
