@@ -16,6 +16,7 @@ pub mod sys;
 mod timeout;
 
 pub use bytemuck::{self, Pod};
+pub use callback::Completion;
 pub use device::{CoreCounts, Device, MemoryInfo};
 pub use error::{ArgumentMismatch, Error, ErrorCode, Exhausted, Failure, Result};
 pub use event::*;

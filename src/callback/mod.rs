@@ -1,12 +1,16 @@
 //! Host code in stream order: closures, and the futures that are built on them.
 
+mod completion;
 mod registry;
+mod signal;
+
+pub use completion::Completion;
 
 use self::registry::{Callback, Closure, Registration, trampoline};
 use crate::call::call;
 use crate::device::{Resource, Use};
 use crate::error::Result;
-use crate::ledger::{Epoch, Object};
+use crate::ledger::{Mark, Object};
 use crate::stream::{Stream, Work};
 
 impl Stream {
@@ -37,11 +41,11 @@ impl Stream {
     /// ```
     #[doc(alias("aclrtLaunchHostFunc", "aclrtLaunchCallback"))]
     pub fn callback(&self, callback: impl FnMut() + Send + 'static) -> Result<()> {
-        self.queue_callback(Box::new(callback), |_| ())
+        self.queue_callback(Box::new(callback)).map(drop)
     }
 
-    /// `queued` runs under the stream's lock, just before the runtime gets the callback.
-    fn queue_callback(&self, closure: Closure, queued: impl FnOnce(&Epoch<'_>)) -> Result<()> {
+    /// Gives the mark that is passed when the callback starts, unless it went into a graph.
+    fn queue_callback(&self, closure: Closure) -> Result<Option<Mark>> {
         let device = self.device();
         let errors = if self.is_recording() {
             device.errors()
@@ -58,7 +62,6 @@ impl Stream {
         });
         let resource = Resource::new(device, Some(object));
         self.enqueue(Work::Other, [Use::new(&resource)], |epoch| {
-            queued(epoch);
             if !self.is_recording() {
                 let place = || (self.queue().timeline.clone(), epoch.close());
                 callback.place.get_or_init(place);
@@ -72,6 +75,7 @@ impl Stream {
             }
         })
         // The runtime may have queued it all the same.
-        .inspect_err(|_| id.withdraw())
+        .inspect_err(|_| id.withdraw())?;
+        Ok(callback.place.get().map(|&(_, mark)| mark))
     }
 }

@@ -7,6 +7,8 @@ mod shared;
 
 use std::fmt;
 use std::sync::Arc;
+use std::sync::atomic::AtomicBool;
+use std::sync::atomic::Ordering::Relaxed;
 
 pub(crate) use cache::Block;
 pub(crate) use resource::{Resource, Use};
@@ -41,6 +43,7 @@ struct State {
     product: Product,
     cache: Cache,
     errors: Unreported,
+    stops_on_failure: AtomicBool,
 }
 
 /// A device's memory, in bytes.
@@ -98,6 +101,7 @@ impl Device {
             product,
             cache: Cache::default(),
             errors: Unreported::default(),
+            stops_on_failure: AtomicBool::new(false),
         })))
     }
 
@@ -197,6 +201,15 @@ impl Device {
     /// Where errors go that belong to no one stream. Any stream's synchronize returns them.
     pub(crate) fn errors(&self) -> &Unreported {
         &self.0.errors
+    }
+
+    /// Whether [`Stream::stop_on_failure`](crate::Stream::stop_on_failure) was called here.
+    pub(crate) fn stops_on_failure(&self) -> bool {
+        self.0.stops_on_failure.load(Relaxed)
+    }
+
+    pub(crate) fn note_stop_on_failure(&self) {
+        self.0.stops_on_failure.store(true, Relaxed);
     }
 
     /// Whether a handle other than this one exists.

@@ -141,6 +141,10 @@ pub enum Error {
     #[error("a host callback cannot call the runtime: hand the work to another thread")]
     InCallback,
 
+    /// A stream was aborted before the work that a future stands for had ended.
+    #[error("the stream was aborted before the awaited work had ended")]
+    Aborted,
+
     /// A host callback panicked. The work behind it went on.
     #[error("a host callback panicked: {message}")]
     #[non_exhaustive]

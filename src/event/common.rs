@@ -177,6 +177,15 @@ impl Core {
     }
 }
 
+/// The runtime turns some waits into waits on memory, which cannot expire.
+#[cold]
+pub(super) fn timeout_ignored(event: &str) -> Error {
+    Error::invalid(format!(
+        "the runtime ignores the timeout of a wait for an event {event}: use `wait`, and \
+         `synchronize_timeout` on the stream"
+    ))
+}
+
 pub(super) fn never_recorded() -> Error {
     Error::invalid("the event has no time, since it was never recorded")
 }
@@ -249,10 +258,18 @@ impl Stream {
 
     /// Like [`wait`](Self::wait), but after `timeout`, rounded up to seconds, the stream goes on
     /// and its next synchronize fails. Needs [`Feature::WaitTimeout`].
+    ///
+    /// It is an error where the runtime would drop the timeout: for an event of another device, an
+    /// IPC event, and an [`Event`](super::Event) in a capture or in external use.
     #[doc(alias = "aclrtStreamWaitEventWithTimeout")]
     pub fn wait_timeout(&self, event: &impl AnyEvent, timeout: Duration) -> Result<()> {
         // The other products accept the timeout and drop it.
         self.device().require(Feature::WaitTimeout)?;
+        let core = event.core();
+        self.device().require_peer(core.device())?;
+        if core.flags == EventFlags::IPC || core.device() != self.device() {
+            return Err(timeout_ignored("that crosses devices or processes"));
+        }
         event.wait_on(self, Some(timeout::seconds(timeout)?))
     }
 }

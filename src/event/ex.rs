@@ -12,7 +12,7 @@ use super::{EventFlags, RecordFlag, WaitFlag};
 use crate::call::{call, refuse_in_callback};
 use crate::device::Device;
 use crate::error::{Error, Result};
-use crate::ledger::{Holder, Mark};
+use crate::ledger::{Holder, Mark, Queue};
 use crate::product::Feature;
 use crate::stream::{Stream, Work};
 use crate::sys;
@@ -197,6 +197,35 @@ impl Event {
         Ok(completed)
     }
 
+    pub(crate) fn require_awaitable(&self) -> Result<()> {
+        self.0.core.require(EventFlags::WAITABLE, "awaiting")
+    }
+
+    /// Makes `helper` wait, with no timeout, for the latest record unless that has ended, and gives
+    /// the record's mark. `watch` gets the record's stream before the runtime is asked, so that an
+    /// abort shows in one or the other.
+    pub(crate) fn hold_back(
+        &self,
+        helper: &Stream,
+        watch: impl FnOnce(&Queue),
+    ) -> Result<Option<Mark>> {
+        let ledger = self.device().ledger();
+        // Declared before the lock, since dropping it may destroy a stream.
+        let source;
+        let history = self.history()?;
+        let mark = history.check_host()?;
+        source = mark.map_or(Ok(None), |mark| ledger.queue_of(mark))?;
+        source.as_deref().map(watch);
+        let ended = mark.is_some_and(|mark| ledger.passed(mark)) || self.0.core.query()?;
+        if !ended {
+            // Zero overrides the process-wide timeout, whose expiry would pass for completion.
+            helper.enqueue(Work::Other, [], |_| {
+                self.0.core.submit_wait(helper, Some(0))
+            })?;
+        }
+        Ok(mark)
+    }
+
     /// The capture that `stream` is in, if the event can take part in one.
     #[inline(always)]
     fn capture_of<'a>(&self, stream: &'a Stream) -> Result<Capture<'a>> {
@@ -262,6 +291,9 @@ impl Family for Event {
         let capture = self.capture_of(stream)?;
         let mut history = self.history()?;
         history.check_wait(capture)?;
+        if seconds.is_some() && (capture.is_some() || history.is_external()) {
+            return Err(common::timeout_ignored("in a capture or in external use"));
+        }
         stream.enqueue(Work::Other, [], |_| {
             history.note_wait(WaitFlag::Default);
             self.0.core.submit_wait(stream, seconds)

@@ -64,7 +64,7 @@ impl History {
         }
     }
 
-    fn is_external(&self) -> bool {
+    pub fn is_external(&self) -> bool {
         self.record_flag == Some(RecordFlag::External) || self.wait_flag == Some(WaitFlag::External)
     }
 

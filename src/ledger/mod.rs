@@ -23,7 +23,7 @@ use std::sync::{Arc, Weak};
 pub(crate) use marks::{Mark, Marks, Pending};
 pub(crate) use object::{Heap, Object};
 pub(crate) use parking::is_crowd;
-pub(crate) use queue::{Queue, QueueSpec, Unreported};
+pub(crate) use queue::{AbortWatcher, Queue, QueueSpec, Unreported};
 pub(crate) use timeline::{Epoch, Timeline};
 pub(crate) use usage::{Holder, HostUsage, Loan, Usage};
 pub(crate) use wait::{Stall, lost_stream};

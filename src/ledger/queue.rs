@@ -1,12 +1,12 @@
 //! The runtime's stream behind a timeline.
 
-use std::sync::Arc;
 use std::sync::atomic::AtomicBool;
 use std::sync::atomic::Ordering::{Acquire, Release};
+use std::sync::{Arc, Weak};
 
 use parking_lot::Mutex;
 
-use super::{Mark, Object, Timeline};
+use super::{Ledger, Mark, Object, Timeline};
 use crate::call::{Context, Handle, call};
 use crate::error::{Error, Result};
 use crate::sys;
@@ -27,6 +27,12 @@ impl Unreported {
     pub fn take(&self) -> Result<()> {
         self.0.lock().take().map_or(Ok(()), Err)
     }
+}
+
+/// Something that waits for a stream's work and must learn when that is discarded.
+pub(crate) trait AbortWatcher: Send + Sync {
+    /// Called with no lock held.
+    fn aborted(&self, ledger: &Ledger);
 }
 
 /// How a stream comes into the ledger.
@@ -51,6 +57,7 @@ pub(crate) struct Queue {
     pub(super) retired: AtomicBool,
     reserved: bool,
     progress: Mutex<Progress>,
+    pub(super) watchers: Mutex<Vec<Weak<dyn AbortWatcher>>>,
     object: Option<Object>,
 }
 
@@ -72,8 +79,26 @@ impl Queue {
             retired: AtomicBool::new(false),
             reserved: spec.reserved,
             progress: Mutex::default(),
+            watchers: Mutex::default(),
             object: spec.object,
         }
+    }
+
+    /// Whether other code owns the stream, and so queues work that the ledger does not see.
+    pub fn is_adopted(&self) -> bool {
+        self.object.is_none()
+    }
+
+    /// Tells `watcher` of the stream's next abort, if it lives until then.
+    pub fn watch(&self, watcher: Weak<dyn AbortWatcher>) {
+        let mut watchers = self.watchers.lock();
+        if watchers.len() == watchers.capacity() {
+            watchers.retain(|watcher| watcher.strong_count() > 0);
+            // Room for as many again keeps the pruning linear overall.
+            let live = watchers.len();
+            watchers.reserve(live);
+        }
+        watchers.push(watcher);
     }
 
     pub(super) fn is_retired(&self) -> bool {

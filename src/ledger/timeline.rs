@@ -18,6 +18,8 @@ pub(crate) struct Timeline {
     open: AtomicU64,
     /// The latest mark whose work is known to have ended.
     completed: AtomicU64,
+    /// The mark of the latest work. Changes only under `lock`.
+    latest: AtomicU64,
     /// The mark of the latest graph replay. Changes only under `lock`.
     replayed: AtomicU64,
     /// The number of aborts under way, during which the runtime's word proves nothing.
@@ -37,6 +39,7 @@ impl Timeline {
             lock: Mutex::default(),
             open: AtomicU64::new(origin + 1),
             completed: AtomicU64::new(origin),
+            latest: AtomicU64::new(origin),
             replayed: AtomicU64::new(origin),
             aborts: AtomicU64::default(),
             lost: AtomicBool::default(),
@@ -79,6 +82,11 @@ impl Timeline {
     pub(super) fn passed(&self, mark: Mark) -> bool {
         // Acquire pairs with `raise`, so that what the device wrote is visible.
         self.completed.load(Acquire) >= mark.0
+    }
+
+    /// Whether no work has been queued since the epoch of `mark` was closed. Only a hint.
+    pub fn ends_at(&self, mark: Mark) -> bool {
+        self.latest.load(Relaxed) <= mark.0
     }
 
     /// Notes that the work up to a closed epoch has ended.
@@ -125,6 +133,14 @@ impl Epoch<'_> {
     pub fn mark(&self) -> Mark {
         // Relaxed: only the lock's holder writes it.
         Mark(self.timeline.open.load(Relaxed))
+    }
+
+    /// Notes that work is being queued, and gives its mark.
+    #[inline(always)]
+    pub fn note_work(&self) -> Mark {
+        let mark = self.mark();
+        self.timeline.latest.store(mark.0, Relaxed);
+        mark
     }
 
     /// Starts the next epoch and gives the mark of this one.

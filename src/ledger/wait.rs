@@ -27,6 +27,11 @@ impl Stall {
     pub fn new(ledger: &Ledger, replay: Mark) -> Self {
         Self(STALL.replace(Some((ledger, replay))))
     }
+
+    /// Whether the current thread is holding a replay back.
+    pub fn is_active() -> bool {
+        STALL.get().is_some()
+    }
 }
 
 impl Drop for Stall {
@@ -228,11 +233,16 @@ impl Ledger {
         let aborted = unsafe { call!(queue.context, aclrtStreamAbort(queue.raw.get())) };
         let took_effect = !matches!(aborted, Err(Error::Unsupported { .. }));
         let index = queue.timeline.open().timeline();
+        let mut watchers = Vec::new();
         if took_effect {
             self.disorder(index);
+            watchers = std::mem::take(&mut *queue.watchers.lock());
         }
         queue.timeline.end_abort(took_effect);
         self.poll(index, false);
+        for watcher in watchers.iter().filter_map(std::sync::Weak::upgrade) {
+            watcher.aborted(self);
+        }
         aborted
     }
 }

@@ -1,5 +1,6 @@
 //! Streams, and the one way in which work reaches them.
 
+mod failure;
 mod options;
 mod recorder;
 
@@ -72,7 +73,7 @@ impl Stream {
         if timeline.is_lost() {
             return Err(lost_stream());
         }
-        let mark = epoch.mark();
+        let mark = epoch.note_work();
         uses.into_iter()
             .try_for_each(|used| used.mark(&self.device, mark))?;
         submit(&epoch)
