@@ -1,6 +1,7 @@
 //! The C boundary: exported functions, and the instance that a call goes to.
 
 pub(crate) mod args;
+mod stand_ins;
 mod stubs;
 
 use std::cell::Cell;
@@ -91,7 +92,7 @@ static EXPORTED: LazyLock<Result<Arc<Shared>, SettingError>> = LazyLock::new(|| 
     Ok(shared)
 });
 
-pub(crate) fn exported_instance() -> Option<&'static Arc<Shared>> {
+fn exported_instance() -> Option<&'static Arc<Shared>> {
     EXPORTED.as_ref().ok()
 }
 

@@ -155,8 +155,8 @@ impl IdPool {
 
     pub fn take(&self, limit: usize) -> Option<Arc<Slot>> {
         let mut ids = lock(&self.0);
-        // Unused ids go first, so that an event's id changes from one record to the next.
-        let id = if (ids.made as usize) < limit {
+        // Keeping some ids free makes an event's id change from one record to the next.
+        let id = if ids.free.len() < 16 && (ids.made as usize) < limit {
             ids.made += 1;
             ids.made - 1
         } else {
