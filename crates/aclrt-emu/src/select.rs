@@ -7,7 +7,7 @@ use crate::settings::choice;
 use crate::{Builder, Emulator, SettingError};
 
 /// CANN where it is installed, and otherwise a fresh emulator with the settings of the
-/// [environment](crate#environment). `ACLRT_RUNTIME` forces the choice.
+/// [environment](crate#settings). `ACLRT_RUNTIME` forces the choice.
 ///
 /// # Errors
 /// If CANN is installed but broken, or forced but absent, or if a setting is not valid.
