@@ -121,10 +121,11 @@ unsafe extern "C" fn aclrtEmuWrite(
     from: *const u8,
     size: usize,
 ) -> c_int {
-    // SAFETY: as the caller promises. An empty write may come with a null pointer.
+    // An empty write may come with a null pointer.
     let bytes = if size == 0 {
         &[]
     } else {
+        // SAFETY: as the caller promises.
         unsafe { std::slice::from_raw_parts(from, size) }
     };
     status(call, |call| call.write(address as u64, bytes))

@@ -289,20 +289,21 @@ impl State {
         }
     }
 
-    /// Forgets a replay whose task was discarded, and gives the lanes that this stopped.
-    pub(super) fn cancel_replay(&mut self, graph: usize, started: bool) -> Vec<LaneId> {
+    /// Forgets a replay that was discarded from lane `id`, and stops it if it has started.
+    pub(super) fn cancel_replay(&mut self, id: LaneId, graph: usize, started: bool) {
         let Some(graph) = self.graphs.get_mut(graph) else {
-            return Vec::new();
+            return;
         };
         if !started {
             graph.pending -= 1;
-            return Vec::new();
+            return;
         }
         let lanes: Vec<_> = graph.branches.iter().map(|branch| branch.lane).collect();
-        lanes
-            .into_iter()
-            .flat_map(|lane| self.discard(lane))
-            .collect()
+        for lane in lanes {
+            self.discard(lane);
+            let stopped = self.lanes[lane].clock.clone();
+            self.lanes[id].clock.join(&stopped);
+        }
     }
 
     /// Reads a launch of a task group in order to run it, or rewrites it `with` another.

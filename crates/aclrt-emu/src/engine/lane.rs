@@ -58,7 +58,7 @@ pub(crate) struct Lane {
     pub pauses: usize,
     pub error: Option<Failure>,
     pub stops_on_failure: bool,
-    /// A failure injected into the next copy, fill, launch or replay.
+    /// A failure injected into the next copy, fill or launch.
     pub doomed: Option<i32>,
     listed: bool,
 }

@@ -369,8 +369,7 @@ impl State {
     }
 
     /// Throws away a lane's work, running or queued, with any replay that it has started.
-    /// Gives every lane that was stopped.
-    pub fn discard(&mut self, id: LaneId) -> Vec<LaneId> {
+    pub fn discard(&mut self, id: LaneId) {
         let replaying = matches!(self.lanes[id].stage, Stage::Replaying(_));
         self.forget_first(id);
         let lane = &mut self.lanes[id];
@@ -378,7 +377,7 @@ impl State {
         lane.finished += queue.len() as u64;
         lane.generation += 1;
         self.hosts_stale = true;
-        let mut stopped = vec![id];
+
         for (position, queued) in queue.into_iter().enumerate() {
             match queued.task.op {
                 Op::Record { signal, .. } => signal.lock().lost = true,
@@ -388,7 +387,7 @@ impl State {
                         .and_modify(|arrived| arrived.retain(|&party| party != id));
                 }
                 Op::Replay { graph, .. } => {
-                    stopped.extend(self.cancel_replay(graph, replaying && position == 0))
+                    self.cancel_replay(id, graph, replaying && position == 0);
                 }
                 Op::EndReplay { graph, done } => {
                     let access = self.lanes.access(id, queued.task.label);
@@ -398,13 +397,11 @@ impl State {
                 _ => {}
             }
         }
-        stopped
     }
 
     /// Discards a lane's work, after which the host may take it as over.
     pub fn abort(&mut self, id: LaneId) {
-        for lane in self.discard(id) {
-            self.host.observe(&self.lanes[lane].clock);
-        }
+        self.discard(id);
+        self.host.observe(&self.lanes[id].clock);
     }
 }

@@ -219,9 +219,6 @@ fn library_keeps_its_instance_alive() {
     let library = Emulator::builder().devices(5).build().library();
     let mut count = 0;
     // SAFETY: `count` outlives the call.
-    assert_eq!(
-        unsafe { library.api().aclrtGetDeviceCount.unwrap()(&mut count) },
-        0
-    );
-    assert_eq!(count, 5);
+    let code = unsafe { library.api().aclrtGetDeviceCount.unwrap()(&mut count) };
+    assert_eq!((code, count), (0, 5));
 }
