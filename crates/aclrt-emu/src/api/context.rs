@@ -48,6 +48,8 @@ pub(crate) struct Context {
     pub default_stream: usize,
     /// Its default stream and those that the program created.
     pub streams: BTreeSet<usize>,
+    /// Asked for on one of its streams, and true of them all.
+    pub stops_on_failure: bool,
     /// The failure that stopped it for good.
     pub failure: Option<Failure>,
     /// Its open captures, by mode.

@@ -180,8 +180,11 @@ impl Call<'_> {
             // These products skip a wait for another device's event, and say nothing.
             return Ok(());
         }
+        // These become waits on a word of memory, which have no timeout.
+        let on_memory =
+            event.device != device || event.flags == ACL_EVENT_IPC || event.in_external_use;
         let wait = Wait {
-            timeout,
+            timeout: timeout.filter(|_| !on_memory),
             _slot: slot,
             _pending: Some(Arc::clone(&event.waits)),
             ..Wait::on(signal)

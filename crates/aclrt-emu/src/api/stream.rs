@@ -33,6 +33,7 @@ pub(crate) struct Stream {
     pub capture: Option<Capturing>,
     pub group: GroupState,
     aborts: u64,
+    asked_to_stop: bool,
 }
 
 impl State {
@@ -54,6 +55,7 @@ impl State {
             capture: None,
             group,
             aborts: 0,
+            asked_to_stop: false,
         };
         self.streams.insert(handle, stream);
         if graph.is_none() {
@@ -283,18 +285,24 @@ impl Call<'_> {
 
     fn set_failure_mode(&mut self, handle: usize, mode: u64) -> Outcome {
         let stream = self.own_stream(handle)?;
-        let Stream { lane, flags, .. } = self.streams[stream];
+        let Stream {
+            context,
+            flags,
+            asked_to_stop,
+            ..
+        } = self.streams[stream];
         self.require(
             flags & ACL_STREAM_DEVICE_USE_ONLY == 0,
             "a failure mode on this kind of stream",
         )?;
         let stops = mode & 1 == 1;
         ensure!(
-            stops || !self.lanes[lane].stops_on_failure,
+            stops || !asked_to_stop,
             code::NOT_SUPPORTED,
             "stopping on failure cannot be undone"
         );
-        self.lanes[lane].stops_on_failure = stops;
+        self.streams[stream].asked_to_stop = stops;
+        self.contexts[context].stops_on_failure |= stops;
         Ok(())
     }
 

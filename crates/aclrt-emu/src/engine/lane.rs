@@ -57,7 +57,7 @@ pub(crate) struct Lane {
     pub generation: u64,
     pub pauses: usize,
     pub error: Option<Failure>,
-    pub stops_on_failure: bool,
+
     /// A failure injected into the next copy, fill or launch.
     pub doomed: Option<i32>,
     listed: bool,
@@ -114,7 +114,7 @@ impl Lanes {
             generation: previous.map_or(0, |lane| lane.generation),
             pauses: 0,
             error: None,
-            stops_on_failure: false,
+
             doomed: None,
             listed: previous.is_some_and(|lane| lane.listed),
         };

@@ -268,7 +268,8 @@ impl State {
             return Step::Blocked;
         };
         let holds = |current: u64| match flag {
-            0 => current >= value,
+            // The device's comparison is a signed one.
+            0 => current.cast_signed() >= value.cast_signed(),
             1 => current == value,
             2 => current & value != 0,
             _ => !(current | value) != 0,
@@ -356,12 +357,11 @@ impl State {
     }
 
     fn fail(&mut self, id: LaneId, failure: Failure) {
-        let lane = &mut self.lanes[id];
-        if !lane.stops_on_failure {
-            lane.error = Some(failure);
+        let context = self.lanes[id].context;
+        if !self.contexts[context].stops_on_failure {
+            self.lanes[id].error = Some(failure);
             return;
         }
-        let context = lane.context;
         self.contexts[context].failure = Some(failure);
         for stream in self.contexts[context].streams.clone() {
             self.discard(self.streams[stream].lane);

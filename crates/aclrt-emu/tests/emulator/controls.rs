@@ -79,7 +79,7 @@ fn failed_task_is_reported_once_and_later_tasks_run() {
 fn stop_on_failure_stops_the_whole_context_for_good() {
     let acl = Acl::new();
     let (stream, other, buffer) = (acl.stream(), acl.stream(), acl.buffer(1));
-    ok!(acl, aclrtSetStreamFailureMode(stream, 1));
+    ok!(acl, aclrtSetStreamFailureMode(other, 1));
     acl.emulator.fail_any_task(507015);
     acl.fill(stream, buffer, 1, 1);
     for stream in [stream, stream, other] {

@@ -169,3 +169,37 @@ fn older_products_skip_a_wait_for_another_device() {
         assert_eq!(status == ACL_STREAM_STATUS_NOT_READY, waits);
     }
 }
+
+#[test]
+fn value_wait_compares_as_signed() {
+    let acl = Acl::new();
+    let (word, mut status) = (acl.buffer(8), 0);
+    for (value, expected) in [
+        (u64::MAX, ACL_STREAM_STATUS_COMPLETE),
+        (1, ACL_STREAM_STATUS_NOT_READY),
+    ] {
+        ok!(
+            acl,
+            aclrtValueWait(word, value, ACL_STREAM_WAIT_VALUE_GEQ, null_mut())
+        );
+        acl.emulator.wait_until_idle();
+        ok!(acl, aclrtStreamQuery(null_mut(), &mut status));
+        assert_eq!(status, expected);
+    }
+}
+
+#[test]
+fn wait_timeout_fails_the_stream_except_on_an_ipc_event() {
+    let acl = Acl::new();
+    let (recorder, on_ipc, ordinary) = (acl.stream(), acl.stream(), acl.stream());
+    let ipc = make!(acl, aclrtCreateEventExWithFlag(ACL_EVENT_IPC));
+    let held = acl.emulator.pause(recorder);
+    for (stream, event) in [(on_ipc, ipc), (ordinary, acl.event())] {
+        ok!(acl, aclrtRecordEvent(event, recorder));
+        ok!(acl, aclrtStreamWaitEventWithTimeout(stream, event, 1));
+        acl.emulator.wait_until_idle();
+    }
+    assert_eq!(code!(acl, aclrtSynchronizeStream(ordinary)), 107019);
+    drop(held);
+    ok!(acl, aclrtSynchronizeStream(on_ipc));
+}
