@@ -165,6 +165,8 @@ features! {
     StreamAbort = aclrtStreamAbort,
     /// Many copies in one runtime call. Without it, a batch is copied one by one.
     BatchCopy = aclrtMemcpyBatchAsync,
+    /// A 2D copy within a device in one runtime call. Without it, rows are copied one by one.
+    DeviceCopy2d = aclrtMemcpy2dAsync,
     /// Filling with a 32-bit pattern in one runtime call. Without it, a fill takes several copies.
     WordFill = aclrtMemsetD32Async,
     /// Launching with an argument array, whose count and sizes are checked.

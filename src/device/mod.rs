@@ -5,10 +5,13 @@ mod resource;
 mod retained;
 mod shared;
 
+use std::collections::BTreeSet;
 use std::fmt;
 use std::sync::Arc;
 use std::sync::atomic::AtomicBool;
 use std::sync::atomic::Ordering::Relaxed;
+
+use parking_lot::Mutex;
 
 pub(crate) use cache::Block;
 pub(crate) use resource::{Resource, Use};
@@ -44,6 +47,7 @@ struct State {
     cache: Cache,
     errors: Unreported,
     stops_on_failure: AtomicBool,
+    peers: Mutex<BTreeSet<usize>>,
 }
 
 /// A device's memory, in bytes.
@@ -102,6 +106,7 @@ impl Device {
             cache: Cache::default(),
             errors: Unreported::default(),
             stops_on_failure: AtomicBool::new(false),
+            peers: Mutex::default(),
         })))
     }
 
@@ -210,6 +215,11 @@ impl Device {
 
     pub(crate) fn note_stop_on_failure(&self) {
         self.0.stops_on_failure.store(true, Relaxed);
+    }
+
+    /// The devices whose memory this one has been given access to.
+    pub(crate) fn peers(&self) -> &Mutex<BTreeSet<usize>> {
+        &self.0.peers
     }
 
     /// Whether a handle other than this one exists.

@@ -76,7 +76,7 @@ impl Device {
     ///
     /// Before it fails for lack of memory, it empties the [`Pool`](super::Pool) and waits for the
     /// work that still holds dropped buffers.
-    #[doc(alias = "aclrtMalloc")]
+    #[doc(alias("aclrtMalloc", "aclrtFree"))]
     pub fn buffer<T: Pod>(&self, len: usize) -> Result<DeviceBuffer<T>> {
         self.buffer_with(len, AllocationPolicy::default())
     }

@@ -45,7 +45,7 @@ impl Stream {
     }
 
     #[inline(always)]
-    fn memcpy<T>(
+    pub(super) fn memcpy<T>(
         &self,
         from: &Span<T>,
         to: &Span<T>,

@@ -1,29 +1,27 @@
 //! Setting every element to one value, which the runtime offers only for bytes and, lately, words.
 
+use std::array;
+
 use bytemuck::Pod;
 
 use super::DeviceBuffer;
 use crate::call::call;
-use crate::error::Result;
+use crate::error::{Error, Result};
 use crate::product::Feature;
 use crate::stream::{Stream, Work};
 
 /// How much of a pattern the host builds for a blocking fill.
 const HOST_CHUNK_BYTES: usize = 1 << 20;
 
-/// How many elements start a queued fill. Copies within the device then double them, at offsets
-/// that are multiples of 64 bytes, which some releases require.
-const SEED_ELEMENTS: usize = 64;
+/// The alignment that some releases require of both sides of a queued copy within a device.
+const COPY_ALIGNMENT: usize = 64;
 
-/// The `N` bytes that `value` repeats, if it does.
+/// The `N` bytes that a run of `value` repeats, if it does. `value` is not zero-sized.
 fn period<const N: usize>(value: &impl Pod) -> Option<[u8; N]> {
-    let (chunks, []) = bytemuck::bytes_of(value).as_chunks::<N>() else {
-        return None;
-    };
-    chunks
-        .first()
-        .copied()
-        .filter(|first| chunks.iter().all(|chunk| chunk == first))
+    let bytes = bytemuck::bytes_of(value);
+    let byte = |index: usize| bytes[index % bytes.len()];
+    let repeats = (0..bytes.len()).all(|index| byte(index) == byte(index + N));
+    repeats.then(|| array::from_fn(byte))
 }
 
 impl<T: Pod> DeviceBuffer<T> {
@@ -56,8 +54,9 @@ impl<T: Pod> DeviceBuffer<T> {
 impl Stream {
     /// Queues setting every element of `buffer` to `value`.
     ///
-    /// That is one task if `value` repeats one byte, as zero does, or with [`Feature::WordFill`]
-    /// four bytes. Otherwise it is a small upload and a logarithmic number of copies.
+    /// That is one runtime call if `value` repeats one byte, as zero does. With
+    /// [`Feature::WordFill`], so is a two- or four-byte value in a buffer of whole, aligned words.
+    /// Anything else is a small upload and a logarithmic number of copies.
     #[doc(alias("aclrtMemsetAsync", "aclrtMemsetD32Async"))]
     pub fn fill<T: Pod>(&self, buffer: &DeviceBuffer<T>, value: T) -> Result<()> {
         let bytes @ 1.. = buffer.0.bytes() else {
@@ -75,24 +74,39 @@ impl Stream {
         }
         if let Some(word) = period(&value).map(u32::from_ne_bytes)
             && address.cast::<u32>().is_aligned()
+            && bytes.is_multiple_of(4)
             && device.supports(Feature::WordFill)
         {
             // SAFETY: the buffer has `bytes / 4` aligned words, and is kept alive.
-            return self.enqueue(Work::Other, [buffer.used()], |_| unsafe {
+            let outcome = self.enqueue(Work::Other, [buffer.used()], |_| unsafe {
                 call!(
                     device,
                     aclrtMemsetD32Async(address, bytes, word, bytes / 4, stream)
                 )
             });
+            if !matches!(outcome, Err(Error::Unsupported { .. })) {
+                return outcome;
+            }
         }
-        let mut filled = SEED_ELEMENTS.min(buffer.len());
-        self.upload(
-            &device.pinned_from(&vec![value; filled])?,
-            &buffer.slice(..filled)?,
-        )?;
-        while filled < buffer.len() {
-            let len = filled.min(buffer.len() - filled);
-            self.copy(&buffer.slice(..len)?, &buffer.slice(filled..filled + len)?)?;
+        self.fill_by_doubling(buffer, value)
+    }
+
+    /// Uploads the first elements, and doubles them with copies between aligned addresses.
+    fn fill_by_doubling<T: Pod>(&self, buffer: &DeviceBuffer<T>, value: T) -> Result<()> {
+        let head = buffer.as_raw().addr().wrapping_neg() % COPY_ALIGNMENT;
+        let seed_len = (head.div_ceil(size_of::<T>()) + COPY_ALIGNMENT).min(buffer.len());
+        let seed = self.device().pinned_zeroed(seed_len)?;
+        seed.write()?.fill(value);
+        self.upload(&seed, &buffer.slice(..seed_len)?)?;
+        if seed_len == buffer.len() {
+            return Ok(());
+        }
+        let body = buffer.cast::<u8>()?.slice(head..)?;
+        // A multiple of both the alignment and the element's size, as is each double of it.
+        let mut filled = COPY_ALIGNMENT * size_of::<T>();
+        while filled < body.len() {
+            let len = filled.min(body.len() - filled);
+            self.copy(&body.slice(..len)?, &body.slice(filled..filled + len)?)?;
             filled += len;
         }
         Ok(())

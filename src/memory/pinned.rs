@@ -12,6 +12,9 @@ use crate::device::{Device, Resource};
 use crate::error::Result;
 use crate::ledger::{Heap, Object};
 
+/// The alignment that any host allocator gives. A type that needs more gets room to move.
+const HOST_ALIGNMENT: usize = 16;
+
 /// A range of page-locked host memory, which streams can copy to and from without blocking.
 ///
 /// The host reaches it through [`read`](Self::read) and [`write`](Self::write) guards. Those
@@ -33,23 +36,27 @@ pub struct PinnedBuffer<T>(pub(crate) Span<T>);
 
 impl Device {
     /// Allocates `len` zeroed elements of pinned memory, for use with this device.
-    #[doc(alias = "aclrtMallocHost")]
+    #[doc(alias("aclrtMallocHost", "aclrtFreeHost"))]
     pub fn pinned_zeroed<T: Pod>(&self, len: usize) -> Result<PinnedBuffer<T>> {
         let bytes = bytes_of::<T>(len)?;
         let mut address = Handle::NULL;
         let mut object = None;
         if bytes > 0 {
-            // SAFETY: `address` outlives the call.
+            let align = align_of::<T>();
+            let size = bytes + if align > HOST_ALIGNMENT { align } else { 0 };
+            let mut base = Handle::NULL;
+            // SAFETY: `base` outlives the call.
             self.allocate(Heap::Pinned, || unsafe {
-                call!(self, aclrtMallocHost(address.out(), bytes))
+                call!(self, aclrtMallocHost(base.out(), size))
             })?;
             let free = Object::new(self.context(), "pinned memory", move |context| {
                 // SAFETY: the ledger drops this once no handle and no work uses the memory.
-                unsafe { call!(context, aclrtFreeHost(address.get())) }
+                unsafe { call!(context, aclrtFreeHost(base.get())) }
             });
-            object = Some(free.holding(Heap::Pinned, bytes));
+            object = Some(free.holding(Heap::Pinned, size));
+            address = base.offset((base.get().addr().wrapping_neg() % align).min(size - bytes));
             require_aligned::<T>(address)?;
-            // SAFETY: the allocation is host memory of that size, which nothing else knows yet.
+            // SAFETY: these bytes lie in the allocation, host memory that nothing else knows yet.
             unsafe { address.get().cast::<u8>().write_bytes(0, bytes) };
         }
         // SAFETY: the resource owns an allocation of that size.
