@@ -9,6 +9,8 @@ mod graph;
 mod kernel;
 mod ledger;
 mod memory;
+#[cfg(feature = "ops")]
+pub mod ops;
 mod product;
 mod runtime;
 mod stream;

@@ -57,6 +57,10 @@ named_codes! {
     EVENT_SYNC_TIMEOUT = ACL_ERROR_RT_EVENT_SYNC_TIMEOUT, "A host wait on an event expired.";
     DRV_INTERNAL_ERROR = ACL_ERROR_RT_DRV_INTERNAL_ERROR, "The driver's catch-all.";
     STREAM_CAPTURE_INVALIDATED = ACL_ERROR_RT_STREAM_CAPTURE_INVALIDATED, "A failure spoiled the capture.";
+    OPERATOR_NULL_ARGUMENT = ACLNN_ERR_PARAM_NULLPTR, "An operator needs an argument that was left out.";
+    OPERATOR_INVALID_ARGUMENT = ACLNN_ERR_PARAM_INVALID, "An operator refused a shape, type or value.";
+    OPERATOR_TILING = ACLNN_ERR_INNER_TILING_ERROR, "An operator's kernel cannot handle the shapes.";
+    OPERATOR_NO_KERNEL = ACLNN_ERR_INNER_FIND_KERNEL_ERROR, "An operator has no kernel for the types or the product.";
 }
 
 impl ErrorCode {

@@ -1,0 +1,160 @@
+//! Finding an operator among the custom packages and CANN's libraries.
+
+use std::collections::HashMap;
+use std::ffi::{CStr, CString, c_void};
+use std::path::{self, Path, PathBuf};
+use std::{env, fs, io, mem};
+
+use parking_lot::Mutex;
+
+use crate::call::Handle;
+use crate::error::{Error, Result};
+use crate::sys::{self, Library, LoadError};
+
+/// Has the descriptors and executors.
+const BASE: &str = "libnnopbase.so";
+
+/// Every operator library links to [`BASE`], and so offers this. Probing for the operator itself
+/// would unload each library that lacks it, after that has registered its kernels with `BASE`.
+const PROBE: &CStr = c"aclCreateTensor";
+
+const IN_PACKAGE: &str = "op_api/lib/libcust_opapi.so";
+
+const SPLIT: [&str; 6] = [
+    "libopapi_math.so",
+    "libopapi_nn.so",
+    "libopapi_cv.so",
+    "libopapi_transformer.so",
+    "libopapi_oam.so",
+    "libopapi_legacy.so",
+];
+
+/// Older releases have only this one. It must not be mixed with the split ones.
+const SINGLE: &str = "libopapi.so";
+
+type Launch = unsafe extern "C" fn(
+    *mut c_void,
+    u64,
+    *mut sys::aclOpExecutor,
+    sys::aclrtStream,
+) -> sys::aclnnStatus;
+
+/// An operator's two functions, from one library. Libraries are never unloaded.
+#[derive(Clone, Copy)]
+pub(super) struct Phases {
+    /// Its type depends on the operator.
+    pub plan: Handle,
+    pub launch: Launch,
+}
+
+/// What one runtime has loaded.
+pub(super) struct Libraries {
+    pub base: Library,
+    found: Mutex<HashMap<&'static str, Phases>>,
+}
+
+impl Libraries {
+    pub fn load(runtime: &Library) -> Result<Self> {
+        Ok(Self {
+            base: runtime.companion(BASE, PROBE)?,
+            found: Mutex::default(),
+        })
+    }
+
+    /// The operator whose second phase is `launch` and whose first is `plan`.
+    pub fn operator(
+        &self,
+        runtime: &Library,
+        plan: &'static str,
+        launch: &'static str,
+    ) -> Result<Phases> {
+        if let Some(&phases) = self.found.lock().get(launch) {
+            return Ok(phases);
+        }
+        // Loading can take seconds, during which other threads go on with known operators.
+        let library = find(runtime, plan)?;
+        let function = |name| {
+            symbol(&library, name).ok_or_else(|| Error::Unsupported {
+                function: name,
+                reason: format!("{library} has only the operator's other phase"),
+            })
+        };
+        let phases = Phases {
+            plan: function(plan)?,
+            // SAFETY: the second phase of every operator has this signature.
+            launch: unsafe { mem::transmute::<*mut c_void, Launch>(function(launch)?.get()) },
+        };
+        self.found.lock().insert(launch, phases);
+        Ok(phases)
+    }
+}
+
+fn symbol(library: &Library, name: &str) -> Option<Handle> {
+    let address = library.symbol(&CString::new(name).ok()?)?;
+    Some(Handle::new(address.as_ptr()))
+}
+
+/// The first library with `function`. A damaged one ends the search, so that another operator of
+/// the same name never takes the place of its own unnoticed.
+fn find(runtime: &Library, function: &'static str) -> Result<Library> {
+    let packages = packages().into_iter().map(|folder| folder.join(IN_PACKAGE));
+    let built_in = SPLIT.into_iter().chain([SINGLE]).map(PathBuf::from);
+    let (mut is_split, mut tried) = (false, Vec::new());
+    for file in packages.chain(built_in) {
+        if is_split && file == Path::new(SINGLE) {
+            break;
+        }
+        let place = match runtime.companion(&file, PROBE) {
+            Ok(library) if symbol(&library, function).is_some() => return Ok(library),
+            Ok(library) => {
+                is_split |= file.is_relative();
+                library.to_string()
+            }
+            Err(LoadError::NotFound { .. }) => format!("{} (absent)", file.display()),
+            Err(damaged) => return Err(damaged.into()),
+        };
+        if !tried.contains(&place) {
+            tried.push(place);
+        }
+    }
+    let reason = format!(
+        "no operator library has it. Check its name, and that CANN's operator package is installed \
+         or the custom one is in ASCEND_CUSTOM_OPP_PATH. Tried:\n  - {}",
+        tried.join("\n  - ")
+    );
+    Err(Error::Unsupported { function, reason })
+}
+
+/// The absolute folders of the custom packages, highest priority first.
+fn packages() -> Vec<PathBuf> {
+    let listed = env::var_os("ASCEND_CUSTOM_OPP_PATH").unwrap_or_default();
+    let installed = env::var_os("ASCEND_OPP_PATH")
+        .filter(|folder| !folder.is_empty())
+        .map(|folder| vendors(&Path::new(&folder).join("vendors")));
+    env::split_paths(&listed)
+        .chain(installed.unwrap_or_default())
+        // This also drops empty entries, which the packages' own scripts leave.
+        .filter_map(|folder| path::absolute(folder).ok())
+        .collect()
+}
+
+/// The packages that `config.ini` lists, as in `load_priority=first,second`.
+fn vendors(folder: &Path) -> Vec<PathBuf> {
+    let file = folder.join("config.ini");
+    let config = fs::read_to_string(&file).unwrap_or_else(|error| {
+        // CANN too goes on without a file that it cannot read, and so without those kernels.
+        if error.kind() != io::ErrorKind::NotFound {
+            log::warn!("ignoring the packages in {}: {error}", file.display());
+        }
+        String::new()
+    });
+    let mut settings = config.lines().filter_map(|line| line.split_once('='));
+    let (_, names) = settings
+        .find(|(key, _)| key.trim() == "load_priority")
+        .unwrap_or_default();
+    let names = names.split(',').map(str::trim);
+    names
+        .filter(|name| !name.is_empty())
+        .map(|name| folder.join(name))
+        .collect()
+}
