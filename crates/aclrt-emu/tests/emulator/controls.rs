@@ -222,3 +222,16 @@ fn library_keeps_its_instance_alive() {
     let code = unsafe { library.api().aclrtGetDeviceCount.unwrap()(&mut count) };
     assert_eq!((code, count), (0, 5));
 }
+
+#[test]
+fn order_holds_along_a_chain_of_every_stream_the_product_has() {
+    let acl = Acl::new();
+    let (streams, buffer): (Vec<_>, _) = ((0..1984).map(|_| acl.stream()).collect(), acl.buffer(1));
+    assert_eq!(code!(acl, aclrtCreateStream(&mut null_mut())), 207005);
+    for (index, pair) in streams.windows(2).enumerate() {
+        acl.order(pair[0], pair[1]);
+        acl.fill(pair[1], buffer, 1, index as u8);
+    }
+    ok!(acl, aclrtSynchronizeDevice());
+    assert_eq!(acl.fetch(buffer, 1), [(1982 % 256) as u8]);
+}
