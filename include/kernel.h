@@ -109,6 +109,7 @@ aclError aclrtBinaryLoadFromData(const void*, size_t, const aclrtBinaryLoadOptio
 aclError aclrtBinaryLoadFromFile(const char*, aclrtBinaryLoadOptions*, aclrtBinHandle*);
 aclError aclrtBinaryUnLoad(aclrtBinHandle);
 aclError aclrtCheckArchCompatibility(const char*, int32_t*);
+aclError aclrtCtxGetFloatOverflowAddr(void**);
 aclError aclrtFunctionGetAvailDynUbufPerBlock(void*, uint32_t, size_t*);
 aclError aclrtFunctionGetBinary(aclrtFuncHandle, aclrtBinHandle*);
 aclError aclrtFunctionGetParamCount(const void*, size_t*);

@@ -1788,6 +1788,7 @@ function_table! {
         arg1: *const ::core::ffi::c_char,
         arg2: *mut i32,
     ) -> aclError;
+    pub fn aclrtCtxGetFloatOverflowAddr(arg1: *mut *mut ::core::ffi::c_void) -> aclError;
     pub fn aclrtFunctionGetAvailDynUbufPerBlock(
         arg1: *mut ::core::ffi::c_void,
         arg2: u32,

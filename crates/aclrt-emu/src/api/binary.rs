@@ -174,7 +174,7 @@ impl Call<'_> {
         ensure!(symbol != 0, code::INVALID_PARAM, "the symbol is null");
         let Some(stand_in) = stand_in::by_symbol(symbol) else {
             refuse!(
-                code::PARAM_INVALID,
+                ACL_ERROR_RT_INVALID_DEVICE_FUNCTION,
                 "no stand-in is registered with the symbol {symbol:#x}"
             )
         };
@@ -241,11 +241,23 @@ impl Call<'_> {
             matches!(self.settings.product, Product::A2 | Product::A3),
             "the hardware sync address",
         )?;
+        self.device_block(|device| &mut device.sync_address, out)
+    }
+
+    fn overflow_address(&mut self, out: HandleOut) -> Outcome {
+        self.device_block(|device| &mut device.overflow_address, out)
+    }
+
+    /// Gives the address of a block that the device makes on first use and keeps in `slot`.
+    fn device_block(
+        &mut self,
+        slot: fn(&mut super::context::Device) -> &mut Option<usize>,
+        out: HandleOut,
+    ) -> Outcome {
         let device = self.device()?;
-        let address = self.devices[device]
-            .sync_address
-            .or_else(|| self.memory.add_internal(&[0; 64], device));
-        self.devices[device].sync_address = address;
+        let known = *slot(&mut self.devices[device]);
+        let address = known.or_else(|| self.memory.add_internal(&[0; 64], device));
+        *slot(&mut self.devices[device]) = address;
         out.set_handle(address.ok_or_else(out_of_addresses)?)
     }
 }
@@ -266,4 +278,5 @@ entry_points! {
     aclrtFunctionGetParamInfo(function: *const c_void, index: usize, offset: *mut usize, size: *mut usize)
         => parameter(function, index, offset, size);
     aclrtGetHardwareSyncAddr(out: *mut *mut c_void) => sync_address(out);
+    aclrtCtxGetFloatOverflowAddr(out: *mut *mut c_void) => overflow_address(out);
 }

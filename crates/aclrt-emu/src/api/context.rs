@@ -24,6 +24,7 @@ pub(crate) struct Device {
     pub notify_ids: IdPool,
     pub peers: BTreeSet<usize>,
     pub sync_address: Option<usize>,
+    pub overflow_address: Option<usize>,
 }
 
 impl Device {
@@ -37,6 +38,7 @@ impl Device {
             notify_ids: IdPool::default(),
             peers: BTreeSet::new(),
             sync_address: None,
+            overflow_address: None,
         }
     }
 }
@@ -157,6 +159,7 @@ impl State {
         }
         self.devices[device].peers.clear();
         self.devices[device].sync_address = None;
+        self.devices[device].overflow_address = None;
     }
 }
 

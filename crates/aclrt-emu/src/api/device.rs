@@ -67,7 +67,7 @@ impl Call<'_> {
             ACL_DEV_ATTR_TOTAL_GLOBAL_MEM_SIZE => self.capacity() as i64,
             ACL_DEV_ATTR_PHY_CHIP_ID => id.into(),
             ACL_DEV_ATTR_IS_VIRTUAL => 0,
-            ACL_DEV_ATTR_NPU_ARCH => chip.arch,
+            ACL_DEV_ATTR_NPU_ARCH if self.settings.release >= crate::Release::V9_1 => chip.arch,
             ACL_DEV_ATTR_AICPU_CORE_NUM | 202..=212 | 302 | 401..=409 => {
                 refuse!(
                     code::NOT_SUPPORTED,
