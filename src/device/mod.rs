@@ -172,6 +172,11 @@ impl Device {
         self.0.context.raw.get()
     }
 
+    /// The library that the device is reached through, for C calls on raw handles.
+    pub fn library(&self) -> &sys::Library {
+        &self.0.context.library
+    }
+
     pub(crate) fn attribute(&self, attribute: sys::aclrtDevAttr) -> Result<i64> {
         let mut value = 0;
         // SAFETY: `value` outlives the call.

@@ -124,6 +124,28 @@ pub enum Error {
         mismatch: ArgumentMismatch,
     },
 
+    /// A kernel file cannot be loaded.
+    #[error("cannot load kernels from {path:?}: {cause}")]
+    #[non_exhaustive]
+    BinaryFile {
+        /// The path as it was given.
+        path: std::path::PathBuf,
+        /// What is wrong with it.
+        cause: std::io::Error,
+    },
+
+    /// The run-time compiler refused a source.
+    #[error("cannot compile {name} ({failure})\n{log}")]
+    #[non_exhaustive]
+    Compile {
+        /// The source's name.
+        name: Box<str>,
+        /// The compiler's messages.
+        log: Box<str>,
+        /// The compiler's answer.
+        failure: Failure,
+    },
+
     /// A request that the runtime would refuse, silently ignore or be spoiled by. The text gives
     /// the rule.
     #[error("{0}")]
@@ -174,7 +196,9 @@ impl Error {
     pub fn code(&self) -> Option<ErrorCode> {
         match self {
             Self::Runtime(failure) | Self::Timeout(failure) => Some(failure.code),
-            Self::OutOfResources { failure, .. } => Some(failure.code),
+            Self::OutOfResources { failure, .. } | Self::Compile { failure, .. } => {
+                Some(failure.code)
+            }
             _ => None,
         }
     }

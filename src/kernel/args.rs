@@ -14,17 +14,23 @@ use crate::memory::DeviceBuffer;
 ///
 /// | Rust | The kernel gets |
 /// |---|---|
-/// | `&DeviceBuffer<T>` | its address, and the buffer is kept alive |
+/// | `&DeviceBuffer<T>`, whole or a slice | its address, and the buffer is kept alive |
 /// | `Option<&DeviceBuffer<T>>` | the same, or a null pointer |
 /// | any [`Pod`] value: numbers, `f16`, `bf16`, arrays, `#[repr(C)]` structs | a copy |
 ///
 /// `Kind` only keeps these cases apart, and is always inferred.
 #[allow(private_bounds)]
+#[diagnostic::on_unimplemented(
+    note = "a kernel argument is `&DeviceBuffer<T>`, `Option<&DeviceBuffer<T>>` or a `Pod` value"
+)]
 pub trait KernelArg<Kind>: Argument<Kind> {}
 
 /// All the arguments of a launch: a tuple of up to 32 [`KernelArg`]s, or an
 /// [`&ArgList`](super::ArgList). `Kinds` is always inferred.
 #[allow(private_bounds)]
+#[diagnostic::on_unimplemented(
+    note = "pass a tuple, such as `(&x, 8u32)`, `(&x,)` or `()`, or an `&ArgList`"
+)]
 pub trait KernelArgs<Kinds>: Arguments<Kinds> {}
 
 /// An argument as the kernel sees it.
@@ -36,7 +42,7 @@ pub(crate) struct Value<'a> {
 
 impl<'a> Value<'a> {
     #[inline(always)]
-    fn address(address: &'a Handle) -> Self {
+    pub fn address(address: &'a Handle) -> Self {
         // SAFETY: a handle is a pointer, so all its bytes are initialised.
         let bytes =
             unsafe { slice::from_raw_parts((&raw const *address).cast(), size_of::<Handle>()) };

@@ -1,9 +1,11 @@
 //! One kernel, and what its metadata says about its parameters.
 
+use std::ffi::c_void;
 use std::fmt;
 use std::sync::Arc;
 
 use super::args::Arguments;
+use super::hidden::Hidden;
 use crate::call::{Handle, call};
 use crate::device::{Device, Resource, Use};
 use crate::error::{ArgumentMismatch, Error, ErrorCode, Result};
@@ -11,13 +13,59 @@ use crate::product::Feature;
 use crate::sys;
 
 /// A function that [`Stream::launch`](crate::Stream::launch) can run. It keeps its binary loaded.
+///
+/// ```
+/// # aclrt_emu::register_kernel("add", &[8, 8, 8, 4], |_| Ok(()));
+/// # let device = aclrt_emu::Emulator::new().runtime()?.device(0)?;
+/// # let image = aclrt_emu::image();
+/// use aclrt::{KernelType, LaunchPath};
+///
+/// let add = device.load_binary(&image)?.kernel("add")?;
+/// assert_eq!(add.kernel_type()?, KernelType::Vector);
+/// if add.launch_path() == LaunchPath::ArgsArray {
+///     assert_eq!(add.parameter_sizes(), Some(vec![8, 8, 8, 4]));
+/// }
+/// # Ok::<(), Box<dyn std::error::Error>>(())
+/// ```
 #[derive(Clone)]
+#[doc(alias = "aclrtFuncHandle")]
 pub struct Kernel {
     binary: Arc<Resource>,
     raw: Handle,
     name: Arc<str>,
-    /// `None` if the release or the binary has no parameter metadata.
+    /// `None` if the release or the binary has no parameter metadata. Hidden ones are included.
     pub(super) parameters: Option<Arc<[Parameter]>>,
+    pub(super) hidden: Hidden,
+}
+
+/// The cores that a kernel runs on.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+#[doc(alias = "aclrtKernelType")]
+#[non_exhaustive]
+pub enum KernelType {
+    /// AI Cores, with no distinction between cube and vector.
+    AiCore,
+    /// Cube (matrix) cores.
+    Cube,
+    /// Vector cores.
+    Vector,
+    /// Both cube and vector cores.
+    Mix,
+    /// AI CPUs.
+    AiCpu,
+    /// A type that this crate does not know.
+    Unknown,
+}
+
+/// The C call that launches a kernel.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+#[non_exhaustive]
+pub enum LaunchPath {
+    /// `aclrtLaunchKernelWithArgsArray`. The arguments' count and sizes are checked.
+    ArgsArray,
+    /// `aclrtLaunchKernelWithHostArgs`, for a release before 9.1 or a binary without parameter
+    /// metadata. The arguments are not checked.
+    HostArgs,
 }
 
 /// Where a parameter lies in the packed arguments.
@@ -25,6 +73,43 @@ pub struct Kernel {
 pub(super) struct Parameter {
     pub offset: usize,
     pub size: usize,
+}
+
+impl Device {
+    /// The kernel of a `__global__` function that `bisheng` compiled into this program, or into a
+    /// library that it has loaded. Needs CANN 9.1.
+    ///
+    /// # Safety
+    ///
+    /// The code that holds `function` must stay loaded while the kernel, a launch of it or a graph
+    /// with such a launch exists.
+    #[doc(alias = "aclrtGetFuncBySymbol")]
+    pub unsafe fn linked_kernel(&self, function: *const c_void) -> Result<Kernel> {
+        /// The runtime cannot say how long a name is, and refuses a buffer that is too short.
+        const NAME_CAPACITY: u32 = 1 << 16;
+        const UNKNOWN: ErrorCode = ErrorCode::new(sys::ACL_ERROR_RT_INVALID_DEVICE_FUNCTION);
+
+        let mut raw = Handle::NULL;
+        // SAFETY: the runtime only looks the address up, and `raw` outlives the call.
+        match unsafe { call!(self, aclrtGetFuncBySymbol(function, raw.out())) } {
+            Err(error) if matches!(error.code(), Some(UNKNOWN | ErrorCode::INVALID_PARAM)) => {
+                return Err(Error::invalid(format!(
+                    "{function:p} is not the address of a linked `__global__` function"
+                )));
+            }
+            found => found?,
+        }
+        let mut name = vec![0_u8; NAME_CAPACITY as usize];
+        let buffer = name.as_mut_ptr().cast();
+        // SAFETY: the function is live, and the buffer has the stated capacity.
+        unsafe { call!(self, aclrtGetFunctionName(raw.get(), NAME_CAPACITY, buffer)) }?;
+        let name = String::from_utf8_lossy(&name);
+        Kernel::new(
+            Resource::new(self, None),
+            raw,
+            name.trim_end_matches('\0').into(),
+        )
+    }
 }
 
 impl Kernel {
@@ -35,6 +120,7 @@ impl Kernel {
             raw,
             name,
             parameters,
+            hidden: Hidden::default(),
         })
     }
 
@@ -42,6 +128,43 @@ impl Kernel {
     #[doc(alias = "aclrtGetFunctionName")]
     pub fn name(&self) -> &str {
         &self.name
+    }
+
+    /// The cores that the kernel runs on.
+    #[doc(alias = "aclrtGetFunctionAttribute")]
+    pub fn kernel_type(&self) -> Result<KernelType> {
+        let (attribute, mut value) = (sys::ACL_FUNC_ATTR_KERNEL_TYPE, 0);
+        // SAFETY: the function is live, and `value` outlives the call.
+        unsafe {
+            call!(
+                self.device(),
+                aclrtGetFunctionAttribute(self.as_raw(), attribute, &mut value)
+            )
+        }?;
+        Ok(match value.try_into() {
+            Ok(sys::ACL_KERNEL_TYPE_AICORE) => KernelType::AiCore,
+            Ok(sys::ACL_KERNEL_TYPE_CUBE) => KernelType::Cube,
+            Ok(sys::ACL_KERNEL_TYPE_VECTOR) => KernelType::Vector,
+            Ok(sys::ACL_KERNEL_TYPE_MIX) => KernelType::Mix,
+            Ok(sys::ACL_KERNEL_TYPE_AICPU) => KernelType::AiCpu,
+            _ => KernelType::Unknown,
+        })
+    }
+
+    /// The size in bytes of each argument that a launch must pass; a buffer takes 8. `None` on
+    /// [`LaunchPath::HostArgs`].
+    #[doc(alias("aclrtFunctionGetParamCount", "aclrtFunctionGetParamInfo"))]
+    pub fn parameter_sizes(&self) -> Option<Vec<usize>> {
+        let parameters = self.visible_parameters()?;
+        Some(parameters.iter().map(|parameter| parameter.size).collect())
+    }
+
+    /// How the kernel is launched, and so whether its arguments are checked.
+    pub fn launch_path(&self) -> LaunchPath {
+        match self.parameters {
+            Some(_) => LaunchPath::ArgsArray,
+            None => LaunchPath::HostArgs,
+        }
     }
 
     /// The device that the kernel runs on.
@@ -58,6 +181,11 @@ impl Kernel {
     #[inline(always)]
     pub(crate) fn used(&self) -> Use<'_> {
         Use::new(&self.binary)
+    }
+
+    /// The parameters without the hidden ones, which were found to fit when they were declared.
+    pub(super) fn visible_parameters(&self) -> Option<&[Parameter]> {
+        self.hidden.visible(self.parameters.as_ref()?)
     }
 
     /// The runtime reads as many arguments, and bytes of each, as the metadata says.

@@ -1,10 +1,11 @@
 //! Launching, with an argument array or with packed arguments.
 
+use std::ffi::c_void;
 use std::ptr;
 
 use smallvec::SmallVec;
 
-use super::args::Arguments;
+use super::args::{Arguments, Value};
 use super::{Kernel, KernelArgs, LaunchConfig};
 use crate::call::call;
 use crate::error::Result;
@@ -16,13 +17,14 @@ pub(crate) type Packed = SmallVec<[u8; 512]>;
 
 impl Kernel {
     /// Checks `args` if there is metadata, and lays them out by it. Otherwise the layout is the
-    /// compiler's: each argument aligned to at least 4 bytes, and the whole to 8.
+    /// compiler's: each argument aligned to at least 4 bytes, and the whole to 8. Hidden arguments
+    /// are included.
     pub(crate) fn pack<Kinds>(&self, args: &impl Arguments<Kinds>) -> Result<Packed> {
-        if let Some(parameters) = &self.parameters {
+        if let Some(parameters) = self.visible_parameters() {
             self.check(parameters, args)?;
         }
         let mut packed = Packed::new();
-        for (position, value) in args.values().enumerate() {
+        for (position, value) in self.hidden.around(args).enumerate() {
             let offset = match &self.parameters {
                 Some(parameters) => parameters[position].offset,
                 None => packed.len().next_multiple_of(value.align.max(4)),
@@ -44,11 +46,23 @@ impl Stream {
     /// Where the release and the binary have parameter metadata, a wrong count or size is
     /// [`Error::KernelArguments`](crate::Error::KernelArguments).
     ///
+    /// ```
+    /// # aclrt_emu::register_kernel("add", &[8, 8, 8, 4], |_| Ok(()));
+    /// # let device = aclrt_emu::Emulator::new().runtime()?.device(0)?;
+    /// # let add = device.load_binary(&aclrt_emu::image())?.kernel("add")?;
+    /// let (stream, x) = (device.stream()?, device.zeroed::<f32>(1024)?);
+    /// // SAFETY: `add` takes three `f32` buffers and a `u32` length, and stays within that length.
+    /// unsafe { stream.launch(&add, 8, (&x, &x, &x, 1024u32))? };
+    /// stream.synchronize()?;
+    /// # Ok::<(), Box<dyn std::error::Error>>(())
+    /// ```
+    ///
     /// # Safety
     ///
-    /// `args` must have the types of the kernel's parameters. With them, the kernel must touch no
-    /// memory outside the buffers that are passed or kept alive. Inside a capture or an update,
-    /// this must hold for every replay, whatever those buffers contain by then.
+    /// `args` must have the types of the kernel's parameters, and its hidden parameters must have
+    /// been [declared](Kernel::with_hidden_args). With these, the kernel must touch no memory
+    /// outside the buffers that are passed or kept alive. Inside a capture or an update, this must
+    /// hold for every replay, whatever those buffers contain by then.
     #[doc(alias("aclrtLaunchKernelWithArgsArray", "aclrtLaunchKernelWithHostArgs"))]
     #[inline]
     pub unsafe fn launch<Kinds>(
@@ -58,41 +72,61 @@ impl Stream {
         args: impl KernelArgs<Kinds>,
     ) -> Result<()> {
         config.into().with_raw(|blocks, config| {
-            let Some(parameters) = &kernel.parameters else {
+            let (Some(parameters), true) = (&kernel.parameters, kernel.hidden.is_empty()) else {
                 // SAFETY: the caller's promise is the same, and `config` is null or valid.
-                return unsafe { self.launch_packed(kernel, blocks, config, &args) };
+                return unsafe { self.launch_rearranged(kernel, blocks, config, &args) };
             };
             kernel.check(parameters, &args)?;
-            let mut pointers = args.pointers();
-            let (function, pointers) = (kernel.as_raw(), pointers.as_mut().as_mut_ptr());
-            // SAFETY: the runtime copies, during the call, exactly the values that were checked.
-            // The code and the buffers are kept alive, and the caller vouches for the kernel.
-            self.enqueue(Work::Launch, args.uses(kernel.used()), |_| unsafe {
-                call!(
-                    self.device(),
-                    aclrtLaunchKernelWithArgsArray(
-                        function,
-                        blocks,
-                        self.as_raw(),
-                        config,
-                        pointers
-                    )
-                )
-            })
+            // SAFETY: as above, and the values were checked against all the parameters.
+            unsafe { self.launch_array(kernel, blocks, config, &args, args.pointers().as_mut()) }
         })
     }
 
     /// # Safety
     ///
+    /// As for [`launch`](Self::launch), and `config` must be null or valid. `pointers` must lead to
+    /// a value of the right size for each parameter in the kernel's metadata.
+    #[inline(always)]
+    unsafe fn launch_array<Kinds>(
+        &self,
+        kernel: &Kernel,
+        blocks: u32,
+        config: *mut sys::aclrtLaunchKernelCfg,
+        args: &impl Arguments<Kinds>,
+        pointers: &mut [*mut c_void],
+    ) -> Result<()> {
+        let (function, pointers) = (kernel.as_raw(), pointers.as_mut_ptr());
+        // SAFETY: the runtime copies the values during the call. The code and the buffers are kept
+        // alive, and the caller vouches for the kernel.
+        self.enqueue(Work::Launch, args.uses(kernel.used()), |_| unsafe {
+            call!(
+                self.device(),
+                aclrtLaunchKernelWithArgsArray(function, blocks, self.as_raw(), config, pointers)
+            )
+        })
+    }
+
+    /// Launches a kernel that has hidden parameters, or no metadata.
+    ///
+    /// # Safety
+    ///
     /// As for [`launch`](Self::launch), and `config` must be null or valid.
     #[inline(never)]
-    unsafe fn launch_packed<Kinds>(
+    unsafe fn launch_rearranged<Kinds>(
         &self,
         kernel: &Kernel,
         blocks: u32,
         config: *mut sys::aclrtLaunchKernelCfg,
         args: &impl Arguments<Kinds>,
     ) -> Result<()> {
+        if let Some(parameters) = kernel.visible_parameters() {
+            kernel.check(parameters, args)?;
+            let values = kernel.hidden.around(args);
+            let mut pointers: SmallVec<[_; 64]> = values.map(Value::pointer).collect();
+            // SAFETY: the caller's promise. The visible values were checked just now, and the
+            // hidden ones when they were declared.
+            return unsafe { self.launch_array(kernel, blocks, config, args, &mut pointers) };
+        }
         let mut packed = kernel.pack(args)?;
         let (function, stream) = (kernel.as_raw(), self.as_raw());
         let (bytes, size, none) = (packed.as_mut_ptr().cast(), packed.len(), ptr::null_mut());

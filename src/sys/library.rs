@@ -99,7 +99,6 @@ impl Library {
     ///
     /// If this library has `probe` already, the result is a view of the same symbols. Otherwise
     /// `file` is opened: as it is if absolute, else beside this library or on the loader's path.
-    #[allow(dead_code)]
     pub(crate) fn companion(
         &self,
         file: impl AsRef<Path>,
