@@ -1,12 +1,21 @@
 //! The examples' kernels: Ascend C in `kernels.asc` for a device, and stand-ins for the emulator.
 
-use aclrt::{Device, DeviceBuffer, Kernel, Result, Stream};
+use std::env;
+
+use aclrt::sys::LoadError;
+use aclrt::{Binary, Device, DeviceBuffer, Error, Kernel, Result, Source, Stream};
 
 const BLOCKS: u32 = 8;
 
+/// Names an object file with `add` and `scale`, to load instead of compiling them.
+const OBJECT_VARIABLE: &str = "ACLRT_EXAMPLE_KERNELS";
+
 /// Element-wise arithmetic on `f32`, with the launches wrapped so that they are safe to call.
+#[derive(Debug)]
 pub struct Kernels {
+    /// Takes `(x, y, z, len: u32)`.
     pub add: Kernel,
+    /// Takes `(x, y, factor: f32, len: u32)`.
     pub scale: Kernel,
 }
 
@@ -14,7 +23,9 @@ impl Kernels {
     /// `None`, with a note, where the kernels cannot be compiled.
     pub fn load(device: &Device) -> Result<Option<Self>> {
         register_stand_ins();
-        let binary = device.load_binary(&aclrt_emu::image())?;
+        let Some(binary) = binary(device)? else {
+            return Ok(None);
+        };
         Ok(Some(Self {
             add: binary.kernel("add")?,
             scale: binary.kernel("scale")?,
@@ -45,6 +56,29 @@ impl Kernels {
         let len = clamp(x.len().min(y.len()));
         // SAFETY: `scale` takes two `f32` buffers, an `f32` and a `u32` length, and stays within it.
         unsafe { stream.launch(&self.scale, BLOCKS, (x, y, factor, len)) }
+    }
+}
+
+/// The Ascend C source of both kernels.
+pub fn source() -> Source {
+    Source::new("kernels.asc", include_str!("kernels.asc")).option("-O2")
+}
+
+/// Both kernels, compiled now or ahead of time. `None`, with a note, if neither is possible.
+pub fn binary(device: &Device) -> Result<Option<Binary>> {
+    if let Some(path) = env::var_os(OBJECT_VARIABLE).filter(|path| !path.is_empty()) {
+        return device.load_binary_file(path).map(Some);
+    }
+    match device.compile(&source()) {
+        Err(reason @ (Error::Unsupported { .. } | Error::Load(LoadError::NotFound { .. }))) => {
+            // Only the emulator comes from no file, and its image serves every product.
+            if device.library().path().is_none() {
+                return device.load_binary(&aclrt_emu::image()).map(Some);
+            }
+            println!("skipped: set {OBJECT_VARIABLE} to a compiled object, since {reason}");
+            Ok(None)
+        }
+        compiled => compiled?.load(device).map(Some),
     }
 }
 

@@ -10,6 +10,7 @@ use std::process::ExitCode;
 
 use aclrt::{Device, Feature, Runtime};
 
+/// The result of an example, or of a step of one.
 pub type Outcome<T = ()> = Result<T, Box<dyn Error + Send + Sync>>;
 
 /// Runs `example` on CANN if it is installed and otherwise on the emulator, and says which.
