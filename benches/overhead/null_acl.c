@@ -1,0 +1,39 @@
+/* An AscendCL runtime that only counts calls, so that the bindings' cost is all there is to time. */
+#include "null.h"
+
+static _Atomic size_t allocations;
+static void *current;
+
+size_t null_allocations(void) { return allocations; }
+
+int aclrtSetDevice(void) { current = new_handle(); return 0; }
+int aclrtGetCurrentContext(void **out) { calls++; *out = current; return 0; }
+int aclrtSetCurrentContext(void *context) { calls++; current = context; return 0; }
+int aclrtGetDeviceCount(uint32_t *out) { *out = 1; return 0; }
+const char *aclrtGetSocName(void) { return "Ascend910B3"; }
+
+int aclrtMalloc(void **out) { calls++; allocations++; *out = new_handle(); return 0; }
+int aclrtFree(void) { calls++; allocations--; return 0; }
+
+/* A stream that is always busy, and events that complete: the worst case for parked memory. */
+int aclrtStreamQuery(void *stream, int *status) { calls++; *status = 1; return 0; }
+int aclrtQueryEventStatus(void *event, int *status) { calls++; *status = 1; return 0; }
+
+/* Every kernel takes three buffers and a 32-bit scalar. */
+int aclrtBinaryLoadFromData(void *image, size_t size, void *options, void **out) { *out = new_handle(); return 0; }
+int aclrtBinaryGetFunction(void *binary, const char *name, void **out) { *out = new_handle(); return 0; }
+int aclrtFunctionGetParamCount(void *function, size_t *count) { *count = 4; return 0; }
+int aclrtFunctionGetParamInfo(void *function, size_t index, size_t *offset, size_t *size) {
+    *offset = 8 * index;
+    *size = index < 3 ? 8 : 4;
+    return 0;
+}
+int aclrtGetFunctionAttribute(void *function, int attribute, int64_t *value) { *value = 2; return 0; }
+int aclmdlRICaptureEnd(void *stream, void **out) { *out = new_handle(); return 0; }
+
+CREATES(aclrtCreateStreamWithConfig) CREATES(aclrtCreateEventExWithFlag)
+
+SUCCEEDS(aclInit) SUCCEEDS(aclrtBinaryUnLoad) SUCCEEDS(aclrtDestroyEvent) SUCCEEDS(aclrtDestroyStream)
+SUCCEEDS(aclrtLaunchKernelWithArgsArray) SUCCEEDS(aclrtMemcpyAsync) SUCCEEDS(aclrtRecordEvent)
+SUCCEEDS(aclrtStreamWaitEvent) SUCCEEDS(aclrtSynchronizeStream) SUCCEEDS(aclmdlRICaptureBegin)
+SUCCEEDS(aclmdlRIExecuteAsync) SUCCEEDS(aclmdlRIDestroy)

@@ -1,0 +1,115 @@
+//! What must not get dearer as a program grows.
+
+use std::sync::Barrier;
+use std::thread;
+
+use aclrt::{DeviceBuffer, Stream};
+
+use crate::measure::{Cost, Subject, interleave, subject};
+use crate::{Bench, Outcome, heap, verdict};
+
+/// The most that the large case may cost against the small one.
+const FLAT: f64 = 1.5;
+
+fn row(what: &str, [small, large]: [Cost; 2]) {
+    let verdict = verdict(large.nanos / small.nanos, FLAT);
+    println!("| {what} | {:.1} ns | {:.1} ns | {verdict} |", small.nanos, large.nanos);
+}
+
+pub fn report(bench: &Bench) -> Outcome {
+    println!("| Case | Small | Large | Ratio |");
+    println!("|---|---|---|---|");
+    replay(bench)?;
+    threads(bench)?;
+    grow(bench, "1,000 or 100,000 live buffers", [(1000, 2), (100_000, 2)])?;
+    grow(bench, "2 or 500 streams", [(1000, 2), (1000, 500)])?;
+    println!();
+    churn(bench, "from the pool", |stream| stream.scratch(8))?;
+    churn(bench, "from the runtime", |stream| stream.device().buffer(8))
+}
+
+fn replay(bench: &Bench) -> Outcome {
+    let stream = &bench.device.stream()?;
+    let holding = |count| -> Outcome<Subject<'_>> {
+        let buffers = bench.buffers(count)?;
+        let graph = bench.device.capture(|capture| {
+            buffers.iter().try_for_each(|buffer| bench.launch(capture.stream(), [buffer; 3]))
+        })?;
+        Ok(subject(&bench.library, move || stream.replay(&graph)))
+    };
+    row("replay, 10 or 10,000 retained buffers", interleave([holding(10)?, holding(10_000)?]));
+    Ok(())
+}
+
+fn threads(bench: &Bench) -> Outcome {
+    let weights = &bench.buffers(2)?;
+    // The median batch of the slower thread: the best might come from a moment without the other.
+    let launching = |threads| {
+        let start = &Barrier::new(threads);
+        let median = || {
+            let (stream, output) = (bench.device.stream().unwrap(), bench.buffers(1).unwrap());
+            let launch = || bench.launch(&stream, [&weights[0], &weights[1], &output[0]]);
+            let mut batch = subject(&bench.library, launch);
+            start.wait();
+            let mut costs: Vec<_> = (0..1000).map(|_| batch()).collect();
+            costs.sort_by(|a, b| a.nanos.total_cmp(&b.nanos));
+            costs[costs.len() / 2]
+        };
+        thread::scope(|scope| {
+            let workers: Vec<_> = (0..threads).map(|_| scope.spawn(median)).collect();
+            let costs = workers.into_iter().map(|worker| worker.join().unwrap());
+            costs.max_by(|a, b| a.nanos.total_cmp(&b.nanos)).unwrap()
+        })
+    };
+    row("launch, 1 or 2 threads sharing weights", [launching(1), launching(2)]);
+    Ok(())
+}
+
+/// Times a launch, a drop and a synchronize among so many buffers and streams, all of which have
+/// work pending.
+fn grow(bench: &Bench, what: &str, sizes: [(usize, usize); 2]) -> Outcome {
+    let measure = |(buffers, streams): (usize, usize)| -> Outcome<[Cost; 3]> {
+        let streams = (0..streams).map(|_| bench.device.stream()).collect::<Result<Vec<_>, _>>()?;
+        let buffers = bench.buffers(buffers)?;
+        for (buffer, stream) in buffers.iter().zip(streams.iter().cycle()) {
+            bench.launch(stream, [buffer; 3])?;
+        }
+        let (stream, [x, y, z, ..]) = (&streams[0], &buffers[..]) else { unreachable!() };
+        let costs = interleave([
+            subject(&bench.library, || bench.launch(stream, [x, y, z])),
+            subject(&bench.library, || bench.launch(stream, [x, y, &bench.device.buffer(8)?])),
+            subject(&bench.library, || bench.launch(stream, [x, y, z]).and(stream.synchronize())),
+        ]);
+        drop((streams, buffers));
+        bench.device.synchronize()?;
+        Ok(costs)
+    };
+    let (small, large) = (measure(sizes[0])?, measure(sizes[1])?);
+    for (index, name) in ["launch", "unpooled allocate-launch-drop", "launch + synchronize"].iter().enumerate() {
+        row(&format!("{name}, {what}"), [small[index], large[index]]);
+    }
+    Ok(())
+}
+
+/// Allocates, launches and drops a million times on a stream that never reports idle.
+fn churn(
+    bench: &Bench,
+    source: &str,
+    allocate: impl Fn(&Stream) -> aclrt::Result<DeviceBuffer<f32>>,
+) -> Outcome {
+    let stream = bench.device.stream()?;
+    let (host, device) = (heap::bytes(), bench.library.allocations());
+    let mut peak = (0, 0);
+    print!("A million rounds of allocate-launch-drop {source}, never synchronized: the peak is");
+    for round in 1..=1_000_000 {
+        bench.launch(&stream, [&allocate(&stream)?; 3])?;
+        let live = bench.library.allocations().saturating_sub(device);
+        peak = (peak.0.max(heap::bytes() - host), peak.1.max(live));
+        match round {
+            1000 => print!(" {} host bytes and {} device blocks after 1,000,", peak.0, peak.1),
+            1_000_000 => println!(" and {} and {} at the end.", peak.0, peak.1),
+            _ => {}
+        }
+    }
+    Ok(())
+}
