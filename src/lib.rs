@@ -8,6 +8,7 @@ mod event;
 mod graph;
 mod kernel;
 mod ledger;
+mod lock;
 mod memory;
 #[cfg(feature = "ops")]
 pub mod ops;

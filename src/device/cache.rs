@@ -4,10 +4,9 @@ use std::collections::VecDeque;
 use std::mem;
 use std::sync::Arc;
 
-use parking_lot::Mutex;
-
 use crate::call::Handle;
-use crate::ledger::{Ledger, Marks, Object, is_crowd};
+use crate::ledger::{Ledger, Mark, Marks, Object, is_crowd};
+use crate::lock::Lock;
 
 const SMALLEST: usize = 512;
 /// Each power of two is split into `1 << STEP_BITS` sizes, so a block wastes at most an eighth.
@@ -73,7 +72,7 @@ impl Bins {
 }
 
 #[derive(Default)]
-pub(crate) struct Cache(Mutex<Bins>);
+pub(crate) struct Cache(Lock<Bins>);
 
 impl Cache {
     /// A free block of `size` that work on timeline `lane` can use at once. With `in_order`, that
@@ -87,8 +86,8 @@ impl Cache {
         ledger: &Ledger,
     ) -> Option<(Block, Marks)> {
         let obstacle = |marks: &Marks| {
-            let mut users = marks.pending(ledger).map(|mark| mark.timeline());
-            users.find(|&user| !(in_order && user == lane))
+            let in_the_way = |mark: Mark| !(in_order && mark.timeline() == lane);
+            marks.find_pending(ledger, in_the_way).map(Mark::timeline)
         };
         let mut bins = self.0.lock();
         let own = bins.lane(size, lane);
@@ -103,6 +102,7 @@ impl Cache {
     }
 
     /// Looks at the oldest blocks of each lane, and refiles those that wait for another timeline.
+    #[cold]
     fn search(
         bins: &mut Bins,
         size: usize,

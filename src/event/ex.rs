@@ -4,8 +4,6 @@ use std::fmt;
 use std::sync::Arc;
 use std::time::Duration;
 
-use parking_lot::{Mutex, MutexGuard};
-
 use super::common::{self, AnyEvent, Core, Family};
 use super::history::{Capture, History, Record};
 use super::{EventFlags, RecordFlag, WaitFlag};
@@ -13,6 +11,7 @@ use crate::call::{call, refuse_in_callback};
 use crate::device::Device;
 use crate::error::{Error, Result};
 use crate::ledger::{Holder, Mark, Queue};
+use crate::lock::{Lock, LockGuard};
 use crate::product::Feature;
 use crate::stream::{Stream, Work};
 use crate::sys;
@@ -61,7 +60,7 @@ struct Inner {
     exclusive: bool,
     /// Held across records and waits: one that slipped past a captured record on another thread
     /// would pull its stream into that capture.
-    history: Mutex<History>,
+    history: Lock<History>,
 }
 
 impl Device {
@@ -94,7 +93,7 @@ impl Device {
 
 impl Event {
     pub(super) fn new(core: Core, exclusive: bool) -> Self {
-        let history = Mutex::new(if exclusive {
+        let history = Lock::new(if exclusive {
             History::default()
         } else {
             History::foreign()
@@ -172,7 +171,7 @@ impl Event {
     }
 
     #[inline(always)]
-    fn history(&self) -> Result<MutexGuard<'_, History>> {
+    fn history(&self) -> Result<LockGuard<'_, History>> {
         refuse_in_callback()?;
         Ok(self.0.history.lock())
     }

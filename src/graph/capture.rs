@@ -129,7 +129,7 @@ impl Capture {
             device,
             raw,
             holder,
-            state: Mutex::new(state),
+            state: state.into(),
         })
     }
 

@@ -10,8 +10,6 @@ use std::cell::RefCell;
 use std::fmt;
 use std::sync::Arc;
 
-use parking_lot::{Mutex, MutexGuard};
-
 pub use capture::Capture;
 pub use group::TaskGroup;
 pub use task::{EventId, EventRecordParams, Task, TaskParams};
@@ -23,6 +21,7 @@ use crate::device::{Device, Retained};
 use crate::error::{Error, Result};
 use crate::event::Event;
 use crate::ledger::{Holder, Mark, Object};
+use crate::lock::{Lock, LockGuard};
 use crate::sys;
 
 /// Captured work, from [`Device::capture`], that [`Stream::replay`](crate::Stream::replay) runs.
@@ -46,7 +45,7 @@ pub struct Graph {
     raw: Handle,
     holder: Arc<Holder>,
     /// Covers replay, update and inspection.
-    state: Mutex<State>,
+    state: Lock<State>,
 }
 
 struct State {
@@ -109,7 +108,7 @@ impl Graph {
     }
 
     #[inline(always)]
-    fn lock(&self) -> Result<MutexGuard<'_, State>> {
+    fn lock(&self) -> Result<LockGuard<'_, State>> {
         refuse_in_callback()?;
         self.state
             .try_lock()
@@ -117,7 +116,7 @@ impl Graph {
     }
 
     #[cold]
-    fn lock_contended(&self) -> Result<MutexGuard<'_, State>> {
+    fn lock_contended(&self) -> Result<LockGuard<'_, State>> {
         if ENTERED.try_with(|entered| entered.borrow().contains(&self.raw)) == Ok(true) {
             return Err(Error::invalid(
                 "a graph cannot be used inside its own update closure",

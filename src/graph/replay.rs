@@ -5,6 +5,7 @@ use crate::call::call;
 use crate::error::Result;
 use crate::event::EventFlags;
 use crate::ledger::Mark;
+use crate::lock::LockGuard;
 use crate::stream::{Stream, Work};
 
 impl Stream {
@@ -26,7 +27,7 @@ impl Stream {
     pub(super) fn prepare_replay<'a>(
         &self,
         graph: &'a Graph,
-    ) -> Result<parking_lot::MutexGuard<'a, State>> {
+    ) -> Result<LockGuard<'a, State>> {
         self.require_eager("replay a graph on")?;
         self.device().require_same(&graph.device)?;
         let state = graph.lock()?;

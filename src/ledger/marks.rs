@@ -35,7 +35,7 @@ impl Mark {
 /// The marks that have not been passed yet.
 pub(crate) type Pending = SmallVec<[Mark; 4]>;
 
-const INLINE: usize = if cfg!(aclrt_loom) { 2 } else { 4 };
+const INLINE: usize = if cfg!(test) { 2 } else { 4 };
 const CHUNK: usize = 256;
 
 /// A word for each timeline, allocated a chunk at a time.
@@ -93,7 +93,16 @@ impl Marks {
             || take(&|old| ledger.passed(old))
     }
 
+    /// The first pending mark that `relevant` accepts.
     #[inline]
+    pub fn find_pending(&self, ledger: &Ledger, relevant: impl Fn(Mark) -> bool) -> Option<Mark> {
+        if self.spill.get().is_some() {
+            return self.pending(ledger).find(|mark| relevant(*mark));
+        }
+        let mut marks = self.inline.iter().map(|slot| Mark(slot.load(Acquire)));
+        marks.find(|&mark| mark.0 != 0 && relevant(mark) && !ledger.passed(mark))
+    }
+
     pub fn pending<'a>(&'a self, ledger: &'a Ledger) -> impl Iterator<Item = Mark> + 'a {
         let spilled = self.spill.get().into_iter().flat_map(|spill| spill.iter());
         let slots = spilled

@@ -18,7 +18,7 @@ pub(super) enum Item {
     Object(Arc<Object>),
     /// The stream on this timeline.
     Stream(usize),
-    #[cfg(aclrt_loom)]
+    #[cfg(test)]
     Probe(Box<dyn FnOnce() + Send>),
 }
 
@@ -149,7 +149,7 @@ impl Ledger {
         match item {
             Item::Object(object) => drop(object),
             Item::Stream(index) => drop(self.take_queue(index)),
-            #[cfg(aclrt_loom)]
+            #[cfg(test)]
             Item::Probe(released) => released(),
         }
     }
@@ -159,7 +159,7 @@ impl Ledger {
         match item {
             Item::Object(object) => object.leak(REASON),
             Item::Stream(index) => self.take_queue(index).iter().for_each(|q| q.leak(REASON)),
-            #[cfg(aclrt_loom)]
+            #[cfg(test)]
             Item::Probe(_) => {}
         }
     }

@@ -1,23 +1,23 @@
 //! The ledger's primitives, which loom replaces when it checks the interleavings.
 
-#[cfg(not(aclrt_loom))]
+#[cfg(not(test))]
 pub(super) use {
-    parking_lot::{Mutex, MutexGuard},
+    crate::lock::{Lock as Mutex, LockGuard as MutexGuard},
     std::sync::atomic::{AtomicBool, AtomicU64},
 };
 
-#[cfg(aclrt_loom)]
+#[cfg(test)]
 pub(super) use loom::sync::{
     MutexGuard,
     atomic::{AtomicBool, AtomicU64},
 };
 
-/// Loom's mutex with the interface of `parking_lot`'s.
-#[cfg(aclrt_loom)]
+/// Loom's mutex with the interface of the real one.
+#[cfg(test)]
 #[derive(Default)]
 pub(super) struct Mutex<T>(loom::sync::Mutex<T>);
 
-#[cfg(aclrt_loom)]
+#[cfg(test)]
 impl<T> Mutex<T> {
     pub fn lock(&self) -> MutexGuard<'_, T> {
         self.0.lock().unwrap()
