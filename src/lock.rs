@@ -8,7 +8,9 @@ use std::sync::atomic::{AtomicBool, AtomicU32};
 use std::time::{Duration, Instant};
 
 use parking_lot::lock_api::{self, GuardNoSend, RawMutex};
-use parking_lot_core::{DEFAULT_PARK_TOKEN, DEFAULT_UNPARK_TOKEN, ParkResult, SpinWait, UnparkToken};
+use parking_lot_core::{
+    DEFAULT_PARK_TOKEN, DEFAULT_UNPARK_TOKEN, ParkResult, SpinWait, UnparkToken,
+};
 
 pub(crate) type Lock<T> = lock_api::Mutex<RawLock, T>;
 pub(crate) type LockGuard<'a, T> = lock_api::MutexGuard<'a, RawLock, T>;
@@ -28,7 +30,10 @@ pub(crate) struct RawLock {
 // SAFETY: a thread holds the lock only after it swapped `held` from false to true, or was handed
 // the lock by the holder. Acquire and Release order the former, and unparking the latter.
 unsafe impl RawMutex for RawLock {
-    const INIT: Self = Self { held: AtomicBool::new(false), sleepers: AtomicU32::new(0) };
+    const INIT: Self = Self {
+        held: AtomicBool::new(false),
+        sleepers: AtomicU32::new(0),
+    };
 
     type GuardMarker = GuardNoSend;
 
@@ -71,7 +76,14 @@ impl RawLock {
             let deadline = Some(Instant::now() + RECHECK);
             // SAFETY: the key is this lock's address, and the closures neither panic nor park.
             let woken = unsafe {
-                parking_lot_core::park(self.key(), held, || {}, |_, _| {}, DEFAULT_PARK_TOKEN, deadline)
+                parking_lot_core::park(
+                    self.key(),
+                    held,
+                    || {},
+                    |_, _| {},
+                    DEFAULT_PARK_TOKEN,
+                    deadline,
+                )
             };
             self.sleepers.fetch_sub(1, Relaxed);
             if woken == ParkResult::Unparked(HANDED_OVER) {

@@ -24,10 +24,7 @@ impl Stream {
     }
 
     #[inline(always)]
-    pub(super) fn prepare_replay<'a>(
-        &self,
-        graph: &'a Graph,
-    ) -> Result<LockGuard<'a, State>> {
+    pub(super) fn prepare_replay<'a>(&self, graph: &'a Graph) -> Result<LockGuard<'a, State>> {
         self.require_eager("replay a graph on")?;
         self.device().require_same(&graph.device)?;
         let state = graph.lock()?;

@@ -8,6 +8,8 @@
 //! has the whole argument.
 
 mod marks;
+#[cfg(test)]
+mod model;
 mod object;
 mod parking;
 mod queue;

@@ -1,0 +1,3 @@
+mod cost;
+mod lifetimes;
+mod process;
