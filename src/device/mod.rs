@@ -70,8 +70,6 @@ pub struct CoreCounts {
     pub cube_cores: u32,
     /// Vector cores: the natural block count for an element-wise kernel.
     pub vector_cores: u32,
-    /// AI CPUs.
-    pub ai_cpus: u32,
 }
 
 impl Device {
@@ -155,7 +153,6 @@ impl Device {
             ai_cores: count(sys::ACL_DEV_ATTR_AICORE_CORE_NUM)?,
             cube_cores: count(sys::ACL_DEV_ATTR_CUBE_CORE_NUM)?,
             vector_cores: count(sys::ACL_DEV_ATTR_VECTOR_CORE_NUM)?,
-            ai_cpus: count(sys::ACL_DEV_ATTR_AICPU_CORE_NUM)?,
         })
     }
 
