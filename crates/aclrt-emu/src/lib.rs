@@ -3,6 +3,7 @@
 mod abi;
 mod api;
 mod code;
+mod collective;
 mod emulator;
 mod engine;
 mod fault;

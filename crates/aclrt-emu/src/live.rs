@@ -26,6 +26,8 @@ pub struct Live {
     pub binaries: usize,
     /// Programs of the run-time compiler.
     pub programs: usize,
+    /// HCCL communicators.
+    pub communicators: usize,
     /// Allocations of device memory.
     pub device_allocations: usize,
     /// The sizes that were asked for those allocations and for physical memory.
@@ -52,6 +54,7 @@ impl Live {
             ("graphs", self.graphs),
             ("binaries", self.binaries),
             ("programs", self.programs),
+            ("communicators", self.communicators),
             ("device allocations", self.device_allocations),
             ("pinned allocations", self.pinned_allocations),
             ("reservations", self.reservations),
@@ -104,6 +107,7 @@ impl State {
         live.graphs += self.graphs.len();
         live.binaries += self.binaries.len();
         live.programs += self.programs.len();
+        live.communicators += self.collectives.communicators.len();
         live.reservations += self.memory.reservations.len();
         for (block, ()) in self.memory.physical.iter() {
             live.physical_allocations += 1;

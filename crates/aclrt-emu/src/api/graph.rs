@@ -76,7 +76,7 @@ fn task_type(node: &Node) -> &'static str {
         Work::Plain(Op::WriteValue { .. }) => "MEM_WRITE_VALUE",
         Work::Plain(Op::WaitValue { .. }) => "MEM_WAIT_VALUE",
         Work::Plain(Op::Record { .. }) => "NOTIFY_RECORD",
-        Work::Plain(Op::Wait(_) | Op::Meet { .. }) => "NOTIFY_WAIT",
+        Work::Plain(Op::Wait(_) | Op::Collective(_)) => "NOTIFY_WAIT",
         Work::Plain(Op::Callback(_)) => "HOSTFUNC_CALLBACK",
         Work::Plain(_) => "NOP",
     }

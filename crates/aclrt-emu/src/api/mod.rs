@@ -24,6 +24,8 @@ pub(crate) const ENTRIES: &[crate::abi::Entries] = &[
     allocation::ENTRIES,
     binary::ENTRIES,
     capture::ENTRIES,
+    crate::collective::communicator::ENTRIES,
+    crate::collective::operation::ENTRIES,
     context::ENTRIES,
     copy::ENTRIES,
     device::ENTRIES,

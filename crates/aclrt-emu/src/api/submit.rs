@@ -78,11 +78,4 @@ impl Call<'_> {
         };
         self.submit(stream, Op::Launch(Arc::new(launch)))
     }
-
-    /// Holds a stream until `parties` streams have reached a meeting with the same `key`.
-    #[allow(dead_code)]
-    pub fn submit_meeting(&mut self, stream: usize, key: u64, parties: usize) -> Outcome {
-        let stream = self.admit(stream)?;
-        self.submit(stream, Op::Meet { key, parties })
-    }
 }

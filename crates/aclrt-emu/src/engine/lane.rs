@@ -29,9 +29,6 @@ pub(crate) enum Stage {
     Begun,
     /// In a stand-in or a callback, outside the instance's lock.
     Running,
-    /// At a meeting that others have yet to reach.
-    Meeting,
-    Met,
     /// Waiting for the end of the replay that it started.
     Replaying(Signal),
 }

@@ -33,11 +33,12 @@ use crate::api::process::{Process, Thread};
 use crate::api::rtc::Program;
 use crate::api::stream::Stream;
 use crate::code::Failure;
+use crate::collective::Collectives;
 use crate::fault::Faults;
 use crate::finding::Findings;
 use crate::{Builder, Finding, FindingKind};
 pub(crate) use call::{Call, Limit};
-use clock::{HostView, LaneId};
+use clock::HostView;
 use graph::Graph;
 use lane::Lanes;
 use memory::Memory;
@@ -77,14 +78,14 @@ pub(crate) struct State {
     /// The tasks that the program has listed, as graph and node.
     pub tasks: Table<(usize, usize)>,
     pub memory: Memory,
+    pub collectives: Collectives,
 
     pub lanes: Lanes,
     /// What the host has seen finish.
     pub host: HostView,
-    meetings: FxHashMap<u64, Vec<LaneId>>,
     last_time: u64,
     /// Counts finished tasks.
-    progress: u64,
+    pub progress: u64,
     /// Stand-ins and callbacks that are running outside the lock.
     running: usize,
     device_started: bool,
@@ -128,7 +129,7 @@ impl State {
             memory: Memory::new(settings.devices),
             lanes: Lanes::new(settings.seed),
             host: HostView::default(),
-            meetings: FxHashMap::default(),
+            collectives: Collectives::default(),
             last_time: 0,
             progress: 0,
             running: 0,

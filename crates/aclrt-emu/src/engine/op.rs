@@ -7,6 +7,7 @@ use std::time::Duration;
 use super::access::Pointer;
 use super::shadow::Label;
 use super::signal::{Signal, Slot};
+use crate::collective::operation::Operation;
 use crate::stand_in::StandIn;
 
 #[derive(Clone)]
@@ -45,11 +46,8 @@ pub(crate) enum Op {
         value: u64,
         flag: u32,
     },
-    /// Holds the lane until `parties` lanes have arrived under `key`, then orders each after all.
-    Meet {
-        key: u64,
-        parties: usize,
-    },
+    /// One rank's part in a collective, which holds the lane until the other ranks arrive.
+    Collective(Arc<Operation>),
     /// Starts a graph, with the signals that its external events were bound to, and waits for it.
     Replay {
         graph: usize,

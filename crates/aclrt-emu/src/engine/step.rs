@@ -6,7 +6,7 @@ use std::time::Instant;
 
 use super::State;
 use super::access::{Checked, Toucher};
-use super::clock::{Clock, LaneId};
+use super::clock::LaneId;
 use super::lane::{QUEUE_DEPTH, Stage};
 use super::op::{Args, Callback, Launch, Op, Task, Transfer, Wait};
 use super::shadow::{Access, Mode};
@@ -132,7 +132,9 @@ impl State {
                 self.touch_word(&self.toucher(id, label, issued), address, None)?;
                 return Ok(self.wait_value(id, address, value, flag));
             }
-            Op::Meet { key, parties } => return Ok(self.meet(id, key, parties)),
+            Op::Collective(operation) => {
+                return self.run_collective(id, self.toucher(id, label, issued), operation);
+            }
             Op::Replay { graph, externals } => {
                 let access = self.lanes.access(id, label);
                 let done = match self.lanes[id].stage.clone() {
@@ -284,29 +286,6 @@ impl State {
         Step::Blocked
     }
 
-    fn meet(&mut self, id: LaneId, key: u64, parties: usize) -> Step {
-        match self.lanes[id].stage {
-            Stage::Met => return Step::Done,
-            Stage::Meeting => return Step::Blocked,
-            _ => self.lanes[id].stage = Stage::Meeting,
-        }
-        let arrived = self.meetings.entry(key).or_default();
-        arrived.push(id);
-        if arrived.len() == parties {
-            let arrived = self.meetings.remove(&key).unwrap_or_default();
-            let mut all = Clock::default();
-            arrived
-                .iter()
-                .for_each(|&party| all.join(&self.lanes[party].clock));
-            for party in arrived {
-                self.lanes[party].clock.join(&all);
-                self.lanes[party].stage = Stage::Met;
-                self.lanes.wake(party);
-            }
-        }
-        Step::Blocked
-    }
-
     pub fn ticket(&self, lane: LaneId) -> Ticket {
         Ticket {
             lane,
@@ -381,11 +360,7 @@ impl State {
         for (position, queued) in queue.into_iter().enumerate() {
             match queued.task.op {
                 Op::Record { signal, .. } => signal.lock().lost = true,
-                Op::Meet { key, .. } => {
-                    self.meetings
-                        .entry(key)
-                        .and_modify(|arrived| arrived.retain(|&party| party != id));
-                }
+                Op::Collective(_) => self.collectives.withdraw(id),
                 Op::Replay { graph, .. } => {
                     self.cancel_replay(id, graph, replaying && position == 0);
                 }
