@@ -2,6 +2,8 @@
 
 mod call;
 mod callback;
+#[cfg(feature = "collective")]
+pub mod collective;
 mod device;
 mod error;
 mod event;

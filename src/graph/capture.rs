@@ -123,6 +123,7 @@ impl Capture {
             groups,
             last_replay: None,
             order: None,
+            hook: self.recorder.hook.get().cloned(),
             poison: None,
         };
         Ok(Graph {

@@ -22,6 +22,7 @@ use crate::error::{Error, Result};
 use crate::event::Event;
 use crate::ledger::{Holder, Mark, Object};
 use crate::lock::{Lock, LockGuard};
+use crate::stream::ReplayHook;
 use crate::sys;
 
 /// Captured work, from [`Device::capture`], that [`Stream::replay`](crate::Stream::replay) runs.
@@ -55,6 +56,7 @@ struct State {
     last_replay: Option<Mark>,
     /// Puts a stream behind the last replay. Made when first needed.
     order: Option<Event>,
+    hook: Option<Arc<dyn ReplayHook>>,
     /// Why the graph can never run again.
     poison: Option<&'static str>,
 }

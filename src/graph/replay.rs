@@ -3,7 +3,7 @@
 use super::{Graph, State};
 use crate::call::call;
 use crate::error::Result;
-use crate::event::EventFlags;
+use crate::event::{Event, EventFlags};
 use crate::ledger::Mark;
 use crate::lock::LockGuard;
 use crate::stream::{Stream, Work};
@@ -35,6 +35,14 @@ impl Stream {
     /// Queues the replay and gives its mark. If the runtime fails it, the graph is poisoned.
     #[inline(always)]
     pub(super) fn execute(&self, graph: &Graph, state: &mut State) -> Result<Mark> {
+        match state.hook.clone() {
+            Some(hook) => hook.around(self, &mut || self.submit_replay(graph, state)),
+            None => self.submit_replay(graph, state),
+        }
+    }
+
+    #[inline(always)]
+    fn submit_replay(&self, graph: &Graph, state: &mut State) -> Result<Mark> {
         self.follow_last_replay(state)?;
         let mut mark = self.queue().timeline.open();
         self.enqueue(Work::Other, [], |epoch| {
@@ -59,25 +67,31 @@ impl Stream {
     /// Orders this stream's later work behind the graph's last replay.
     #[inline(always)]
     pub(super) fn follow_last_replay(&self, state: &mut State) -> Result<()> {
-        match state.last_replay {
-            Some(last) if last.timeline() != self.queue().timeline.open().timeline() => {
-                self.follow(last, state)
-            }
-            _ => Ok(()),
+        self.follow_mark(state.last_replay, &mut state.order)
+    }
+
+    /// Orders this stream's later work behind the work that bears `mark`.
+    #[inline(always)]
+    pub(crate) fn follow_mark(&self, mark: Option<Mark>, link: &mut Option<Event>) -> Result<()> {
+        let own = self.queue().timeline.open().timeline();
+        let Some(mark) = mark.filter(|mark| mark.timeline() != own) else {
+            return Ok(());
+        };
+        match self.device().ledger().queue_of(mark)? {
+            Some(queue) => self.follow(&Stream::view(self.device(), queue, None), link),
+            None => Ok(()),
         }
     }
 
-    /// The record is made only now, so that a graph that stays on one stream costs no event.
+    /// Orders this stream's later work behind all that is queued on `earlier`. The event is made
+    /// and recorded only now, so that work that stays on one stream costs none.
     #[cold]
-    fn follow(&self, last: Mark, state: &mut State) -> Result<()> {
-        let Some(queue) = self.device().ledger().queue_of(last)? else {
-            return Ok(());
+    pub(crate) fn follow(&self, earlier: &Stream, link: &mut Option<Event>) -> Result<()> {
+        let link = match link {
+            Some(link) => link,
+            None => link.insert(self.device().event(EventFlags::SYNC)?),
         };
-        let order = match &state.order {
-            Some(order) => order,
-            None => state.order.insert(self.device().event(EventFlags::SYNC)?),
-        };
-        Stream::view(self.device(), queue, None).record(order)?;
-        self.wait(order)
+        earlier.record(link)?;
+        self.wait(link)
     }
 }

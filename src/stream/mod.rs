@@ -9,7 +9,7 @@ use std::sync::Arc;
 use std::time::Duration;
 
 pub use options::{StreamFlags, StreamOptions};
-pub(crate) use recorder::{Group, Recorder};
+pub(crate) use recorder::{Group, Recorder, ReplayHook};
 
 use crate::call::{call, refuse_in_callback};
 use crate::device::{Device, Use};

@@ -1,7 +1,8 @@
 //! What a stream does with work that goes into a graph instead of running.
 
+use std::any::Any;
 use std::mem;
-use std::sync::Arc;
+use std::sync::{Arc, OnceLock};
 
 use parking_lot::Mutex;
 
@@ -9,12 +10,19 @@ use super::{Stream, Work};
 use crate::call::Handle;
 use crate::device::{Retained, Use};
 use crate::error::{Error, Result};
-use crate::ledger::Holder;
+use crate::ledger::{Holder, Mark};
 
 /// Shared by the streams of one capture, or of one graph's updates.
 pub(crate) struct Recorder {
     pub holder: Arc<Holder>,
+    pub hook: OnceLock<Arc<dyn ReplayHook>>,
     state: Mutex<State>,
+}
+
+/// For captured work that must also be ordered with work outside its graph, as collectives are.
+pub(crate) trait ReplayHook: Any + Send + Sync {
+    /// Calls `replay`, which queues the graph on `stream`.
+    fn around(&self, stream: &Stream, replay: &mut dyn FnMut() -> Result<Mark>) -> Result<Mark>;
 }
 
 struct State {
@@ -38,6 +46,7 @@ impl Recorder {
         });
         Arc::new(Self {
             holder: holder.clone(),
+            hook: OnceLock::new(),
             state,
         })
     }

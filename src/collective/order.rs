@@ -1,0 +1,147 @@
+//! HCCL's two rules of order.
+//!
+//! On the host, a device takes one HCCL call at a time, whatever the communicator: that is the
+//! [`DeviceTurn`]. On the device, a communicator's operations must not overlap: its [`Sequence`]
+//! puts each behind the one before. In a capture that order goes into the graph, and a replay then
+//! counts as one operation of each communicator in it.
+
+use std::any::Any;
+use std::collections::BTreeMap;
+use std::sync::{Arc, Weak};
+
+use parking_lot::{Mutex, MutexGuard};
+
+use crate::call::refuse_in_callback;
+use crate::device::Device;
+use crate::error::Result;
+use crate::event::Event;
+use crate::ledger::{Mark, Queue};
+use crate::stream::{Recorder, ReplayHook, Stream};
+
+/// Held during each HCCL call on a device, which may mean until other ranks have made theirs.
+/// It is taken after a graph's lock and before an event's or a stream's.
+#[derive(Default)]
+pub(super) struct DeviceTurn(Mutex<()>);
+
+impl DeviceTurn {
+    pub fn of(device: &Device) -> Arc<Self> {
+        /// By primary context, which every `Runtime` on the same library shares.
+        static TURNS: Mutex<BTreeMap<usize, Weak<DeviceTurn>>> = Mutex::new(BTreeMap::new());
+        let mut turns = TURNS.lock();
+        turns.retain(|_, turn| turn.strong_count() > 0);
+        let known = turns.entry(device.as_raw().addr()).or_default();
+        known.upgrade().unwrap_or_else(|| {
+            let turn = Arc::default();
+            *known = Arc::downgrade(&turn);
+            turn
+        })
+    }
+
+    pub fn take(&self) -> Result<MutexGuard<'_, ()>> {
+        refuse_in_callback()?;
+        Ok(self.0.lock())
+    }
+}
+
+/// The operations of one communicator.
+pub(super) struct Sequence {
+    turn: Arc<DeviceTurn>,
+    /// Changes only during the device's turn.
+    last: Mutex<Last>,
+}
+
+#[derive(Default)]
+struct Last {
+    /// Covers the latest operation or replay.
+    mark: Option<Mark>,
+    link: Option<Event>,
+}
+
+impl Sequence {
+    pub fn new(turn: Arc<DeviceTurn>) -> Arc<Self> {
+        let last = Mutex::default();
+        Arc::new(Self { turn, last })
+    }
+
+    /// Lets `submit` queue the next operation on `stream`.
+    pub fn append(
+        self: &Arc<Self>,
+        stream: &Stream,
+        submit: impl FnOnce() -> Result<()>,
+    ) -> Result<()> {
+        let _turn = self.turn.take()?;
+        if let Some(recorder) = stream.recorder() {
+            Captured::of(recorder, &self.turn).lead_to(self, stream)?;
+            return submit();
+        }
+        self.lead_to(stream)?;
+        let submitted = submit();
+        self.continue_on(stream);
+        submitted
+    }
+
+    /// Puts `stream` behind the latest operation.
+    fn lead_to(&self, stream: &Stream) -> Result<()> {
+        let Last { mark, link } = &mut *self.last.lock();
+        stream.follow_mark(*mark, link)
+    }
+
+    /// Also for a call that failed, since it may have queued a part.
+    fn continue_on(&self, stream: &Stream) {
+        self.last.lock().mark = Some(stream.queue().timeline.open());
+    }
+}
+
+/// The communicators that one graph uses.
+struct Captured {
+    turn: Arc<DeviceTurn>,
+    members: Mutex<Vec<Member>>,
+}
+
+struct Member {
+    sequence: Arc<Sequence>,
+    /// The capture's stream with the latest operation. It goes when the capture ends.
+    last: Weak<Queue>,
+}
+
+impl Captured {
+    fn of<'a>(recorder: &'a Recorder, turn: &Arc<DeviceTurn>) -> &'a Self {
+        let hook: &dyn Any = &**recorder.hook.get_or_init(|| {
+            let (turn, members) = (turn.clone(), Mutex::default());
+            Arc::new(Self { turn, members })
+        });
+        hook.downcast_ref().expect("only collectives hook replays")
+    }
+
+    /// Puts `stream` behind the latest captured operation of `sequence`.
+    fn lead_to(&self, sequence: &Arc<Sequence>, stream: &Stream) -> Result<()> {
+        let mut members = self.members.lock();
+        let here = Arc::downgrade(stream.queue());
+        let mut known = members.iter_mut();
+        let Some(member) = known.find(|member| Arc::ptr_eq(&member.sequence, sequence)) else {
+            members.push(Member {
+                sequence: sequence.clone(),
+                last: here,
+            });
+            return Ok(());
+        };
+        if let Some(queue) = member.last.upgrade().filter(|_| !member.last.ptr_eq(&here)) {
+            let earlier = Stream::view(stream.device(), queue, stream.recorder().cloned());
+            stream.follow(&earlier, &mut None)?;
+        }
+        member.last = here;
+        Ok(())
+    }
+}
+
+impl ReplayHook for Captured {
+    fn around(&self, stream: &Stream, replay: &mut dyn FnMut() -> Result<Mark>) -> Result<Mark> {
+        let _turn = self.turn.take()?;
+        let members = self.members.lock();
+        let sequences = || members.iter().map(|member| &member.sequence);
+        sequences().try_for_each(|sequence| sequence.lead_to(stream))?;
+        let replayed = replay();
+        sequences().for_each(|sequence| sequence.continue_on(stream));
+        replayed
+    }
+}
