@@ -317,7 +317,7 @@ impl fmt::Display for Exhausted {
 #[non_exhaustive]
 pub enum ArgumentMismatch {
     /// There are too many or too few.
-    #[error("takes {expected} arguments, got {given}")]
+    #[error("takes {expected} argument{}, got {given}", if *.expected == 1 { "" } else { "s" })]
     #[non_exhaustive]
     Count {
         /// The number of parameters.

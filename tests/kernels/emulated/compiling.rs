@@ -1,0 +1,101 @@
+//! The run-time compiler on each product and release.
+
+use aclrt::{Error, ErrorCode, sys};
+use aclrt_emu::{Emulator, Fault, Product, Release};
+
+use crate::common::{assert_refused, emulate, kernels};
+
+#[test]
+fn every_product_and_release_has_an_architecture_and_runs_the_example_kernels() {
+    for (product, architecture, compiles) in [
+        (Product::Inference, "dav-2002", false),
+        (Product::Training, "dav-1001", false),
+        (Product::Edge, "dav-3002", false),
+        (Product::A2, "dav-2201", true),
+        (Product::A3, "dav-2201", true),
+        (Product::Atlas350, "dav-3510", true),
+    ] {
+        for &release in Release::ALL {
+            emulate(
+                Emulator::builder().product(product).release(release),
+                |rig| {
+                    assert_eq!(rig.device.architecture()?, architecture);
+                    let x = rig.device.buffer_from(&[1.0; 3])?;
+                    rig.kernels().add(&rig.device.stream()?, &x, &x, &x)?;
+                    assert_eq!(x.to_vec()?, [2.0; 3]);
+                    assert_eq!(
+                        rig.emulator.calls_to("aclrtcCompileProg"),
+                        u64::from(compiles)
+                    );
+                    Ok(())
+                },
+            );
+        }
+    }
+}
+
+#[test]
+fn product_without_the_compiler_can_only_compile_for_another() {
+    emulate(Emulator::builder().product(Product::Inference), |rig| {
+        assert_refused(rig.device.compile(&kernels::source()), "ahead of time");
+        let for_a2 = kernels::source().option("--npu-arch=dav-2201");
+        assert!(!rig.device.compile(&for_a2)?.image().is_empty());
+        Ok(())
+    });
+}
+
+#[test]
+fn installation_without_the_compiler_names_its_library() {
+    emulate(Emulator::builder().without("aclrtcCreateProg"), |rig| {
+        assert_refused(rig.device.compile(&kernels::source()), "libacl_rtc.so");
+        Ok(())
+    });
+}
+
+#[test]
+fn older_compiler_lacks_only_name_expressions() {
+    let older = Emulator::builder().without("aclrtcAddNameExpr");
+    emulate(older.without("aclrtcGetLoweredName"), |rig| {
+        assert_eq!(rig.device.compile(&kernels::source())?.log(), "");
+        let named = rig.device.compile(&kernels::source().instantiate("add"));
+        assert_refused(named, "aclrtcAddNameExpr is not supported");
+        Ok(())
+    });
+}
+
+#[test]
+fn each_failing_step_is_reported_and_leaks_no_program() {
+    emulate(Emulator::builder(), |rig| {
+        for function in [
+            "aclrtGetDeviceInfo",
+            "aclrtcCreateProg",
+            "aclrtcAddNameExpr",
+            "aclrtcCompileProg",
+            "aclrtcGetBinDataSize",
+            "aclrtcGetBinData",
+            "aclrtcGetLoweredName",
+        ] {
+            let code = sys::ACL_ERROR_RTC_FAILURE;
+            rig.emulator.inject(Fault::call(function, code));
+            let source = kernels::source().instantiate("add");
+            let error = rig.device.compile(&source).unwrap_err();
+            assert!(error.to_string().contains(function), "{error}");
+            assert_eq!(error.code(), Some(ErrorCode::new(code)));
+            assert_eq!(rig.emulator.live().programs, 0);
+        }
+        Ok(())
+    });
+}
+
+#[test]
+fn unreadable_log_does_not_hide_a_compile_error() {
+    emulate(Emulator::builder(), |rig| {
+        let fault = Fault::call("aclrtcGetCompileLog", sys::ACL_ERROR_RTC_FAILURE);
+        rig.emulator.inject(fault);
+        let outcome = rig.device.compile(&aclrt::Source::new("a.asc", "#error"));
+        assert!(matches!(outcome, Err(Error::Compile { log, failure, .. })
+            if log.contains("could not be read")
+                && failure.code.get() == sys::ACL_ERROR_RTC_COMPILATION));
+        Ok(())
+    });
+}
