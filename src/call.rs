@@ -206,6 +206,16 @@ impl Context {
         Ok(restore)
     }
 
+    /// Calls without any set-up, if this context is current and calls are allowed.
+    #[inline(always)]
+    pub fn if_current(&self) -> Option<Current<'_>> {
+        let get = self.library.api().aclrtGetCurrentContext?;
+        let mut current = Handle::NULL;
+        // SAFETY: `current` outlives the call.
+        let known = !in_callback() && unsafe { get(current.out()) } == sys::ACL_SUCCESS;
+        (known && current == self.raw).then_some(Current(&self.library))
+    }
+
     #[cold]
     fn make_current(&self) -> Result<()> {
         // SAFETY: the runtime checks the handle, and our reference on the device keeps it live.
@@ -218,5 +228,16 @@ impl Caller for Context {
     fn call(&self, function: &'static str, invoke: impl FnOnce(&Api) -> Option<i32>) -> Result<()> {
         let _restore = self.enter()?;
         check(&self.library, function, invoke(self.library.api()))
+    }
+}
+
+/// A context that was just seen to be current.
+#[derive(Clone, Copy)]
+pub(crate) struct Current<'a>(&'a Library);
+
+impl Caller for Current<'_> {
+    #[inline(always)]
+    fn call(&self, function: &'static str, invoke: impl FnOnce(&Api) -> Option<i32>) -> Result<()> {
+        check(self.0, function, invoke(self.0.api()))
     }
 }

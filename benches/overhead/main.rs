@@ -49,7 +49,10 @@ fn main() -> Outcome {
     let library = NullLibrary::build("null_acl.c", "libnull_acl.so")?;
     let runtime = Runtime::load_from(&library.path)?;
     let device = runtime.device(0)?;
-    let kernel = device.load_binary(b"unused")?.kernel("add")?;
+    // Any ELF file will do.
+    let kernel = device
+        .load_binary(&std::fs::read(&library.path)?)?
+        .kernel("add")?;
     let bench = Bench {
         library,
         runtime,

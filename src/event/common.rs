@@ -5,7 +5,7 @@ use std::sync::Arc;
 use std::time::Duration;
 
 use super::EventFlags;
-use crate::call::{Handle, call};
+use crate::call::{Caller, Handle, call};
 use crate::device::{Device, Resource, Use};
 use crate::error::{Error, Result};
 use crate::ledger::{Mark, Object};
@@ -112,25 +112,25 @@ impl Core {
     }
 
     #[inline(always)]
-    pub fn submit_record(&self, stream: &Stream) -> Result<()> {
+    pub fn submit_record(&self, caller: impl Caller, stream: &Stream) -> Result<()> {
         // SAFETY: both handles are live.
-        unsafe {
-            call!(
-                stream.device(),
-                aclrtRecordEvent(self.raw.get(), stream.as_raw())
-            )
-        }
+        unsafe { call!(caller, aclrtRecordEvent(self.raw.get(), stream.as_raw())) }
     }
 
     #[inline(always)]
-    pub fn submit_wait(&self, stream: &Stream, seconds: Option<i32>) -> Result<()> {
-        let (device, stream, event) = (stream.device(), stream.as_raw(), self.raw.get());
+    pub fn submit_wait(
+        &self,
+        caller: impl Caller,
+        stream: &Stream,
+        seconds: Option<i32>,
+    ) -> Result<()> {
+        let (stream, event) = (stream.as_raw(), self.raw.get());
         // SAFETY: both handles are live.
         unsafe {
             match seconds {
-                None => call!(device, aclrtStreamWaitEvent(stream, event)),
+                None => call!(caller, aclrtStreamWaitEvent(stream, event)),
                 Some(seconds) => call!(
-                    device,
+                    caller,
                     aclrtStreamWaitEventWithTimeout(stream, event, seconds)
                 ),
             }

@@ -160,6 +160,7 @@ impl Event {
     }
 
     /// The device that the event belongs to.
+    #[inline]
     pub fn device(&self) -> &Device {
         self.0.core.device()
     }
@@ -219,10 +220,45 @@ impl Event {
         if !ended {
             // Zero overrides the process-wide timeout, whose expiry would pass for completion.
             helper.enqueue(Work::Other, [], |_| {
-                self.0.core.submit_wait(helper, Some(0))
+                self.0.core.submit_wait(helper.device(), helper, Some(0))
             })?;
         }
         Ok(mark)
+    }
+
+    #[inline(never)]
+    fn record_checked(&self, stream: &Stream) -> Result<()> {
+        stream.device().require_same(self.device())?;
+        let capture = self.capture_of(stream)?;
+        let mut history = self.history()?;
+        history.check_record(capture)?;
+        // Neither queued work nor a graph needs the event for a plain record.
+        stream.enqueue(Work::Other, [], |epoch| {
+            let mark = epoch.close();
+            let submitted = self.0.core.submit_record(stream.device(), stream);
+            let record = match (capture, &submitted) {
+                (Some(capture), _) => Record::Captured(Arc::downgrade(capture)),
+                (None, Ok(())) => Record::Queued(self.0.exclusive.then_some(mark)),
+                (None, Err(_)) => Record::Failed,
+            };
+            history.note_record(RecordFlag::Default, record);
+            submitted
+        })
+    }
+
+    #[inline(never)]
+    fn wait_checked(&self, stream: &Stream, seconds: Option<i32>) -> Result<()> {
+        self.0.core.require_waitable_on(stream)?;
+        let capture = self.capture_of(stream)?;
+        let mut history = self.history()?;
+        history.check_wait(capture)?;
+        if seconds.is_some() && (capture.is_some() || history.is_external()) {
+            return Err(common::timeout_ignored("in a capture or in external use"));
+        }
+        stream.enqueue(Work::Other, [], |_| {
+            history.note_wait(WaitFlag::Default);
+            self.0.core.submit_wait(stream.device(), stream, seconds)
+        })
     }
 
     /// The capture that `stream` is in, if the event can take part in one.
@@ -264,39 +300,35 @@ impl Family for Event {
         &self.0.core
     }
 
-    #[inline]
+    #[inline(always)]
     fn record_on(&self, stream: &Stream) -> Result<()> {
-        stream.device().require_same(self.device())?;
-        let capture = self.capture_of(stream)?;
-        let mut history = self.history()?;
-        history.check_record(capture)?;
-        // Neither queued work nor a graph needs the event for a plain record.
-        stream.enqueue(Work::Other, [], |epoch| {
+        if let Some(current) = stream.shortcut(self.device())
+            && let mut history = self.0.history.lock()
+            && history.is_queued()
+        {
+            let epoch = stream.queue().timeline.lock();
+            epoch.note_work();
             let mark = epoch.close();
-            let submitted = self.0.core.submit_record(stream);
-            let record = match (capture, &submitted) {
-                (Some(capture), _) => Record::Captured(Arc::downgrade(capture)),
-                (None, Ok(())) => Record::Queued(self.0.exclusive.then_some(mark)),
-                (None, Err(_)) => Record::Failed,
-            };
-            history.note_record(RecordFlag::Default, record);
-            submitted
-        })
+            history.note_record(RecordFlag::Default, Record::Failed);
+            self.0.core.submit_record(current, stream)?;
+            history.latest = Record::Queued(Some(mark));
+            return Ok(());
+        }
+        self.record_checked(stream)
     }
 
-    #[inline]
+    #[inline(always)]
     fn wait_on(&self, stream: &Stream, seconds: Option<i32>) -> Result<()> {
-        self.0.core.require_waitable_on(stream)?;
-        let capture = self.capture_of(stream)?;
-        let mut history = self.history()?;
-        history.check_wait(capture)?;
-        if seconds.is_some() && (capture.is_some() || history.is_external()) {
-            return Err(common::timeout_ignored("in a capture or in external use"));
+        if seconds.is_none()
+            && let Some(current) = stream.shortcut(self.device())
+            && let history = self.0.history.lock()
+            && history.is_queued_and_awaited()
+        {
+            let epoch = stream.queue().timeline.lock();
+            epoch.note_work();
+            return self.0.core.submit_wait(current, stream, None);
         }
-        stream.enqueue(Work::Other, [], |_| {
-            history.note_wait(WaitFlag::Default);
-            self.0.core.submit_wait(stream, seconds)
-        })
+        self.wait_checked(stream, seconds)
     }
 
     fn await_record(&self) -> Result<()> {

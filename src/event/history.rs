@@ -68,7 +68,18 @@ impl History {
         self.record_flag == Some(RecordFlag::External) || self.wait_flag == Some(WaitFlag::External)
     }
 
+    /// Whether the latest record is an ordinary one on a running stream.
     #[inline(always)]
+    pub fn is_queued(&self) -> bool {
+        matches!(self.latest, Record::Queued(Some(_)))
+    }
+
+    /// Whether, in addition, streams have waited for the event in the ordinary way.
+    #[inline(always)]
+    pub fn is_queued_and_awaited(&self) -> bool {
+        self.is_queued() && matches!(self.wait_flag, Some(WaitFlag::Default))
+    }
+
     pub fn check_record(&self, capture: Capture<'_>) -> Result<()> {
         match &self.latest {
             _ if self.record_flag == Some(RecordFlag::External) => {

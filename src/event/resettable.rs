@@ -197,14 +197,18 @@ impl Family for ResettableEvent {
 
     fn record_on(&self, stream: &Stream) -> Result<()> {
         stream.device().require_same(self.device())?;
-        self.enqueue(stream, || self.0.core.submit_record(stream))?;
+        self.enqueue(stream, || {
+            self.0.core.submit_record(stream.device(), stream)
+        })?;
         self.0.recorded.store(true, Relaxed);
         Ok(())
     }
 
     fn wait_on(&self, stream: &Stream, seconds: Option<i32>) -> Result<()> {
         self.0.core.require_waitable_on(stream)?;
-        self.enqueue(stream, || self.0.core.submit_wait(stream, seconds))
+        self.enqueue(stream, || {
+            self.0.core.submit_wait(stream.device(), stream, seconds)
+        })
     }
 
     fn await_record(&self) -> Result<()> {

@@ -109,12 +109,16 @@ impl Graph {
         self.raw.get()
     }
 
-    #[inline(always)]
     fn lock(&self) -> Result<LockGuard<'_, State>> {
         refuse_in_callback()?;
-        self.state
+        let mut state = self
+            .state
             .try_lock()
-            .map_or_else(|| self.lock_contended(), Ok)
+            .map_or_else(|| self.lock_contended(), Ok)?;
+        if let Some(replay) = self.holder.end_lease(self.device.ledger()) {
+            state.last_replay = Some(replay);
+        }
+        Ok(state)
     }
 
     #[cold]

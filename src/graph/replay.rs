@@ -1,10 +1,10 @@
 //! Running a graph, one replay at a time.
 
 use super::{Graph, State};
-use crate::call::call;
+use crate::call::{Caller, call};
 use crate::error::Result;
 use crate::event::{Event, EventFlags};
-use crate::ledger::Mark;
+use crate::ledger::{Epoch, Mark};
 use crate::lock::LockGuard;
 use crate::stream::{Stream, Work};
 
@@ -14,16 +14,41 @@ impl Stream {
     /// Replays of one graph never overlap. If the last one was on another stream and is not known
     /// to have ended, this one waits, on the device, for all that is queued there.
     #[doc(alias = "aclmdlRIExecuteAsync")]
-    #[inline]
+    #[inline(always)]
     pub fn replay(&self, graph: &Graph) -> Result<()> {
+        if let Some(current) = self.shortcut(&graph.device)
+            && let epoch = self.queue().timeline.lock()
+            && graph.holder.is_leased_to(&epoch)
+        {
+            epoch.note_work();
+            return self.submit_replay(current, graph, &epoch);
+        }
+        self.replay_checked(graph)
+    }
+
+    #[inline(never)]
+    fn replay_checked(&self, graph: &Graph) -> Result<()> {
         let mut state = self.prepare_replay(graph)?;
         if state.groups.is_some() {
             return self.replay_gated(graph, &mut state);
         }
-        self.execute(graph, &mut state).map(drop)
+        let replay = self.execute(graph, &mut state)?;
+        if state.hook.is_none() {
+            graph.holder.lease_to(replay);
+        }
+        Ok(())
     }
 
+    /// If the runtime fails the replay it may be running all the same, so the graph is poisoned.
     #[inline(always)]
+    fn submit_replay(&self, caller: impl Caller, graph: &Graph, epoch: &Epoch<'_>) -> Result<()> {
+        graph.holder.mark_replay(epoch, self.device().ledger())?;
+        // SAFETY: both handles are live, and the mark keeps the graph and all that it holds alive.
+        // The graph's lock or its lease is held, and the stream is behind the last replay.
+        unsafe { call!(caller, aclmdlRIExecuteAsync(graph.as_raw(), self.as_raw())) }
+            .inspect_err(|_| graph.holder.disorder())
+    }
+
     pub(super) fn prepare_replay<'a>(&self, graph: &'a Graph) -> Result<LockGuard<'a, State>> {
         self.require_eager("replay a graph on")?;
         self.device().require_same(&graph.device)?;
@@ -32,46 +57,31 @@ impl Stream {
         Ok(state)
     }
 
-    /// Queues the replay and gives its mark. If the runtime fails it, the graph is poisoned.
-    #[inline(always)]
+    /// Queues the replay and gives its mark.
     pub(super) fn execute(&self, graph: &Graph, state: &mut State) -> Result<Mark> {
         match state.hook.clone() {
-            Some(hook) => hook.around(self, &mut || self.submit_replay(graph, state)),
-            None => self.submit_replay(graph, state),
+            Some(hook) => hook.around(self, &mut || self.enqueue_replay(graph, state)),
+            None => self.enqueue_replay(graph, state),
         }
     }
 
-    #[inline(always)]
-    fn submit_replay(&self, graph: &Graph, state: &mut State) -> Result<Mark> {
+    fn enqueue_replay(&self, graph: &Graph, state: &mut State) -> Result<Mark> {
         self.follow_last_replay(state)?;
         let mut mark = self.queue().timeline.open();
         self.enqueue(Work::Other, [], |epoch| {
-            graph.holder.mark_replay(epoch, self.device().ledger())?;
             mark = epoch.mark();
-            state.last_replay = Some(mark);
-            // SAFETY: both handles are live, and the mark keeps the graph and all that it holds
-            // alive. The graph's lock is held, and the stream is behind the last replay.
-            unsafe {
-                call!(
-                    self.device(),
-                    aclmdlRIExecuteAsync(graph.as_raw(), self.as_raw())
-                )
-            }
-            .inspect_err(|_| {
-                state.poison = Some("a replay failed and may be running: capture the graph again");
-            })
+            self.submit_replay(self.device(), graph, epoch)
         })?;
+        state.last_replay = Some(mark);
         Ok(mark)
     }
 
     /// Orders this stream's later work behind the graph's last replay.
-    #[inline(always)]
     pub(super) fn follow_last_replay(&self, state: &mut State) -> Result<()> {
         self.follow_mark(state.last_replay, &mut state.order)
     }
 
     /// Orders this stream's later work behind the work that bears `mark`.
-    #[inline(always)]
     pub(crate) fn follow_mark(&self, mark: Option<Mark>, link: &mut Option<Event>) -> Result<()> {
         let own = self.queue().timeline.open().timeline();
         let Some(mark) = mark.filter(|mark| mark.timeline() != own) else {

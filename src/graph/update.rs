@@ -86,7 +86,7 @@ impl Stream {
         // Only a replay that never reached the runtime leaves the graph unpoisoned on failure.
         update
             .closed
-            .fill(replay.is_ok() || update.state.poison.is_some());
+            .fill(replay.is_ok() || graph.holder.is_disordered());
         update.unfinished = replay.is_ok();
         let _stall = Stall::new(self.device().ledger(), replay?);
         update.run(body)

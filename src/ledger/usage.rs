@@ -1,10 +1,10 @@
 //! Who uses one resource: streams directly, graphs through their replays, and guards on the host.
 
 use std::sync::Arc;
-use std::sync::atomic::Ordering::{Acquire, Relaxed, Release};
+use std::sync::atomic::Ordering::{AcqRel, Acquire, Relaxed, Release};
 
-use super::sync::{AtomicBool, Mutex};
-use super::{Epoch, Ledger, Marks, Pending};
+use super::sync::{AtomicBool, AtomicU64, Mutex};
+use super::{Epoch, Ledger, Mark, Marks, Pending};
 use crate::error::{Error, Result};
 
 /// A graph, as the resources that it holds see it. A replay marks this and not each of them.
@@ -18,6 +18,8 @@ pub(crate) struct Holder {
     pinned: AtomicBool,
     captured: AtomicBool,
     disordered: AtomicBool,
+    /// While not zero, a mark of the timeline whose lock stands in for the graph's.
+    lease: AtomicU64,
 }
 
 impl Holder {
@@ -48,8 +50,33 @@ impl Holder {
         self.disordered.load(Acquire)
     }
 
-    pub(super) fn disorder(&self) {
+    pub fn disorder(&self) {
         self.disordered.store(true, Release);
+    }
+
+    /// Lets the stream that just replayed the graph do so again under its own lock alone. The
+    /// caller holds the graph's lock.
+    pub fn lease_to(&self, replay: Mark) {
+        self.lease.store(replay.0, Release);
+    }
+
+    #[inline(always)]
+    pub fn is_leased_to(&self, epoch: &Epoch<'_>) -> bool {
+        let lease = Mark(self.lease.load(Acquire));
+        lease.0 != 0 && lease.timeline() == epoch.mark().timeline() && !self.is_disordered()
+    }
+
+    /// Ends the lease, if there is one, and gives the mark of the last replay under it. The caller
+    /// has just taken the graph's lock.
+    pub fn end_lease(&self, ledger: &Ledger) -> Option<Mark> {
+        let first = Some(Mark(self.lease.swap(0, AcqRel))).filter(|lease| lease.0 != 0)?;
+        // Waits out a replay that saw the lease; later holders of this lock see that it has ended.
+        drop(ledger.timeline(first.timeline()).lock());
+        let later = self.replays.pending(ledger);
+        later
+            .filter(|mark| mark.timeline() == first.timeline())
+            .chain([first])
+            .max()
     }
 
     /// Marks a replay, unless a guard is in its way.

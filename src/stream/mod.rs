@@ -11,7 +11,7 @@ use std::time::Duration;
 pub use options::{StreamFlags, StreamOptions};
 pub(crate) use recorder::{Group, Recorder, ReplayHook};
 
-use crate::call::{call, refuse_in_callback};
+use crate::call::{Current, call, refuse_in_callback};
 use crate::device::{Device, Use};
 use crate::error::{Error, Result};
 use crate::ledger::{Epoch, Queue, lost_stream};
@@ -88,6 +88,19 @@ impl Stream {
         submit: impl FnOnce(&Epoch<'_>) -> Result<()>,
     ) -> Result<()> {
         recorder.record(self, work, uses, || submit(&self.queue.timeline.lock()))
+    }
+
+    /// The start of a shortcut past [`enqueue`](Self::enqueue), for repeating a record, a wait or
+    /// a replay that it has allowed before. Those are so cheap that its generality would double
+    /// their cost. Gives `None` if anything about the stream or the thread is unusual.
+    #[inline(always)]
+    pub(crate) fn shortcut(&self, owner: &Device) -> Option<Current<'_>> {
+        let plain = self.device == *owner && !self.is_recording() && !self.queue.timeline.is_lost();
+        if plain {
+            self.device.context().if_current()
+        } else {
+            None
+        }
     }
 
     /// Another handle on `queue`, which does not retire it.
