@@ -9,6 +9,7 @@ mod engine;
 mod fault;
 mod finding;
 mod live;
+mod ops;
 mod product;
 mod select;
 mod settings;

@@ -42,6 +42,10 @@ pub struct Live {
     pub physical_allocations: usize,
     /// Mappings of physical memory.
     pub mappings: usize,
+    /// The operators' tensors, scalars, arrays and lists.
+    pub descriptors: usize,
+    /// The operators' executors.
+    pub executors: usize,
 }
 
 impl Live {
@@ -60,6 +64,8 @@ impl Live {
             ("reservations", self.reservations),
             ("physical allocations", self.physical_allocations),
             ("mappings", self.mappings),
+            ("descriptors", self.descriptors),
+            ("executors", self.executors),
         ];
         all.into_iter().filter(|&(_, count)| count > 0)
     }
@@ -108,6 +114,8 @@ impl State {
         live.binaries += self.binaries.len();
         live.programs += self.programs.len();
         live.communicators += self.collectives.communicators.len();
+        live.descriptors = self.ops.descriptors.len();
+        live.executors = self.ops.executors.len();
         live.reservations += self.memory.reservations.len();
         for (block, ()) in self.memory.physical.iter() {
             live.physical_allocations += 1;

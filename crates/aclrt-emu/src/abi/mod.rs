@@ -218,7 +218,8 @@ fn answer(call: &mut Call, returns_code: bool, handler: Handler) -> Outcome {
     let Some(fault) = call.faults.on_call(function, returns_code) else {
         return handler(call);
     };
-    if fault.after_effect {
+    if fault.after_effect || crate::ops::runs_despite_fault(function) {
+        call.fault = Some(fault.clone());
         _ = handler(call);
     }
     Err(Failure::new(fault.code, "the test injected this error"))

@@ -40,4 +40,6 @@ pub(crate) const ENTRIES: &[crate::abi::Entries] = &[
     stream::ENTRIES,
     task::ENTRIES,
     virtual_memory::ENTRIES,
+    crate::ops::descriptor::ENTRIES,
+    crate::ops::operator::ENTRIES,
 ];

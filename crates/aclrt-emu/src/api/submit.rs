@@ -62,7 +62,6 @@ impl Call<'_> {
     }
 
     /// Launches work that is built into a library, as an operator is. To the program it is a kernel.
-    #[allow(dead_code)]
     pub fn launch_builtin(&mut self, stream: usize, stand_in: StandIn) -> Outcome {
         let stream = self.admit(stream)?;
         let stand_in = Arc::new(stand_in);

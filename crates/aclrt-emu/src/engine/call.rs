@@ -7,7 +7,7 @@ use std::time::{Duration, Instant};
 
 use super::{Shared, State};
 use crate::code::{self, Failure, Outcome};
-use crate::{Finding, FindingKind};
+use crate::{Fault, Finding, FindingKind};
 
 /// The least that a call waits while the test itself may be what holds the device.
 pub(crate) const PATIENCE: Duration = Duration::from_secs(60);
@@ -24,6 +24,8 @@ pub(crate) struct Call<'a> {
     /// Absent only during a wait.
     state: Option<MutexGuard<'a, State>>,
     pub function: &'static str,
+    /// The injected error that this call will return, whatever its handler says.
+    pub fault: Option<Fault>,
 }
 
 /// When a wait gives up.
@@ -60,6 +62,7 @@ impl<'a> Call<'a> {
             shared,
             state: Some(shared.lock()),
             function,
+            fault: None,
         }
     }
 

@@ -36,6 +36,7 @@ use crate::code::Failure;
 use crate::collective::Collectives;
 use crate::fault::Faults;
 use crate::finding::Findings;
+use crate::ops::Operators;
 use crate::{Builder, Finding, FindingKind};
 pub(crate) use call::{Call, Limit};
 use clock::HostView;
@@ -79,6 +80,7 @@ pub(crate) struct State {
     pub tasks: Table<(usize, usize)>,
     pub memory: Memory,
     pub collectives: Collectives,
+    pub ops: Operators,
 
     pub lanes: Lanes,
     /// What the host has seen finish.
@@ -127,6 +129,7 @@ impl State {
             groups: Table::default(),
             tasks: Table::default(),
             memory: Memory::new(settings.devices),
+            ops: Operators::default(),
             lanes: Lanes::new(settings.seed),
             host: HostView::default(),
             collectives: Collectives::default(),
