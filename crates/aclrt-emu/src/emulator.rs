@@ -58,7 +58,7 @@ impl Emulator {
         self.0.shared.lock()
     }
 
-    /// This instance's C functions. They include those of the run-time compiler.
+    /// This instance's C functions. They include those of the run-time compiler, aclnn and HCCL.
     pub fn library(&self) -> sys::Library {
         let instance = Arc::clone(&self.0);
         // SAFETY: each entry point is checked against `sys::Api`, and stays this instance's own

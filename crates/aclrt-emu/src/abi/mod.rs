@@ -56,6 +56,15 @@ pub(crate) fn null_argument(name: &str) -> Failure {
     Failure::new(code::INVALID_PARAM, format!("`{name}` is null"))
 }
 
+const _: () = {
+    let (mut functions, mut table) = (0, 0);
+    while table < crate::api::ENTRIES.len() {
+        functions += crate::api::ENTRIES[table].len();
+        table += 1;
+    }
+    assert!(functions <= stubs::FUNCTIONS, "raise `stubs::FUNCTIONS`");
+};
+
 struct Exports {
     addresses: Vec<usize>,
     /// Each function's position in `addresses`, and the first release with it.
