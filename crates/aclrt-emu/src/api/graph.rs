@@ -7,7 +7,7 @@ use std::sync::Weak;
 use std::time::Duration;
 
 use aclrt::sys::*;
-use serde_json::{Value, json};
+use serde_json::json;
 
 use super::event::Record;
 use crate::FindingKind;
@@ -82,8 +82,8 @@ fn task_type(node: &Node) -> &'static str {
     }
 }
 
-/// A task as the runtime prints it: one box in a Chrome trace.
-fn task_json(graph: &Graph, stream: usize, position: usize, node: &Node, verbose: bool) -> Value {
+/// A task as the runtime prints it: one box in a Chrome trace, with the name not escaped.
+fn task_json(graph: &Graph, stream: usize, position: usize, node: &Node, verbose: bool) -> String {
     let kind = task_type(node);
     let mut args =
         json!({"Model Id": graph.id, "Stream Id": stream, "Task Id": position, "Task Type": kind});
@@ -103,7 +103,10 @@ fn task_json(graph: &Graph, stream: usize, position: usize, node: &Node, verbose
         format!("{} aclGraph", std::process::id()),
         format!("stream{stream}"),
     );
-    json!({"name": name, "pid": pid, "tid": tid, "ts": position * 10, "dur": 9.5, "ph": "X", "args": args})
+    let ts = position * 10;
+    format!(
+        r#"{{"name":"{name}","pid":"{pid}","tid":"{tid}","ts":{ts},"dur":9.5,"ph":"X","args":{args}}}"#
+    )
 }
 
 impl Call<'_> {
@@ -252,7 +255,7 @@ impl Call<'_> {
         });
         fs::write(
             OsStr::from_bytes(path.to_bytes()),
-            Value::from_iter(tasks).to_string(),
+            format!("[\n{}\n]", Vec::from_iter(tasks).join(",\n")),
         )
         .map_err(|error| Failure::new(code::PARAM_INVALID, format!("{path:?}: {error}")))
     }
