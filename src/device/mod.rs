@@ -15,7 +15,7 @@ use parking_lot::Mutex;
 
 pub(crate) use cache::Block;
 pub(crate) use resource::{Resource, Use};
-pub(crate) use retained::Retained;
+pub(crate) use retained::{Claims, Retained};
 pub(crate) use shared::Shared;
 
 use self::cache::Cache;

@@ -4,16 +4,28 @@ use std::collections::HashMap;
 use std::collections::hash_map::Entry;
 use std::sync::Arc;
 
+use smallvec::SmallVec;
+
 use super::{Device, Resource, Use};
 use crate::error::Result;
 use crate::ledger::{Holder, Object};
 
+/// One use of a resource in a [`Retained`]: its address, and whether it is written as pinned memory.
+#[derive(Clone, Copy, PartialEq, Eq, Hash)]
+pub(crate) struct Claim {
+    resource: usize,
+    write: bool,
+}
+
+/// The uses of one task.
+pub(crate) type Claims = SmallVec<[Claim; 4]>;
+
 /// The resources of some part of a graph. While they are here, each replay counts as a use of
-/// them; once this is dropped, the replays queued until then still do.
+/// them; once they have left, the replays queued until then still do.
 pub(crate) struct Retained {
     holder: Arc<Holder>,
-    /// By address, and by whether the graph writes to it as pinned memory.
-    resources: HashMap<(usize, bool), Arc<Resource>>,
+    /// Each with the number of its claims.
+    resources: HashMap<Claim, (Arc<Resource>, usize)>,
 }
 
 impl Retained {
@@ -24,41 +36,81 @@ impl Retained {
         }
     }
 
-    /// Keeps a resource for a graph of `device`.
-    pub fn add(&mut self, device: &Device, used: Use<'_>) -> Result<()> {
-        used.check(device)?;
-        let write = used.writes_pinned();
-        if let Entry::Vacant(entry) = self
-            .resources
-            .entry((Arc::as_ptr(used.resource).addr(), write))
-        {
-            used.resource.link(write, &self.holder)?;
-            entry.insert(used.resource.clone());
+    /// Keeps a task's resources for a graph of `device`.
+    pub fn add<'a>(
+        &mut self,
+        device: &Device,
+        uses: impl IntoIterator<Item = Use<'a>>,
+    ) -> Result<Claims> {
+        let mut claims = Claims::new();
+        for used in uses {
+            match self.claim(device, used) {
+                Ok(claim) => claims.push(claim),
+                Err(error) => {
+                    self.release(claims);
+                    return Err(error);
+                }
+            }
         }
-        Ok(())
+        Ok(claims)
     }
 
-    /// Keeps the resources of `other`, a part of the same graph, as well.
-    pub fn absorb(&mut self, mut other: Self) {
-        for (key, resource) in other.resources.drain() {
-            if let Some(twin) = self.resources.insert(key, resource) {
-                twin.unlink(key.1, &self.holder);
+    fn claim(&mut self, device: &Device, used: Use<'_>) -> Result<Claim> {
+        used.check(device)?;
+        let claim = Claim {
+            resource: Arc::as_ptr(used.resource).addr(),
+            write: used.writes_pinned(),
+        };
+        match self.resources.entry(claim) {
+            Entry::Occupied(entry) => entry.into_mut().1 += 1,
+            Entry::Vacant(entry) => {
+                used.resource.link(claim.write, &self.holder)?;
+                entry.insert((used.resource.clone(), 1));
+            }
+        }
+        Ok(claim)
+    }
+
+    /// Undoes one [`add`](Self::add), and lets go of what no other task uses.
+    pub fn release(&mut self, claims: Claims) {
+        for claim in claims {
+            if let Entry::Occupied(mut entry) = self.resources.entry(claim) {
+                entry.get_mut().1 -= 1;
+                if entry.get().1 == 0 {
+                    entry.remove().0.unlink(claim.write, &self.holder);
+                }
             }
         }
     }
 
-    /// The runtime objects, which must not be destroyed before the graph that points to them.
+    /// Takes over the resources and the claims of `other`, a part of the same graph.
+    pub fn absorb(&mut self, mut other: Self) {
+        for (claim, (resource, count)) in other.resources.drain() {
+            match self.resources.entry(claim) {
+                Entry::Occupied(entry) => {
+                    entry.into_mut().1 += count;
+                    resource.unlink(claim.write, &self.holder);
+                }
+                Entry::Vacant(entry) => _ = entry.insert((resource, count)),
+            }
+        }
+    }
+
+    /// The runtime objects that must not be destroyed before the graph that points to them. Memory
+    /// is not among them, so that an allocation that needs it has only the replays to wait for.
     pub fn objects(&self) -> impl Iterator<Item = Arc<Object>> {
         self.resources
             .values()
-            .filter_map(|resource| resource.object().cloned())
+            .filter_map(|(resource, _)| resource.object())
+            .filter(|object| !object.is_memory())
+            .cloned()
     }
 }
 
 impl Drop for Retained {
     fn drop(&mut self) {
-        for (&(_, write), resource) in &self.resources {
-            resource.unlink(write, &self.holder);
+        for (claim, (resource, _)) in &self.resources {
+            resource.unlink(claim.write, &self.holder);
         }
     }
 }

@@ -88,11 +88,15 @@ impl ErrorCode {
         })
     }
 
-    /// Whether work behind a queued wait may have started without it.
+    /// Whether work behind a queued wait may have started without it, or a replay stopped halfway.
     pub(crate) fn breaks_order(self) -> bool {
         matches!(
             self,
-            Self::WAIT_TIMEOUT | Self::TASK_TIMEOUT | Self::DEVICE_TASK_ABORT | Self::STREAM_ABORT
+            Self::WAIT_TIMEOUT
+                | Self::TASK_TIMEOUT
+                | Self::DEVICE_TASK_ABORT
+                | Self::STREAM_ABORT
+                | Self::MODEL_EXECUTE
         )
     }
 }

@@ -159,6 +159,10 @@ pub enum Error {
     #[error("{0}")]
     Poisoned(&'static str),
 
+    /// The runtime gives some output only as a file, and a temporary one could not be used.
+    #[error("cannot use a temporary file; check TMPDIR: {0}")]
+    TemporaryFile(std::io::Error),
+
     /// A host callback called into the runtime, which CANN forbids.
     #[error("a host callback cannot call the runtime: hand the work to another thread")]
     InCallback,

@@ -28,6 +28,11 @@ pub enum Comparison {
 }
 
 impl Comparison {
+    pub(crate) fn from_raw(raw: u32) -> Option<Self> {
+        let all = [Self::AtLeast, Self::Equal, Self::And, Self::Nor];
+        all.into_iter().find(|known| known.to_raw() == raw)
+    }
+
     pub(crate) fn to_raw(self) -> u32 {
         match self {
             Self::AtLeast => sys::ACL_STREAM_WAIT_VALUE_GEQ,
@@ -75,7 +80,7 @@ impl Stream {
         self.device().require(Feature::ValueOperations)?;
         let address = word.word_address()?;
         // SAFETY: the address is that of an aligned word, which is kept until the write has run.
-        self.enqueue(Work::Other, [word.used()], |_| unsafe {
+        self.enqueue(Work::Value(address.addr()), [word.used()], |_| unsafe {
             call!(
                 self.device(),
                 aclrtValueWrite(address, value, 0, self.as_raw())
@@ -110,7 +115,7 @@ impl Stream {
         comparison.require_satisfiable(value)?;
         let address = word.word_address()?;
         // SAFETY: the address is that of an aligned word, which is kept until the wait has ended.
-        self.enqueue(Work::Other, [word.used()], |_| unsafe {
+        self.enqueue(Work::Value(address.addr()), [word.used()], |_| unsafe {
             call!(
                 self.device(),
                 aclrtValueWait(address, value, comparison.to_raw(), self.as_raw())

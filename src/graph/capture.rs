@@ -5,6 +5,7 @@ use std::sync::Arc;
 
 use parking_lot::Mutex;
 
+use super::edit::Edits;
 use super::group::{Groups, Slot};
 use super::{Graph, State, graph_object};
 use crate::call::{Handle, call};
@@ -121,6 +122,7 @@ impl Capture {
         let state = State {
             body,
             groups,
+            edits: Edits::default(),
             last_replay: None,
             order: None,
             hook: self.recorder.hook.get().cloned(),

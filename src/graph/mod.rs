@@ -1,7 +1,12 @@
 //! Graphs: work that is captured once and replayed at the cost of one launch.
 
 mod capture;
+mod dot;
+mod edit;
 mod group;
+mod json;
+mod name;
+mod params;
 mod replay;
 mod task;
 mod update;
@@ -11,18 +16,25 @@ use std::fmt;
 use std::sync::Arc;
 
 pub use capture::Capture;
+pub use edit::Edit;
 pub use group::TaskGroup;
-pub use task::{EventId, EventRecordParams, Task, TaskParams};
+pub use json::JsonDetail;
+pub use params::{
+    EventId, EventRecordParams, EventResetParams, EventWaitParams, KernelParams, TaskParams,
+    ValueWaitParams, ValueWriteParams,
+};
+pub use task::Task;
 pub use update::Update;
 
+use self::edit::Edits;
 use self::group::Groups;
 use crate::call::{Context, Handle, call, refuse_in_callback};
-use crate::device::{Device, Retained};
+use crate::device::Device;
 use crate::error::{Error, Result};
 use crate::event::Event;
 use crate::ledger::{Holder, Mark, Object};
 use crate::lock::{Lock, LockGuard};
-use crate::stream::ReplayHook;
+use crate::stream::{Body, ReplayHook};
 use crate::sys;
 
 /// Captured work, from [`Device::capture`], that [`Stream::replay`](crate::Stream::replay) runs.
@@ -50,9 +62,9 @@ pub struct Graph {
 }
 
 struct State {
-    /// The resources of the tasks outside groups.
-    body: Retained,
+    body: Body,
     groups: Option<Groups>,
+    edits: Edits,
     last_replay: Option<Mark>,
     /// Puts a stream behind the last replay. Made when first needed.
     order: Option<Event>,
@@ -66,8 +78,8 @@ impl State {
     fn require_sound(&self, holder: &Holder) -> Result<()> {
         if holder.is_disordered() {
             return Err(Error::Poisoned(
-                "a replay was aborted, or a wait around it timed out, so replays might overlap: \
-                 capture the graph again",
+                "a replay failed or was aborted, or a wait around it timed out, so replays might \
+                 overlap: capture the graph again",
             ));
         }
         self.poison
@@ -125,7 +137,7 @@ impl Graph {
     fn lock_contended(&self) -> Result<LockGuard<'_, State>> {
         if ENTERED.try_with(|entered| entered.borrow().contains(&self.raw)) == Ok(true) {
             return Err(Error::invalid(
-                "a graph cannot be used inside its own update closure",
+                "a graph cannot be used inside its own update",
             ));
         }
         Ok(self.state.lock())
@@ -145,6 +157,7 @@ impl Drop for Graph {
     fn drop(&mut self) {
         let State { body, groups, .. } = self.state.get_mut();
         let parts = body
+            .retained
             .objects()
             .chain(groups.iter().flat_map(Groups::objects))
             .collect();

@@ -1,110 +1,140 @@
-//! Looking inside a graph.
+//! Listing a graph's streams and tasks.
 
-use std::ptr;
+use std::collections::HashMap;
+use std::collections::hash_map::Entry;
+use std::ffi::c_void;
+use std::sync::Arc;
+use std::{fmt, ptr};
 
-use super::Graph;
+use super::params::{Decoded, TaskParams, UnknownFlag};
+use super::{Graph, State, TaskGroup, name};
 use crate::call::{Handle, call};
-use crate::error::{ErrorCode, Result};
-use crate::event::{EventFlags, RecordFlag};
+use crate::error::{Error, ErrorCode, Result};
 use crate::product::Feature;
 use crate::sys;
 
-/// A snapshot of one of a graph's tasks.
-#[derive(Clone, Debug)]
+/// A snapshot of one of a graph's tasks. It stays readable whatever happens to the graph, and
+/// names its task in an [`Edit`](super::Edit) until an edit has been applied.
+///
+/// ```
+/// # let device = aclrt_emu::runtime()?.device(0)?;
+/// # if !device.supports(aclrt::Feature::TaskInspection) { return Ok(()) }
+/// let word = device.zeroed::<u64>(1)?;
+/// let graph = device.capture(|capture| capture.fork()?.write_value(&word, 7))?;
+/// for task in graph.tasks()? {
+///     if let aclrt::TaskParams::ValueWrite(write) = task.params()? {
+///         assert_eq!((task.stream(), write.value), (1, 7));
+///     }
+/// }
+/// # Ok::<(), Box<dyn std::error::Error>>(())
+/// ```
+#[derive(Clone)]
 #[doc(alias = "aclmdlRITask")]
 pub struct Task {
-    params: TaskParams,
-}
-
-/// What a task does.
-#[derive(Clone, Debug, PartialEq, Eq)]
-#[doc(alias = "aclmdlRITaskParams")]
-#[non_exhaustive]
-pub enum TaskParams {
-    /// It records an event.
-    EventRecord(EventRecordParams),
-    /// Something else.
-    Other,
-}
-
-/// Identifies an event inside one graph: a record, its waits and its reset have the same. It is not
-/// the handle of the event that was captured.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
-pub struct EventId(usize);
-
-/// The parameters of a record task.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-#[doc(alias = "aclmdlRIEventRecordTaskParams")]
-#[non_exhaustive]
-pub struct EventRecordParams {
-    /// The event that is recorded.
-    pub event: EventId,
-    /// The event's flags, without [`EventFlags::TIME_LINE`], which a graph drops.
-    pub event_flags: EventFlags,
-    /// Whether the record is visible outside the graph.
-    pub record_flag: RecordFlag,
+    pub(super) raw: Handle,
+    pub(super) graph: u64,
+    pub(super) revision: u64,
+    pub(super) params: Decoded,
+    sequence: u32,
+    stream: usize,
+    group: Option<TaskGroup>,
 }
 
 impl Task {
-    /// The task's type and parameters.
-    #[doc(alias = "aclmdlRITaskGetParams")]
+    /// The task's type and parameters. This fails only if they hold a flag that is newer than this
+    /// crate.
+    #[doc(alias("aclmdlRITaskGetParams", "aclmdlRITaskGetType"))]
     pub fn params(&self) -> Result<TaskParams> {
-        Ok(self.params.clone())
+        let unsupported = |UnknownFlag(flag)| Error::Unsupported {
+            function: "aclmdlRITaskGetParams",
+            reason: format!("it reported flag {flag:#x}, which is newer than this crate"),
+        };
+        self.params.clone().map_err(unsupported)
+    }
+
+    /// The task's place in the order of capture, across all streams. Edits do not change it.
+    #[doc(alias = "aclmdlRITaskGetSeqId")]
+    pub fn sequence(&self) -> u32 {
+        self.sequence
+    }
+
+    /// The index of the task's stream in [`Graph::streams`].
+    pub fn stream(&self) -> usize {
+        self.stream
+    }
+
+    /// The task group that the task is in, if any.
+    pub fn group(&self) -> Option<TaskGroup> {
+        self.group
+    }
+
+    /// The runtime's handle, valid until the graph is edited or dropped. The task must not be
+    /// changed through this.
+    pub fn as_raw(&self) -> sys::aclmdlRITask {
+        self.raw.get()
+    }
+}
+
+impl fmt::Debug for Task {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.debug_struct("Task")
+            .field("sequence", &self.sequence)
+            .field("stream", &self.stream)
+            .field("group", &self.group)
+            .field("params", &self.params)
+            .finish()
     }
 }
 
 impl Graph {
-    /// The graph's tasks. Needs [`Feature::TaskInspection`].
-    #[doc(alias("aclmdlRIGetStreams", "aclmdlRIGetTasksByStream"))]
+    /// The graph's tasks, in the order of capture. Needs [`Feature::TaskInspection`].
+    ///
+    /// They include those that forks, joins and gates are made of, and some of the runtime's own.
     pub fn tasks(&self) -> Result<Vec<Task>> {
-        let device = &self.device;
-        device.require(Feature::TaskInspection)?;
-        let _state = self.lock()?;
-        let mut tasks = Vec::new();
+        self.streams().map(in_capture_order)
+    }
+
+    /// The tasks of each of the graph's streams, in order. Needs [`Feature::TaskInspection`].
+    ///
+    /// The stream that the capture began on is the first. A very long one continues in another.
+    #[doc(alias("aclmdlRIGetStreams", "aclmdlRIGetTasksByStream"))]
+    pub fn streams(&self) -> Result<Vec<Vec<Task>>> {
+        self.device.require(Feature::TaskInspection)?;
+        self.read_streams(&*self.lock()?)
+    }
+
+    pub(super) fn read_streams(&self, state: &State) -> Result<Vec<Vec<Task>>> {
+        let (device, mut reader) = (&self.device, Reader::new(self, state));
         // SAFETY: the graph is live and locked, and `list` passes room for `count` handles.
-        for stream in list(|out, count| unsafe {
+        let handles = list(|out, count| unsafe {
             call!(device, aclmdlRIGetStreams(self.as_raw(), out, count))
-        })? {
+        })?;
+        let mut streams: Vec<Vec<Task>> = Vec::new();
+        for stream in handles {
             // SAFETY: as above, and the stream is the graph's.
-            for task in list(|out, count| unsafe {
+            let tasks = list(|out, count| unsafe {
                 call!(device, aclmdlRIGetTasksByStream(stream.get(), out, count))
-            })? {
-                let mut raw = sys::aclmdlRITaskParams::default();
-                // SAFETY: the task is the graph's, and `raw` outlives the call.
-                let params =
-                    match unsafe { call!(device, aclmdlRITaskGetParams(task.get(), &mut raw)) } {
-                        Err(error) if error.code() == Some(ErrorCode::PARAM_INVALID) => {
-                            TaskParams::Other
-                        }
-                        read => read.map(|()| decode(&raw))?,
-                    };
-                tasks.push(Task { params });
-            }
+            })?;
+            let tasks = tasks.into_iter().map(|task| reader.read(task));
+            streams.push(tasks.collect::<Result<_>>()?);
         }
-        Ok(tasks)
+        // The runtime lists streams in no useful order.
+        streams.sort_by_key(|tasks| tasks.first().map_or(u32::MAX, Task::sequence));
+        for (index, tasks) in streams.iter_mut().enumerate() {
+            tasks.iter_mut().for_each(|task| task.stream = index);
+        }
+        Ok(streams)
     }
 }
 
-fn decode(raw: &sys::aclmdlRITaskParams) -> TaskParams {
-    if raw.type_ != sys::ACL_MODEL_RI_TASK_EVENT_RECORD {
-        return TaskParams::Other;
-    }
-    // SAFETY: the union was zeroed, and any bytes are valid for these fields.
-    let record = unsafe { raw.__bindgen_anon_1.eventRecordTaskParams };
-    let external = record.recordFlag == sys::ACL_EVENT_RECORD_EXTERNAL;
-    TaskParams::EventRecord(EventRecordParams {
-        event: EventId(record.event.addr()),
-        event_flags: EventFlags::from_bits_retain(record.eventFlag),
-        record_flag: if external {
-            RecordFlag::External
-        } else {
-            RecordFlag::Default
-        },
-    })
+pub(super) fn in_capture_order(streams: Vec<Vec<Task>>) -> Vec<Task> {
+    let mut tasks: Vec<_> = streams.into_iter().flatten().collect();
+    tasks.sort_by_key(Task::sequence);
+    tasks
 }
 
 /// Asks `get` for the count, and then for the handles.
-fn list(get: impl Fn(*mut *mut std::ffi::c_void, &mut u32) -> Result<()>) -> Result<Vec<Handle>> {
+fn list(get: impl Fn(*mut *mut c_void, &mut u32) -> Result<()>) -> Result<Vec<Handle>> {
     let mut count = 0;
     get(ptr::null_mut(), &mut count)?;
     let mut handles = vec![Handle::NULL; count as usize];
@@ -113,4 +143,82 @@ fn list(get: impl Fn(*mut *mut std::ffi::c_void, &mut u32) -> Result<()>) -> Res
     }
     handles.truncate(count as usize);
     Ok(handles)
+}
+
+/// Takes snapshots of the tasks of a graph whose lock is held.
+struct Reader<'a> {
+    graph: &'a Graph,
+    state: &'a State,
+    groups: HashMap<Handle, TaskGroup>,
+    names: HashMap<Handle, Arc<str>>,
+}
+
+impl<'a> Reader<'a> {
+    fn new(graph: &'a Graph, state: &'a State) -> Self {
+        let slots = state.groups.iter().flat_map(|groups| &groups.slots);
+        let id = graph.holder.id();
+        let groups = slots
+            .enumerate()
+            .map(|(index, slot)| (slot.raw, TaskGroup { graph: id, index }));
+        Self {
+            graph,
+            state,
+            groups: groups.collect(),
+            names: HashMap::new(),
+        }
+    }
+
+    fn read(&mut self, task: Handle) -> Result<Task> {
+        let mut sequence = 0;
+        // SAFETY: the task is the graph's, and `sequence` outlives the call.
+        unsafe {
+            call!(
+                self.graph.device,
+                aclmdlRITaskGetSeqId(task.get(), &mut sequence)
+            )
+        }?;
+        let raw = self.raw_params(task)?;
+        Ok(Task {
+            raw: task,
+            graph: self.graph.holder.id(),
+            revision: self.state.edits.revision,
+            params: TaskParams::decode(&raw, |function| self.name_of(function))?,
+            sequence,
+            stream: 0,
+            group: self.groups.get(&Handle::new(raw.taskGrp)).copied(),
+        })
+    }
+
+    /// The parameters are asked for first, since `aclmdlRITaskGetType` takes an external record or
+    /// wait for a task that has none.
+    fn raw_params(&self, task: Handle) -> Result<sys::aclmdlRITaskParams> {
+        let (device, mut raw) = (&self.graph.device, sys::aclmdlRITaskParams::default());
+        // SAFETY: the task is the graph's, and `raw` outlives the call.
+        let refusal = match unsafe { call!(device, aclmdlRITaskGetParams(task.get(), &mut raw)) } {
+            Err(error) if error.code() == Some(ErrorCode::PARAM_INVALID) => error,
+            read => return read.map(|()| raw),
+        };
+        // SAFETY: as above.
+        unsafe { call!(device, aclmdlRITaskGetType(task.get(), &mut raw.type_)) }?;
+        match raw.type_ {
+            sys::ACL_MODEL_RI_TASK_KERNEL..=sys::ACL_MODEL_RI_TASK_VALUE_WAIT => Err(refusal),
+            _ => Ok(raw),
+        }
+    }
+
+    fn name_of(&mut self, function: Handle) -> Result<Arc<str>> {
+        let entry = match self.names.entry(function) {
+            Entry::Occupied(known) => return Ok(known.get().clone()),
+            Entry::Vacant(_) if function == Handle::NULL => return Ok(Arc::default()),
+            Entry::Vacant(entry) => entry,
+        };
+        // SAFETY: the graph keeps the function's binary, and `name::read` passes `room` bytes.
+        let name = name::read(|room, out| unsafe {
+            call!(
+                self.graph.device,
+                aclrtGetFunctionName(function.get(), room, out)
+            )
+        })?;
+        Ok(entry.insert(name.into()).clone())
+    }
 }

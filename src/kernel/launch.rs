@@ -7,7 +7,7 @@ use smallvec::SmallVec;
 
 use super::args::{Arguments, Value};
 use super::{Kernel, KernelArgs, LaunchConfig};
-use crate::call::call;
+use crate::call::{Handle, call};
 use crate::error::Result;
 use crate::stream::{Stream, Work};
 use crate::sys;
@@ -16,6 +16,11 @@ use crate::sys;
 pub(crate) type Packed = SmallVec<[u8; 512]>;
 
 impl Kernel {
+    #[inline(always)]
+    fn work(&self) -> Work {
+        Work::Kernel(Handle::new(self.as_raw()))
+    }
+
     /// Checks `args` if there is metadata, and lays them out by it. Otherwise the layout is the
     /// compiler's: each argument aligned to at least 4 bytes, and the whole to 8. Hidden arguments
     /// are included.
@@ -98,7 +103,7 @@ impl Stream {
         let (function, pointers) = (kernel.as_raw(), pointers.as_mut_ptr());
         // SAFETY: the runtime copies the values during the call. The code and the buffers are kept
         // alive, and the caller vouches for the kernel.
-        self.enqueue(Work::Launch, args.uses(kernel.used()), |_| unsafe {
+        self.enqueue(kernel.work(), args.uses(kernel.used()), |_| unsafe {
             call!(
                 self.device(),
                 aclrtLaunchKernelWithArgsArray(function, blocks, self.as_raw(), config, pointers)
@@ -132,7 +137,7 @@ impl Stream {
         let (bytes, size, none) = (packed.as_mut_ptr().cast(), packed.len(), ptr::null_mut());
         // SAFETY: the runtime copies `size` bytes during the call. The code and the buffers are
         // kept alive, and the caller vouches for the kernel.
-        self.enqueue(Work::Launch, args.uses(kernel.used()), |_| unsafe {
+        self.enqueue(kernel.work(), args.uses(kernel.used()), |_| unsafe {
             call!(
                 self.device(),
                 aclrtLaunchKernelWithHostArgs(

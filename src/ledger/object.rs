@@ -47,6 +47,10 @@ impl Object {
         self
     }
 
+    pub fn is_memory(&self) -> bool {
+        self.heap.is_some()
+    }
+
     /// Gives up the object for good.
     pub fn leak(&self, reason: &str) {
         let destroy = self.destroy.lock().take();

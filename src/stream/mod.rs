@@ -9,9 +9,9 @@ use std::sync::Arc;
 use std::time::Duration;
 
 pub use options::{StreamFlags, StreamOptions};
-pub(crate) use recorder::{Group, Recorder, ReplayHook};
+pub(crate) use recorder::{Body, Group, Recorder, ReplayHook};
 
-use crate::call::{Current, call, refuse_in_callback};
+use crate::call::{Current, Handle, call, refuse_in_callback};
 use crate::device::{Device, Use};
 use crate::error::{Error, Result};
 use crate::ledger::{Epoch, Queue, lost_stream};
@@ -45,10 +45,16 @@ pub struct Stream {
     retires: bool,
 }
 
-/// The distinction that task groups make.
-#[derive(Clone, Copy, PartialEq, Eq)]
+/// The distinctions that task groups and edits make.
+#[derive(Clone, Copy, PartialEq, Eq, Hash)]
 pub(crate) enum Work {
+    /// Exactly one launch of this function.
+    Kernel(Handle),
+    /// Any number of launches, such as an operator's.
+    #[allow(dead_code, reason = "only some features queue such work")]
     Launch,
+    /// Exactly one write of, or wait for, the word at this address.
+    Value(usize),
     Other,
 }
 

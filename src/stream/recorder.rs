@@ -1,6 +1,7 @@
 //! What a stream does with work that goes into a graph instead of running.
 
 use std::any::Any;
+use std::collections::HashMap;
 use std::mem;
 use std::sync::{Arc, OnceLock};
 
@@ -8,7 +9,7 @@ use parking_lot::Mutex;
 
 use super::{Stream, Work};
 use crate::call::Handle;
-use crate::device::{Retained, Use};
+use crate::device::{Claims, Retained, Use};
 use crate::error::{Error, Result};
 use crate::ledger::{Holder, Mark};
 
@@ -26,8 +27,24 @@ pub(crate) trait ReplayHook: Any + Send + Sync {
 }
 
 struct State {
-    body: Retained,
+    body: Body,
     group: Option<Group>,
+}
+
+/// What the tasks outside groups use.
+pub(crate) struct Body {
+    pub retained: Retained,
+    /// The share of each task that can be edited, in the order in which they were captured.
+    pub captured: HashMap<Work, Vec<Claims>>,
+}
+
+impl Body {
+    fn new(holder: &Arc<Holder>) -> Self {
+        Self {
+            retained: Retained::new(holder),
+            captured: HashMap::new(),
+        }
+    }
 }
 
 /// The task group that is being written.
@@ -41,7 +58,7 @@ pub(crate) struct Group {
 impl Recorder {
     pub fn new(holder: &Arc<Holder>) -> Arc<Self> {
         let state = Mutex::new(State {
-            body: Retained::new(holder),
+            body: Body::new(holder),
             group: None,
         });
         Arc::new(Self {
@@ -62,21 +79,27 @@ impl Recorder {
         let mut state = self.state.lock();
         let State { body, group } = &mut *state;
         let run = |retained: &mut Retained| {
-            for used in uses {
-                retained.add(stream.device(), used)?;
-            }
-            submit()
+            let claims = retained.add(stream.device(), uses)?;
+            submit().map(|()| claims)
         };
         match group {
-            None => run(body),
+            None => {
+                let claims = run(&mut body.retained)?;
+                if let Work::Kernel(_) | Work::Value(_) = work {
+                    body.captured.entry(work).or_default().push(claims);
+                }
+                Ok(())
+            }
             // Either of these would spoil the capture.
             Some(group) if group.stream != stream.queue.raw => Err(Error::invalid(
                 "while a task group is open, the capture's other streams must stay silent",
             )),
-            Some(_) if work != Work::Launch => Err(Error::invalid(
+            Some(_) if !matches!(work, Work::Kernel(_) | Work::Launch) => Err(Error::invalid(
                 "a task group holds only kernel launches and operators",
             )),
-            Some(group) => run(&mut group.retained).inspect_err(|_| group.failed = true),
+            Some(group) => run(&mut group.retained)
+                .map(drop)
+                .inspect_err(|_| group.failed = true),
         }
     }
 
@@ -102,8 +125,8 @@ impl Recorder {
     }
 
     /// The resources used outside task groups.
-    pub fn take_body(&self) -> Retained {
-        mem::replace(&mut self.state.lock().body, Retained::new(&self.holder))
+    pub fn take_body(&self) -> Body {
+        mem::replace(&mut self.state.lock().body, Body::new(&self.holder))
     }
 }
 
