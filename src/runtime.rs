@@ -164,7 +164,7 @@ impl Runtime {
     /// [`ErrorCode::WAIT_TIMEOUT`].
     ///
     /// The setting covers the whole process, and is rounded up to seconds. It needs
-    /// [`Feature::DefaultWaitTimeout`], and does not reach the waits that
+    /// [`Feature::DefaultWaitTimeout`], and may not reach the waits that
     /// [`Stream::wait_timeout`](crate::Stream::wait_timeout) refuses, nor notify and value waits.
     #[doc(alias = "aclrtSetOpWaitTimeout")]
     pub fn set_wait_timeout(&self, timeout: Option<Duration>) -> Result<()> {

@@ -1,0 +1,7 @@
+//! Events, notifies, value waits, host callbacks and futures.
+
+#[path = "../common/mod.rs"]
+mod common;
+mod emulated;
+mod portable;
+mod support;

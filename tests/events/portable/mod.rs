@@ -1,0 +1,6 @@
+mod callbacks;
+mod events;
+mod futures;
+mod matrix;
+mod operation;
+mod primitives;
