@@ -35,7 +35,7 @@ const GRACE: Duration = Duration::from_millis(250);
 ///     stream.download(&logits, &host)?;
 ///     stream.completion().await?;
 ///     assert_eq!(*host.read()?, [0.5; 4]);
-///     aclrt::Result::Ok(())
+///     Ok::<_, aclrt::Error>(())
 /// })?;
 /// # Ok::<(), Box<dyn std::error::Error>>(())
 /// ```

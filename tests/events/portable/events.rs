@@ -192,7 +192,9 @@ fn captured_record_is_invisible_outside_until_recorded_again() -> Outcome {
         capture.stream().record(&event)?;
         assert_refused(stream.wait(&event), "invisible outside");
         assert_refused(stream.record(&event), "still open");
-        let timed = capture.stream().wait_timeout(&event, Duration::from_secs(1));
+        let timed = capture
+            .stream()
+            .wait_timeout(&event, Duration::from_secs(1));
         assert!(timed.is_err(), "the runtime may drop a captured timeout");
         Ok(())
     })?;
