@@ -19,6 +19,8 @@ pub(crate) struct Block {
     size: usize,
     /// The timeline to file the block under.
     lane: usize,
+    /// Those of its earlier lives. While the block is lent, its resource has them.
+    pub(super) marks: Marks,
     object: Arc<Object>,
 }
 
@@ -38,30 +40,42 @@ fn bin_of(size: usize) -> usize {
         - (1 << STEP_BITS)
 }
 
-/// Free blocks of one size, oldest first, each with the marks of its last life.
-type Lane = VecDeque<(Block, Marks)>;
+/// Free blocks of one size, oldest first. Boxed, because moving them was most of the pool's cost.
+type Lane = VecDeque<Box<Block>>;
 
 #[derive(Default)]
 struct Bins {
     /// By size, then by timeline.
     lanes: Vec<Vec<Lane>>,
+    /// The block that came back last, which is the likeliest to be wanted next.
+    newest: Option<Box<Block>>,
     lent: usize,
     peak: usize,
     cached: usize,
 }
 
 impl Bins {
-    #[inline]
+    #[inline(always)]
     fn lane(&mut self, size: usize, lane: usize) -> &mut Lane {
         let bin = bin_of(size);
-        if self.lanes.len() <= bin {
-            self.lanes.resize_with(bin + 1, Vec::new);
+        if self.lanes.get(bin).is_none_or(|lanes| lanes.len() <= lane) {
+            self.add_lane(bin, lane);
         }
-        let lanes = &mut self.lanes[bin];
-        if lanes.len() <= lane {
-            lanes.resize_with(lane + 1, Lane::new);
+        &mut self.lanes[bin][lane]
+    }
+
+    #[inline]
+    fn file_newest(&mut self) {
+        if let Some(block) = self.newest.take() {
+            self.lane(block.size, block.lane).push_back(block);
         }
-        &mut lanes[lane]
+    }
+
+    #[cold]
+    fn add_lane(&mut self, bin: usize, lane: usize) {
+        self.lanes
+            .resize_with(self.lanes.len().max(bin + 1), Vec::new);
+        self.lanes[bin].resize_with(lane + 1, Lane::new);
     }
 
     #[inline]
@@ -84,33 +98,43 @@ impl Cache {
         lane: usize,
         in_order: bool,
         ledger: &Ledger,
-    ) -> Option<(Block, Marks)> {
+    ) -> Option<Box<Block>> {
         let obstacle = |marks: &Marks| {
             let in_the_way = |mark: Mark| !(in_order && mark.timeline() == lane);
             marks.find_pending(ledger, in_the_way).map(Mark::timeline)
         };
         let mut bins = self.0.lock();
-        let own = bins.lane(size, lane);
-        let (mut block, marks) = match own.back() {
-            Some((_, marks)) if obstacle(marks).is_none() => own.pop_back(),
-            _ => Self::search(&mut bins, size, obstacle),
-        }?;
+        let fits = |block: &mut Box<Block>| block.size == size && obstacle(&block.marks).is_none();
+        let mut block = match bins.newest.take_if(fits) {
+            Some(newest) => newest,
+            None => Self::search(&mut bins, size, lane, obstacle)?,
+        };
         block.lane = lane;
         bins.cached -= size;
         bins.lend(size);
-        Some((block, marks))
+        Some(block)
     }
 
-    /// Looks at the oldest blocks of each lane, and refiles those that wait for another timeline.
-    #[cold]
+    /// Tries the last block of lane `own`. Then looks at the oldest blocks of each lane, and
+    /// refiles those that wait for another timeline.
+    #[inline(never)]
     fn search(
         bins: &mut Bins,
         size: usize,
+        own: usize,
         obstacle: impl Fn(&Marks) -> Option<usize>,
-    ) -> Option<(Block, Marks)> {
+    ) -> Option<Box<Block>> {
+        bins.file_newest();
+        let own = bins.lane(size, own);
+        if own
+            .back()
+            .is_some_and(|last| obstacle(&last.marks).is_none())
+        {
+            return own.pop_back();
+        }
         for lane in 0..bins.lanes[bin_of(size)].len() {
             while let Some(free) = bins.lane(size, lane).pop_front() {
-                match obstacle(&free.1) {
+                match obstacle(&free.marks) {
                     None => return Some(free),
                     Some(user) if user == lane => {
                         bins.lane(size, lane).push_front(free);
@@ -139,32 +163,35 @@ impl Cache {
     }
 
     /// Enters a new allocation as lent.
-    pub fn adopt(&self, address: Handle, size: usize, lane: usize, object: Object) -> Block {
+    pub fn adopt(&self, address: Handle, size: usize, lane: usize, object: Object) -> Box<Block> {
         self.0.lock().lend(size);
-        Block {
+        Box::new(Block {
             address,
             size,
             lane,
+            marks: Marks::default(),
             object: Arc::new(object),
-        }
+        })
     }
 
     #[inline]
-    pub fn put(&self, block: Block, marks: Marks) {
+    pub fn put(&self, block: Box<Block>) {
         let mut bins = self.0.lock();
         bins.lent -= block.size;
         bins.cached += block.size;
-        bins.lane(block.size, block.lane).push_back((block, marks));
+        bins.file_newest();
+        bins.newest = Some(block);
     }
 
     /// Hands every free block to the ledger, which frees it once idle. Says whether there was one.
     pub fn trim(&self, ledger: &Ledger) -> bool {
         let (lanes, cached) = {
             let mut bins = self.0.lock();
+            bins.file_newest();
             (mem::take(&mut bins.lanes), mem::take(&mut bins.cached))
         };
-        for (block, marks) in lanes.into_iter().flatten().flatten() {
-            ledger.retire(block.object, marks.pending(ledger));
+        for block in lanes.into_iter().flatten().flatten() {
+            ledger.retire(block.object, block.marks.pending(ledger));
         }
         cached > 0
     }

@@ -14,7 +14,7 @@ use std::sync::atomic::Ordering::Relaxed;
 use parking_lot::Mutex;
 
 pub(crate) use cache::Block;
-pub(crate) use resource::{Resource, Use};
+pub(crate) use resource::{Resource, Use, Uses};
 pub(crate) use retained::{Claims, Retained};
 pub(crate) use shared::Shared;
 

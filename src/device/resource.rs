@@ -5,14 +5,14 @@ use std::sync::Arc;
 
 use super::{Block, Device};
 use crate::error::Result;
-use crate::ledger::{Holder, HostUsage, Loan, Mark, Marks, Object, Usage};
+use crate::ledger::{Holder, HostUsage, Loan, Mark, Object, Usage};
 
 /// What happens to a resource when its last handle goes.
 enum Backing {
     /// Nothing: it is empty, or someone else owns it.
     None,
     Owned(Arc<Object>),
-    Pooled(Block),
+    Pooled(Box<Block>),
 }
 
 /// An allocation, a binary, an event or a callback, with the record of its uses.
@@ -37,9 +37,10 @@ impl Resource {
         Arc::new(resource)
     }
 
-    /// A resource that goes back to the device's pool. `marks` are from the block's earlier life.
+    /// A resource that goes back to the device's pool.
     #[inline]
-    pub fn pooled(device: &Device, block: Block, marks: Marks) -> Arc<Self> {
+    pub fn pooled(device: &Device, mut block: Box<Block>) -> Arc<Self> {
+        let marks = mem::take(&mut block.marks);
         let (usage, backing) = (Usage::new(marks), Backing::Pooled(block));
         Arc::new(Self {
             device: device.clone(),
@@ -105,10 +106,10 @@ impl Drop for Resource {
         match mem::replace(&mut self.backing, Backing::None) {
             Backing::None => {}
             Backing::Owned(object) => ledger.retire(object, self.usage.marks.pending(ledger)),
-            Backing::Pooled(block) => self
-                .device
-                .cache()
-                .put(block, mem::take(&mut self.usage.marks)),
+            Backing::Pooled(mut block) => {
+                mem::swap(&mut block.marks, &mut self.usage.marks);
+                self.device.cache().put(block);
+            }
         }
     }
 }
@@ -181,6 +182,15 @@ impl<'a> Use<'a> {
     /// Notes that work on `device` uses the resource. The caller holds the stream's lock.
     #[inline(always)]
     pub fn mark(self, device: &Device, mark: Mark) -> Result<()> {
+        if self.access == Access::Device && self.resource.device == *device {
+            self.resource.usage.marks.add(mark, device.ledger());
+            return Ok(());
+        }
+        self.mark_checked(device, mark)
+    }
+
+    #[inline(never)]
+    fn mark_checked(self, device: &Device, mark: Mark) -> Result<()> {
         self.check(device)?;
         let Resource { usage, host, .. } = &**self.resource;
         let note = |usage: &Usage| usage.marks.add(mark, device.ledger());
@@ -191,5 +201,26 @@ impl<'a> Use<'a> {
             _ => note(usage),
         }
         Ok(())
+    }
+}
+
+/// All the resources of one piece of work.
+pub(crate) trait Uses<'a>: Sized {
+    fn into_uses(self) -> impl Iterator<Item = Use<'a>>;
+
+    /// Notes that work on `device` uses them. The caller holds the stream's lock.
+    #[inline(always)]
+    fn mark(self, device: &Device, mark: Mark) -> Result<()> {
+        for used in self.into_uses() {
+            used.mark(device, mark)?;
+        }
+        Ok(())
+    }
+}
+
+impl<'a, I: IntoIterator<Item = Use<'a>>> Uses<'a> for I {
+    #[inline(always)]
+    fn into_uses(self) -> impl Iterator<Item = Use<'a>> {
+        self.into_iter()
     }
 }

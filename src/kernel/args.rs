@@ -1,13 +1,16 @@
 //! What can be passed to a kernel.
 
 use std::ffi::c_void;
+use std::marker::PhantomData;
 use std::slice;
 use std::sync::Arc;
 
 use bytemuck::Pod;
 
 use crate::call::Handle;
-use crate::device::{Resource, Use};
+use crate::device::{Device, Resource, Use, Uses};
+use crate::error::Result;
+use crate::ledger::Mark;
 use crate::memory::DeviceBuffer;
 
 /// One argument of a kernel:
@@ -69,8 +72,11 @@ pub(crate) trait Arguments<Kinds> {
     /// A pointer to each value.
     fn pointers(&self) -> impl AsMut<[*mut c_void]>;
     /// `kernel`, and the buffers among the arguments.
-    fn uses<'a>(&'a self, kernel: Use<'a>) -> impl Iterator<Item = Use<'a>>;
+    fn uses<'a>(&'a self, kernel: Use<'a>) -> impl Uses<'a>;
 }
+
+/// A kernel and a tuple of arguments, which it marks without a loop.
+struct Launch<'a, Tuple, Kinds>(Use<'a>, &'a Tuple, PhantomData<Kinds>);
 
 mod kind {
     #[derive(Debug)]
@@ -148,9 +154,24 @@ macro_rules! tuples {
             }
 
             #[inline(always)]
-            fn uses<'a>(&'a self, kernel: Use<'a>) -> impl Iterator<Item = Use<'a>> {
-                let ($($arg,)*) = self;
+            fn uses<'a>(&'a self, kernel: Use<'a>) -> impl Uses<'a> {
+                Launch::<_, ($($Kind,)*)>(kernel, self, PhantomData)
+            }
+        }
+
+        impl<'a, $($Kind, $Arg: KernelArg<$Kind>),*> Uses<'a> for Launch<'a, ($($Arg,)*), ($($Kind,)*)> {
+            fn into_uses(self) -> impl Iterator<Item = Use<'a>> {
+                let Launch(kernel, ($($arg,)*), _) = self;
                 [Some(kernel), $($arg.resource().map(Use::new)),*].into_iter().flatten()
+            }
+
+            #[inline(always)]
+            fn mark(self, device: &Device, mark: Mark) -> Result<()> {
+                let Launch(kernel, ($($arg,)*), _) = self;
+                $(if let Some(resource) = $arg.resource() {
+                    Use::new(resource).mark(device, mark)?;
+                })*
+                kernel.mark(device, mark)
             }
         }
     };

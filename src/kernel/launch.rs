@@ -101,14 +101,20 @@ impl Stream {
         pointers: &mut [*mut c_void],
     ) -> Result<()> {
         let (function, pointers) = (kernel.as_raw(), pointers.as_mut_ptr());
-        // SAFETY: the runtime copies the values during the call. The code and the buffers are kept
-        // alive, and the caller vouches for the kernel.
-        self.enqueue(kernel.work(), args.uses(kernel.used()), |_| unsafe {
-            call!(
-                self.device(),
-                aclrtLaunchKernelWithArgsArray(function, blocks, self.as_raw(), config, pointers)
-            )
-        })
+        self.enqueue(
+            kernel.work(),
+            args.uses(kernel.used()),
+            #[inline(always)]
+            // SAFETY: the runtime copies the values during the call. The code and the buffers are
+            // kept alive, and the caller vouches for the kernel.
+            move |_| unsafe {
+                let (device, stream) = (self.device(), self.as_raw());
+                call!(
+                    device,
+                    aclrtLaunchKernelWithArgsArray(function, blocks, stream, config, pointers)
+                )
+            },
+        )
     }
 
     /// Launches a kernel that has hidden parameters, or no metadata.

@@ -10,7 +10,7 @@ use bytemuck::Pod;
 use smallvec::SmallVec;
 
 use super::args::{Arguments, KernelArg, KernelArgs, Value};
-use crate::device::{Resource, Use};
+use crate::device::{Resource, Use, Uses};
 use crate::memory::DeviceBuffer;
 
 /// A list of kernel arguments that is built at run time and can be launched any number of times.
@@ -94,7 +94,7 @@ impl Arguments<ArgList> for &ArgList {
             .collect::<SmallVec<[_; 64]>>()
     }
 
-    fn uses<'a>(&'a self, kernel: Use<'a>) -> impl Iterator<Item = Use<'a>> {
+    fn uses<'a>(&'a self, kernel: Use<'a>) -> impl Uses<'a> {
         iter::once(kernel).chain(self.resources.iter().map(Use::new))
     }
 }

@@ -77,20 +77,23 @@ impl Marks {
     /// Takes over a slot whose mark is older on the same timeline, or failing that, one that says
     /// nothing any more. A lost race may leave two marks of one timeline, which is harmless.
     fn insert_inline(&self, mark: Mark, ledger: &Ledger) -> bool {
-        let take = |usable: &dyn Fn(Mark) -> bool| {
-            self.inline.iter().any(|slot| {
-                let old = Mark(slot.load(Acquire));
-                let own = old.timeline() == mark.timeline();
-                (own && old >= mark)
-                    || (usable(old)
-                        && slot
-                            .compare_exchange(old.0, mark.0, AcqRel, Acquire)
-                            .is_ok())
-            })
-        };
-        take(&|old| old.0 != 0 && old.timeline() == mark.timeline())
-            || take(&|old| old.0 == 0)
-            || take(&|old| ledger.passed(old))
+        let own = |old: Mark| old.0 != 0 && old.timeline() == mark.timeline();
+        self.replace(mark, own)
+            || self.replace(mark, |old| old.0 == 0)
+            || self.replace(mark, |old| ledger.passed(old))
+    }
+
+    #[inline(always)]
+    fn replace(&self, mark: Mark, usable: impl Fn(Mark) -> bool) -> bool {
+        self.inline.iter().any(|slot| {
+            let old = Mark(slot.load(Acquire));
+            let covers = old.timeline() == mark.timeline() && old >= mark;
+            covers
+                || (usable(old)
+                    && slot
+                        .compare_exchange(old.0, mark.0, AcqRel, Acquire)
+                        .is_ok())
+        })
     }
 
     /// The first pending mark that `relevant` accepts.

@@ -6,7 +6,6 @@ use super::span::{Span, bytes_of};
 use super::{AllocationPolicy, DeviceBuffer};
 use crate::device::{Block, Device, Resource};
 use crate::error::Result;
-use crate::ledger::Marks;
 use crate::stream::Stream;
 
 /// A device's cache of dropped buffers, which [`Stream::scratch`] hands out again. It works on
@@ -79,7 +78,7 @@ impl Stream {
             return device.buffer(len);
         };
         let size = Block::size_for(bytes);
-        let (block, marks) = match self.cached_block(size) {
+        let block = match self.cached_block(size) {
             Some(free) => free,
             None => self.new_block(size)?,
         };
@@ -87,12 +86,12 @@ impl Stream {
         // SAFETY: the block has at least `bytes` bytes. It carries its marks from one life to the
         // next, so it is freed only after all the work that ever used it.
         Ok(DeviceBuffer(unsafe {
-            Span::new(Resource::pooled(device, block, marks), address, len)
+            Span::new(Resource::pooled(device, block), address, len)
         }))
     }
 
     #[inline(always)]
-    fn cached_block(&self, size: usize) -> Option<(Block, Marks)> {
+    fn cached_block(&self, size: usize) -> Option<Box<Block>> {
         let device = self.device();
         device
             .cache()
@@ -100,7 +99,7 @@ impl Stream {
     }
 
     #[cold]
-    fn new_block(&self, size: usize) -> Result<(Block, Marks)> {
+    fn new_block(&self, size: usize) -> Result<Box<Block>> {
         let device = self.device();
         // Other streams may have finished with their blocks, unseen by the host.
         for (timeline, crowded) in device.cache().held_back(size) {
@@ -110,10 +109,7 @@ impl Stream {
             return Ok(free);
         }
         let (address, object) = device.malloc(size, AllocationPolicy::default())?;
-        Ok((
-            device.cache().adopt(address, size, self.lane(), object),
-            Marks::default(),
-        ))
+        Ok(device.cache().adopt(address, size, self.lane(), object))
     }
 
     #[inline(always)]

@@ -12,7 +12,7 @@ pub use options::{StreamFlags, StreamOptions};
 pub(crate) use recorder::{Body, Group, Recorder, ReplayHook};
 
 use crate::call::{Current, Handle, call, refuse_in_callback};
-use crate::device::{Device, Use};
+use crate::device::{Device, Uses};
 use crate::error::{Error, Result};
 use crate::ledger::{Epoch, Queue, lost_stream};
 use crate::product::Feature;
@@ -67,7 +67,7 @@ impl Stream {
     pub(crate) fn enqueue<'a>(
         &self,
         work: Work,
-        uses: impl IntoIterator<Item = Use<'a>>,
+        uses: impl Uses<'a>,
         submit: impl FnOnce(&Epoch<'_>) -> Result<()>,
     ) -> Result<()> {
         refuse_in_callback()?;
@@ -79,9 +79,7 @@ impl Stream {
         if timeline.is_lost() {
             return Err(lost_stream());
         }
-        let mark = epoch.note_work();
-        uses.into_iter()
-            .try_for_each(|used| used.mark(&self.device, mark))?;
+        uses.mark(&self.device, epoch.note_work())?;
         submit(&epoch)
     }
 
@@ -90,10 +88,12 @@ impl Stream {
         &self,
         recorder: &Recorder,
         work: Work,
-        uses: impl IntoIterator<Item = Use<'a>>,
+        uses: impl Uses<'a>,
         submit: impl FnOnce(&Epoch<'_>) -> Result<()>,
     ) -> Result<()> {
-        recorder.record(self, work, uses, || submit(&self.queue.timeline.lock()))
+        recorder.record(self, work, uses.into_uses(), || {
+            submit(&self.queue.timeline.lock())
+        })
     }
 
     /// The start of a shortcut past [`enqueue`](Self::enqueue), for repeating a record, a wait or
