@@ -20,6 +20,28 @@ use crate::sys;
 ///
 /// Its streams are ordinary, so eager code runs on them unchanged, but their work goes into the
 /// graph. Waiting for them, and host access to memory that they have used, are errors.
+///
+/// ```
+/// # let device = aclrt_emu::runtime()?.device(0)?;
+/// # if !device.supports(aclrt::Feature::Capture) { return Ok(()) }
+/// let x = device.zeroed::<u8>(2)?;
+/// let graph = device.capture(|capture| {
+///     let (main, side) = (capture.stream(), capture.fork()?);
+///     main.fill(&x.slice(..1)?, 1)?;
+///     side.fill(&x.slice(1..)?, 2)
+/// })?;
+/// device.stream()?.replay(&graph)?;
+/// assert_eq!(x.to_vec()?, [1, 2]);
+/// # Ok::<(), Box<dyn std::error::Error>>(())
+/// ```
+///
+/// The streams cannot leave the closure:
+///
+/// ```compile_fail
+/// fn escape(device: &aclrt::Device) {
+///     device.capture_with(|capture| Ok::<_, aclrt::Error>(capture.stream()));
+/// }
+/// ```
 pub struct Capture {
     origin: Stream,
     forks: boxcar::Vec<Stream>,

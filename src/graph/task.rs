@@ -209,7 +209,6 @@ impl<'a> Reader<'a> {
     fn name_of(&mut self, function: Handle) -> Result<Arc<str>> {
         let entry = match self.names.entry(function) {
             Entry::Occupied(known) => return Ok(known.get().clone()),
-            Entry::Vacant(_) if function == Handle::NULL => return Ok(Arc::default()),
             Entry::Vacant(entry) => entry,
         };
         // SAFETY: the graph keeps the function's binary, and `name::read` passes `room` bytes.
@@ -218,7 +217,12 @@ impl<'a> Reader<'a> {
                 self.graph.device,
                 aclrtGetFunctionName(function.get(), room, out)
             )
-        })?;
+        });
+        let name = match name {
+            // Only a function that was looked up through the C API has a handle that works.
+            Err(error) if error.code() == Some(ErrorCode::INVALID_HANDLE) => String::new(),
+            name => name?,
+        };
         Ok(entry.insert(name.into()).clone())
     }
 }

@@ -14,6 +14,22 @@ const STALE: &str = "an update failed, so the graph's task groups may belong to 
 
 /// One step's changes to a graph's task groups, inside the closure of [`Stream::replay_with`] or
 /// [`Graph::update`].
+///
+/// ```
+/// # aclrt_emu::register_kernel("store", &[8, 4], |call| call.write(call.address(0)?, &[call.arg::<u32>(1)?]));
+/// # let device = aclrt_emu::Emulator::new().runtime()?.device(0)?;
+/// # let kernel = device.load_binary(&aclrt_emu::image())?.kernel("store")?;
+/// let out = device.zeroed::<u32>(1)?;
+/// // SAFETY: the kernel takes a buffer and a `u32`, which it writes to the first element.
+/// let store = |stream: &aclrt::Stream, value: u32| unsafe { stream.launch(&kernel, 1, (&out, value)) };
+/// let (graph, group) = device.capture_with(|capture| {
+///     capture.task_group(capture.stream(), |stream| store(stream, 1))
+/// })?;
+/// graph.update(|update| update.group(group, |stream| store(stream, 2)))?;
+/// device.stream()?.replay(&graph)?;
+/// assert_eq!(out.to_vec()?, [2]);
+/// # Ok::<(), Box<dyn std::error::Error>>(())
+/// ```
 pub struct Update<'a> {
     graph: &'a Graph,
     state: &'a mut State,

@@ -95,6 +95,20 @@ fn kernel_task_that_cannot_be_read_is_an_error_and_not_opaque() {
     });
 }
 
+#[test]
+fn kernel_that_the_runtime_cannot_name_is_listed_without_a_name() {
+    on_a2(|rig| {
+        let (graph, _) = counter(&rig.device, &rig.kernels())?;
+        rig.emulator.inject(Fault::call(
+            "aclrtGetFunctionName",
+            sys::ACL_ERROR_RT_INVALID_HANDLE,
+        ));
+        let params = params_of(&graph)?;
+        assert!(matches!(&params[..], [TaskParams::Kernel(kernel)] if kernel.name.is_empty()));
+        Ok(())
+    });
+}
+
 const AWKWARD: &str = "a\"]; x -> y [label=\"\\N &lt; <b>\n\"},{\"name\":\"z\\";
 
 /// A graph of two launches, in which everything has an awkward name.

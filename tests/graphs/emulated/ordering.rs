@@ -1,10 +1,10 @@
 //! What waits for what, shown by holding one side back.
 
-use aclrt::{Error, EventFlags, RecordFlag, WaitFlag};
-use aclrt_emu::Emulator;
+use aclrt::{Error, EventFlags, RecordFlag, WaitFlag, sys};
+use aclrt_emu::{Emulator, Fault};
 
 use super::{calls_with, on_a2};
-use crate::common::emulate;
+use crate::common::{assert_refused, emulate};
 use crate::{Chain, counter};
 
 #[test]
@@ -109,5 +109,28 @@ fn early_groups_run_while_later_ones_are_being_rewritten() {
             Ok::<_, Error>(())
         })?;
         Ok(())
+    });
+}
+
+#[test]
+fn wait_that_needs_the_gated_replay_through_an_event_is_cut_short() {
+    on_a2(|rig| {
+        let (chain, stream) = (
+            Chain::new(&rig.device, rig.kernels())?,
+            rig.device.stream()?,
+        );
+        let (other, event) = (rig.device.stream()?, rig.device.event(EventFlags::SYNC)?);
+        // Stands in for the seconds that the wait is given.
+        rig.emulator.inject(Fault::call(
+            "aclrtSynchronizeStreamWithTimeout",
+            sys::ACL_ERROR_RT_STREAM_SYNC_TIMEOUT,
+        ));
+        stream.replay_with(&chain.graph, |_| {
+            stream.record(&event)?;
+            other.wait(&event)?;
+            assert_refused(other.synchronize(), "wait after it");
+            Ok::<_, Error>(())
+        })?;
+        Ok(other.synchronize()?)
     });
 }

@@ -136,6 +136,28 @@ fn classic_external_events_order_a_graph_both_ways() -> Outcome {
 }
 
 #[test]
+fn classic_external_event_orders_two_graphs_queued_in_reverse() -> Outcome {
+    let device = device();
+    needs!(device, Capture);
+    let latch = device.resettable_event(EventFlags::EXTERNAL)?;
+    let (x, y) = (device.zeroed::<u8>(1)?, device.zeroed(1)?);
+    let reads = device.capture(|capture| {
+        capture.stream().wait(&latch)?;
+        capture.stream().reset(&latch)?;
+        capture.stream().copy(&x, &y)
+    })?;
+    let writes = device.capture(|capture| {
+        capture.stream().fill(&x, 2)?;
+        capture.stream().record(&latch)
+    })?;
+    drop(latch);
+    device.stream()?.replay(&reads)?;
+    device.stream()?.replay(&writes)?;
+    assert_eq!(y.to_vec()?, [2]);
+    Ok(())
+}
+
+#[test]
 fn events_unfit_for_external_use_are_refused_and_spoil_nothing() -> Outcome {
     let device = device();
     needs_driver!(device, ExternalEvents);
