@@ -8,7 +8,7 @@ use std::fmt;
 use super::task::in_capture_order;
 use super::{Entered, Graph, State, Task, TaskParams};
 use crate::call::{Handle, call};
-use crate::device::{Claims, Device, Retained, Use};
+use crate::device::{Claims, Device, Retained, Uses};
 use crate::error::{Error, Result};
 use crate::event::Comparison;
 use crate::kernel::{Kernel, KernelArgs, LaunchConfig};
@@ -220,16 +220,11 @@ impl Edit<'_> {
         Ok(())
     }
 
-    fn add<'u>(
-        &mut self,
-        task: &Task,
-        action: Action,
-        uses: impl IntoIterator<Item = Use<'u>>,
-    ) -> Result<()> {
+    fn add<'u>(&mut self, task: &Task, action: Action, uses: impl Uses<'u>) -> Result<()> {
         let change = Change {
             task: task.clone(),
             action,
-            claims: self.retained.add(&self.graph.device, uses)?,
+            claims: self.retained.add(&self.graph.device, uses.into_uses())?,
         };
         if let Some(earlier) = self.changes.insert(task.sequence(), change) {
             self.retained.release(earlier.claims);
