@@ -1,4 +1,60 @@
 //! Safe bindings for Huawei's CANN/AscendCL runtime.
+//!
+//! [`Runtime::load`] finds CANN at run time, and [`Runtime::device`] opens a [`Device`], which makes
+//! everything else. Work goes on a [`Stream`], which keeps whatever it uses alive until it has run.
+//!
+//! ```
+//! use aclrt::{EventFlags, Runtime};
+//!
+//! # aclrt_emu::register_kernel("add", &[8, 8, 8, 4], |call| {
+//! #     let len = call.arg::<u32>(3)? as usize;
+//! #     let (x, y) = (call.read::<f32>(call.address(0)?, len)?, call.read::<f32>(call.address(1)?, len)?);
+//! #     call.write(call.address(2)?, &x.iter().zip(y).map(|(x, y)| x + y).collect::<Vec<_>>())
+//! # });
+//! # let (runtime, image) = (aclrt_emu::Emulator::new().runtime()?, aclrt_emu::image());
+//! # #[cfg(any())]
+//! let runtime = Runtime::load()?;
+//! let device = runtime.device(0)?;
+//! let (transfer, compute) = (device.stream()?, device.stream()?);
+//! let add = device.load_binary(&image)?.kernel("add")?;
+//!
+//! let input = device.pinned_from(&[1.0f32; 1024])?;
+//! let (x, sum) = (device.buffer::<f32>(1024)?, device.zeroed::<f32>(1024)?);
+//! let graph = device.capture(|capture| {
+//!     // SAFETY: `add` takes three `f32` buffers and a `u32` length, and stays within that length.
+//!     unsafe { capture.stream().launch(&add, 8, (&x, &sum, &sum, 1024u32)) }
+//! })?;
+//!
+//! let uploaded = device.event(EventFlags::SYNC)?;
+//! transfer.upload(&input, &x)?;
+//! transfer.record(&uploaded)?;
+//! compute.wait(&uploaded)?;
+//! drop(x); // the graph keeps it alive
+//! compute.replay(&graph)?;
+//! compute.replay(&graph)?;
+//! assert_eq!(sum.to_vec()?, [2.0; 1024]); // waits for the replays
+//! # Ok::<(), Box<dyn std::error::Error>>(())
+//! ```
+//!
+//! | For | See |
+//! |---|---|
+//! | Memory | [`DeviceBuffer`], [`PinnedBuffer`], [`Pool`], [`GrowableBuffer`] |
+//! | Ordering and timing | [`Event`], [`ResettableEvent`], [`EventOperation`], [`Notify`], [`Completion`] |
+//! | Kernels | [`Source`], [`Binary`], [`Kernel`], [`Stream::launch`] |
+//! | Graphs | [`Device::capture`], [`Graph`], [`Task`], [`Stream::replay_with`] |
+//! | Products and releases | [`Product`], [`Feature`] |
+//! | The C interface | [`sys`], and each handle's `as_raw`. Search for a C name to find its wrapper. |
+//!
+//! Every handle is `Send + Sync`, and can be dropped in any order on any thread. Dropping never
+//! waits and never panics; what cannot be freed safely is leaked, with a warning through the `log`
+//! crate.
+//!
+//! # Features
+//!
+//! - `ops`: the module `ops`, for aclnn operators.
+//! - `collective`: the module `collective`, for HCCL.
+//! - `bindgen` (default): generates [`sys`] at build time if libclang is there. The checked-in copy
+//!   that is used otherwise is identical.
 
 mod call;
 mod callback;
@@ -32,3 +88,7 @@ pub use memory::*;
 pub use product::{Feature, Product};
 pub use runtime::Runtime;
 pub use stream::*;
+
+#[cfg(doctest)]
+#[doc = include_str!("../README.md")]
+struct Readme;
