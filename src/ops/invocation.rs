@@ -9,10 +9,10 @@ use smallvec::SmallVec;
 
 use super::libraries::{Libraries, Phases};
 use super::{Argument, Tensor};
-use crate::call::{Restore, recent_message};
+use crate::call::{Handle, Restore, recent_message};
 use crate::device::Use;
 use crate::error::{Error, ErrorCode, Result};
-use crate::stream::{Stream, Work};
+use crate::stream::{Stream, Work, Workspace};
 use crate::sys::{self, Api};
 
 /// A C function with its name, or `None` if the library lacks it.
@@ -132,11 +132,10 @@ impl<'a> Invocation<'a> {
         };
 
         let bytes = usize::try_from(size).unwrap_or(usize::MAX);
-        let workspace = (bytes > 0).then(|| self.stream.scratch::<u8>(bytes));
-        let workspace = workspace.transpose()?;
-        let address = workspace.as_ref().map_or(ptr::null_mut(), |w| w.as_raw());
+        let workspace = (bytes > 0).then(|| self.workspace(bytes)).transpose()?;
+        let address = workspace.as_ref().map_or(Handle::NULL, |w| w.address);
         let uses = self.uses.iter().copied();
-        let uses = uses.chain(workspace.as_ref().map(|workspace| workspace.used()));
+        let uses = uses.chain(workspace.as_ref().map(|w| Use::new(&w.resource)));
         // If the work is refused, the closure is dropped unused and destroys the executor.
         self.stream.enqueue(Work::Launch, uses, |_| {
             // The second phase frees it, whether or not it succeeds.
@@ -144,9 +143,24 @@ impl<'a> Invocation<'a> {
             // SAFETY: the executor and its descriptors are live, the workspace has the size asked
             // for, and `enqueue` keeps all the memory until the work has ended.
             let status =
-                unsafe { (self.phases.launch)(address.cast(), size, raw, self.stream.as_raw()) };
+                unsafe { (self.phases.launch)(address.get(), size, raw, self.stream.as_raw()) };
             self.check(self.names.1, status)
         })
+    }
+
+    fn workspace(&self, bytes: usize) -> Result<Workspace> {
+        let allocate = || {
+            let span = self.stream.scratch::<u8>(bytes)?.0;
+            Ok(Workspace {
+                resource: span.resource,
+                address: span.address,
+                bytes,
+            })
+        };
+        match self.stream.recorder() {
+            Some(recorder) => recorder.workspace(self.stream, bytes, allocate),
+            None => allocate(),
+        }
     }
 
     pub(super) fn api(&self) -> &Api {

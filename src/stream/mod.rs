@@ -9,6 +9,8 @@ use std::sync::Arc;
 use std::time::Duration;
 
 pub use options::{StreamFlags, StreamOptions};
+#[cfg(feature = "ops")]
+pub(crate) use recorder::Workspace;
 pub(crate) use recorder::{Body, Group, Recorder, ReplayHook};
 
 use crate::call::{Current, Handle, call, refuse_in_callback};

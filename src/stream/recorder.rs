@@ -29,6 +29,18 @@ pub(crate) trait ReplayHook: Any + Send + Sync {
 struct State {
     body: Body,
     group: Option<Group>,
+    /// The largest workspace of each stream, by its handle.
+    #[cfg(feature = "ops")]
+    workspaces: std::collections::HashMap<Handle, Workspace>,
+}
+
+/// Memory that an operator uses only while it runs.
+#[cfg(feature = "ops")]
+#[derive(Clone)]
+pub(crate) struct Workspace {
+    pub resource: Arc<crate::device::Resource>,
+    pub address: Handle,
+    pub bytes: usize,
 }
 
 /// What the tasks outside groups use.
@@ -60,6 +72,8 @@ impl Recorder {
         let state = Mutex::new(State {
             body: Body::new(holder),
             group: None,
+            #[cfg(feature = "ops")]
+            workspaces: Default::default(),
         });
         Arc::new(Self {
             holder: holder.clone(),
@@ -77,7 +91,7 @@ impl Recorder {
         submit: impl FnOnce() -> Result<()>,
     ) -> Result<()> {
         let mut state = self.state.lock();
-        let State { body, group } = &mut *state;
+        let State { body, group, .. } = &mut *state;
         let run = |retained: &mut Retained| {
             let claims = retained.add(stream.device(), uses)?;
             submit().map(|()| claims)
@@ -101,6 +115,31 @@ impl Recorder {
                 .map(drop)
                 .inspect_err(|_| group.failed = true),
         }
+    }
+
+    /// A workspace of at least `bytes` for the next task on `stream`. A graph keeps all that it
+    /// uses, so the tasks of one stream, which never overlap, share one. Those of a task group do
+    /// not: updates bring the groups of all streams through a single one.
+    #[cfg(feature = "ops")]
+    pub fn workspace(
+        &self,
+        stream: &Stream,
+        bytes: usize,
+        allocate: impl FnOnce() -> Result<Workspace>,
+    ) -> Result<Workspace> {
+        let state = self.state.lock();
+        let is_shared = state.group.is_none();
+        let earlier = state.workspaces.get(&stream.queue.raw);
+        if let Some(earlier) = earlier.filter(|earlier| is_shared && earlier.bytes >= bytes) {
+            return Ok(earlier.clone());
+        }
+        drop(state);
+        let workspace = allocate()?;
+        if is_shared {
+            let workspaces = &mut self.state.lock().workspaces;
+            workspaces.insert(stream.queue.raw, workspace.clone());
+        }
+        Ok(workspace)
     }
 
     /// Sends the launches on `stream` to a group of their own, until [`end_group`](Self::end_group).
