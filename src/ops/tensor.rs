@@ -167,8 +167,13 @@ impl Tensor {
         if self.is_contiguous() {
             return Ok(stored);
         }
-        let element = |index| stored[self.layout.distance(index)];
-        Ok((0..self.len()).map(element).collect())
+        // Strides of 0 let a small buffer stand for more than the host can hold.
+        let mut values = Vec::new();
+        values.try_reserve_exact(self.len()).map_err(|error| {
+            Error::invalid(format!("cannot read shape {:?}: {error}", self.shape()))
+        })?;
+        values.extend((0..self.len()).map(|index| stored[self.layout.distance(index)]));
+        Ok(values)
     }
 
     /// The whole buffer that the tensor was made from. `T` must be the tensor's type.

@@ -15,6 +15,10 @@ type Opaque = *const c_void;
 type Plan = unsafe extern "C" fn(Opaque, Opaque, *mut u64, *mut *mut c_void) -> i32;
 
 /// Ignores its lists, and plans the operator at `address` on `x`.
+///
+/// # Safety
+///
+/// `address` must be a [`Plan`], and the other arguments valid for it.
 unsafe extern "C" fn plan_lists(
     _inputs: Opaque,
     _scalars: Opaque,

@@ -109,6 +109,8 @@ fn impossible_views_are_refused() -> Outcome {
     assert_refused(matrix.reinterpret(DataType::F64), "another size");
     assert_refused(matrix.with_format(Format::Nchw), "needs 4 axes");
     assert_refused(matrix.to_vec::<i32>(), "holds F32, not I32");
+    let endless = Tensor::strided(&matrix.buffer::<f32>()?, &[1 << 60], &[0], 0)?;
+    assert_refused(endless.to_vec::<f32>(), "cannot read shape");
     Ok(())
 }
 
