@@ -16,28 +16,24 @@ fn double(stream: &Stream, x: &Tensor) -> aclrt::Result<()> {
 
 #[test]
 fn dropped_tensors_and_workspace_outlive_queued_operator() {
-    emulate(
-        Emulator::builder(),
-        |Rig {
-             emulator, device, ..
-         }| {
-            let stream = device.stream()?;
-            let out = zeros(device, &[2, 2])?;
-            let pause = emulator.pause(stream.as_raw());
-            let x = tensor(device, &[1.0f32, 2.0, 3.0, 4.0], &[2, 2])?;
-            ops::mul(&stream, &x, &x.transpose(0, 1)?, &out)?;
-            drop(x);
-            device.pool().trim();
-            let live = emulator.live();
-            assert_eq!(
-                (live.device_allocations, live.descriptors, live.executors),
-                (3, 0, 0)
-            );
-            drop(pause);
-            assert_eq!(out.to_vec::<f32>()?, [1.0, 6.0, 6.0, 16.0]);
-            Ok(())
-        },
-    );
+    emulate(Emulator::builder(), |rig| {
+        let (emulator, device) = (&rig.emulator, &rig.device);
+        let stream = device.stream()?;
+        let out = zeros(device, &[2, 2])?;
+        let pause = emulator.pause(stream.as_raw());
+        let x = tensor(device, &[1.0f32, 2.0, 3.0, 4.0], &[2, 2])?;
+        ops::mul(&stream, &x, &x.transpose(0, 1)?, &out)?;
+        drop(x);
+        device.pool().trim();
+        let live = emulator.live();
+        assert_eq!(
+            (live.device_allocations, live.descriptors, live.executors),
+            (3, 0, 0)
+        );
+        drop(pause);
+        assert_eq!(out.to_vec::<f32>()?, [1.0, 6.0, 6.0, 16.0]);
+        Ok(())
+    });
 }
 
 #[test]
@@ -51,64 +47,52 @@ fn failure_at_any_step_frees_descriptors_and_executor() {
         ("aclnnAdd", 1),
     ];
     for (function, nth) in steps {
-        emulate(
-            Emulator::builder(),
-            |Rig {
-                 emulator, device, ..
-             }| {
-                let (stream, x) = (device.stream()?, tensor(device, &[1.0f32; 4], &[2, 2])?);
-                emulator.inject(Fault::call(function, sys::ACLNN_ERR_INNER).nth(nth));
-                assert_refused(double(&stream, &x), function);
-                let live = emulator.live();
-                assert_eq!((live.descriptors, live.executors), (0, 0), "{function}");
-                double(&stream, &x)?;
-                assert_eq!(x.to_vec::<f32>()?, [2.0; 4]);
-                Ok(())
-            },
-        );
+        emulate(Emulator::builder(), |rig| {
+            let (emulator, device) = (&rig.emulator, &rig.device);
+            let (stream, x) = (device.stream()?, tensor(device, &[1.0f32; 4], &[2, 2])?);
+            emulator.inject(Fault::call(function, sys::ACLNN_ERR_INNER).nth(nth));
+            assert_refused(double(&stream, &x), function);
+            let live = emulator.live();
+            assert_eq!((live.descriptors, live.executors), (0, 0), "{function}");
+            double(&stream, &x)?;
+            assert_eq!(x.to_vec::<f32>()?, [2.0; 4]);
+            Ok(())
+        });
     }
 }
 
 #[test]
 fn memory_outlives_a_launch_that_failed_after_queueing() {
-    emulate(
-        Emulator::builder(),
-        |Rig {
-             emulator, device, ..
-         }| {
-            let (stream, x) = (device.stream()?, zeros(device, &[2, 2])?);
-            let pause = emulator.pause(stream.as_raw());
-            emulator.inject(Fault::call("aclnnAdd", sys::ACLNN_ERR_RUNTIME_ERROR).after_effect());
-            assert_refused(double(&stream, &x), "aclnnAdd");
-            drop(x);
-            device.pool().trim();
-            assert_eq!(emulator.live().device_allocations, 2);
-            drop(pause);
-            Ok(stream.synchronize()?)
-        },
-    );
+    emulate(Emulator::builder(), |rig| {
+        let (emulator, device) = (&rig.emulator, &rig.device);
+        let (stream, x) = (device.stream()?, zeros(device, &[2, 2])?);
+        let pause = emulator.pause(stream.as_raw());
+        emulator.inject(Fault::call("aclnnAdd", sys::ACLNN_ERR_RUNTIME_ERROR).after_effect());
+        assert_refused(double(&stream, &x), "aclnnAdd");
+        drop(x);
+        device.pool().trim();
+        assert_eq!(emulator.live().device_allocations, 2);
+        drop(pause);
+        Ok(stream.synchronize()?)
+    });
 }
 
 #[test]
 fn executor_is_destroyed_when_the_stream_refuses_the_work() {
-    emulate(
-        Emulator::builder(),
-        |Rig {
-             emulator, device, ..
-         }| {
-            let x = zeros(device, &[2, 2])?;
-            device.capture(|capture| {
-                let other = capture.fork()?;
-                capture.task_group(capture.stream(), |stream| {
-                    assert_refused(double(other, &x), "must stay silent");
-                    double(stream, &x)
-                })?;
-                Ok(())
+    emulate(Emulator::builder(), |rig| {
+        let (emulator, device) = (&rig.emulator, &rig.device);
+        let x = zeros(device, &[2, 2])?;
+        device.capture(|capture| {
+            let other = capture.fork()?;
+            capture.task_group(capture.stream(), |stream| {
+                assert_refused(double(other, &x), "must stay silent");
+                double(stream, &x)
             })?;
-            assert_eq!(emulator.calls_to("aclDestroyAclOpExecutor"), 1);
             Ok(())
-        },
-    );
+        })?;
+        assert_eq!(emulator.calls_to("aclDestroyAclOpExecutor"), 1);
+        Ok(())
+    });
 }
 
 #[test]
@@ -127,41 +111,33 @@ fn tensor_of_another_device_is_refused_before_planning() {
 
 #[test]
 fn workspace_is_reused_from_call_to_call() {
-    emulate(
-        Emulator::builder(),
-        |Rig {
-             emulator, device, ..
-         }| {
-            let (stream, x) = (device.stream()?, zeros(device, &[2, 2])?);
-            let _pause = emulator.pause(stream.as_raw());
-            (0..20).try_for_each(|_| double(&stream, &x))?;
-            assert_eq!(emulator.calls_to("aclrtMalloc"), 2);
-            Ok(())
-        },
-    );
+    emulate(Emulator::builder(), |rig| {
+        let (emulator, device) = (&rig.emulator, &rig.device);
+        let (stream, x) = (device.stream()?, zeros(device, &[2, 2])?);
+        let _pause = emulator.pause(stream.as_raw());
+        (0..20).try_for_each(|_| double(&stream, &x))?;
+        assert_eq!(emulator.calls_to("aclrtMalloc"), 2);
+        Ok(())
+    });
 }
 
 #[test]
 fn graph_holds_one_workspace_for_each_of_its_streams() {
-    emulate(
-        Emulator::builder(),
-        |Rig {
-             emulator, device, ..
-         }| {
-            let (x, y) = (zeros(device, &[2, 2])?, zeros(device, &[2, 2])?);
-            let graph = device.capture(|capture| {
-                let fork = capture.fork()?;
-                (0..10).try_for_each(|_| double(capture.stream(), &x).and(double(fork, &y)))
-            })?;
-            assert_eq!(emulator.live().device_allocations, 4);
-            let stream = device.stream()?;
-            stream.replay(&graph)?;
-            stream.synchronize()?;
-            drop(graph);
-            assert_eq!(device.pool().usage().in_use, 0);
-            Ok(())
-        },
-    );
+    emulate(Emulator::builder(), |rig| {
+        let (emulator, device) = (&rig.emulator, &rig.device);
+        let (x, y) = (zeros(device, &[2, 2])?, zeros(device, &[2, 2])?);
+        let graph = device.capture(|capture| {
+            let fork = capture.fork()?;
+            (0..10).try_for_each(|_| double(capture.stream(), &x).and(double(fork, &y)))
+        })?;
+        assert_eq!(emulator.live().device_allocations, 4);
+        let stream = device.stream()?;
+        stream.replay(&graph)?;
+        stream.synchronize()?;
+        drop(graph);
+        assert_eq!(device.pool().usage().in_use, 0);
+        Ok(())
+    });
 }
 
 #[test]
