@@ -76,12 +76,14 @@ mod stream;
 pub mod sys;
 mod timeout;
 
-pub use bytemuck::{self, Pod};
+#[doc(no_inline)]
+pub use bytemuck;
 pub use callback::Completion;
 pub use device::{CoreCounts, Device, MemoryInfo};
 pub use error::{ArgumentMismatch, Error, ErrorCode, Exhausted, Failure, Result};
 pub use event::*;
 pub use graph::*;
+#[doc(no_inline)]
 pub use half::{bf16, f16};
 pub use kernel::*;
 pub use memory::*;

@@ -6,7 +6,7 @@ use super::common::{Core, Family};
 use super::{Event, EventFlags};
 use crate::call::call;
 use crate::device::Device;
-use crate::error::Result;
+use crate::error::{Error, Result};
 use crate::product::Feature;
 use crate::sys;
 
@@ -21,16 +21,16 @@ use crate::sys;
 /// use aclrt::{EventFlags, IpcEventHandle};
 ///
 /// let event = device.event(EventFlags::IPC)?;
-/// let bytes = event.export()?.to_bytes();
+/// let bytes = event.export()?.as_bytes().to_vec();
 ///
 /// // In the other process:
 /// # #[cfg(any())] {
-/// // SAFETY: the bytes came from `to_bytes`, and the exporter keeps its event.
-/// let shared = device.open_event(&unsafe { IpcEventHandle::from_bytes(bytes) })?;
+/// // SAFETY: the bytes came from `as_bytes`, and the exporter keeps its event.
+/// let shared = device.open_event(&unsafe { IpcEventHandle::from_bytes(&bytes) }?)?;
 /// device.stream()?.wait(&shared)?;
 /// # }
 /// # // SAFETY: as above.
-/// # assert_eq!(unsafe { IpcEventHandle::from_bytes(bytes) }, event.export()?);
+/// # assert_eq!(unsafe { IpcEventHandle::from_bytes(&bytes) }?, event.export()?);
 /// # Ok::<(), Box<dyn std::error::Error>>(())
 /// ```
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
@@ -42,19 +42,24 @@ impl IpcEventHandle {
     pub const LEN: usize = size_of::<sys::aclrtIpcEventHandle>();
 
     /// The bytes to send.
-    pub fn to_bytes(&self) -> [u8; Self::LEN] {
-        self.0
+    pub fn as_bytes(&self) -> &[u8] {
+        &self.0
     }
 
     /// A handle from the bytes that another process sent.
     ///
     /// # Safety
     ///
-    /// `bytes` must come from [`to_bytes`](Self::to_bytes) or `aclrtIpcGetEventHandle`, in a process
+    /// `bytes` must come from [`as_bytes`](Self::as_bytes) or `aclrtIpcGetEventHandle`, in a process
     /// that you trust: the runtime maps the memory that they name, and takes indices from it
     /// unchecked.
-    pub unsafe fn from_bytes(bytes: [u8; Self::LEN]) -> Self {
-        Self(bytes)
+    pub unsafe fn from_bytes(bytes: &[u8]) -> Result<Self> {
+        bytes.try_into().map(Self).map_err(|_| {
+            let (expected, given) = (Self::LEN, bytes.len());
+            Error::invalid(format!(
+                "an event's handle has {expected} bytes, got {given}"
+            ))
+        })
     }
 }
 

@@ -53,7 +53,7 @@ pub(crate) enum Work {
     /// Exactly one launch of this function.
     Kernel(Handle),
     /// Any number of launches, such as an operator's.
-    #[allow(dead_code, reason = "only some features queue such work")]
+    #[cfg_attr(not(feature = "ops"), allow(dead_code))]
     Launch,
     /// Exactly one write of, or wait for, the word at this address.
     Value(usize),

@@ -10,11 +10,14 @@ use crate::support::{SYNC, is_pending};
 fn opened_event_follows_the_exporters_record() {
     on_a2(|rig| {
         let (stream, event) = (rig.device.stream()?, rig.device.event(EventFlags::IPC)?);
-        let bytes = event.export()?.to_bytes();
+        let bytes = event.export()?.as_bytes().to_vec();
 
         let peer = rig.emulator.runtime()?;
-        // SAFETY: the bytes came from `to_bytes`.
-        let handle = unsafe { IpcEventHandle::from_bytes(bytes) };
+        // SAFETY: the bytes came from `as_bytes`.
+        let [handle, short] =
+            [&bytes[..], &bytes[1..]].map(|sent| unsafe { IpcEventHandle::from_bytes(sent) });
+        crate::common::assert_refused(short, "64 bytes, got 63");
+        let handle = handle?;
         let opened = peer.device(1)?.open_event(&handle)?;
         let waiter = opened.device().stream()?;
         assert_eq!(opened.flags(), EventFlags::IPC);

@@ -3,8 +3,9 @@
 use std::alloc::Layout;
 
 use aclrt::bytemuck::{self, Zeroable};
-use aclrt::{ArgList, DeviceBuffer, HiddenArgs, LaunchPath, Pod, bf16, f16};
+use aclrt::{ArgList, DeviceBuffer, HiddenArgs, LaunchPath, bf16, f16};
 use aclrt_emu::{Emulator, Kernel as StandIn, Product, Release};
+use bytemuck::Pod;
 use proptest::prelude::*;
 use proptest::test_runner::RngSeed;
 

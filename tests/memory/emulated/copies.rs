@@ -1,7 +1,8 @@
 //! How copies and fills reach the runtime, on each product and release.
 
-use aclrt::{Error, Pod, Rows, f16};
+use aclrt::{Error, Rows, f16};
 use aclrt_emu::{Emulator, Fault, Product, Release};
+use bytemuck::Pod;
 
 use super::{INTERNAL_ERROR, NOT_SUPPORTED, on_a2};
 use crate::common::{Outcome, Rig, assert_refused, emulate};

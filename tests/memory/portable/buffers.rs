@@ -4,7 +4,8 @@ use std::ops::Bound;
 use std::ptr;
 
 use aclrt::bytemuck::Zeroable;
-use aclrt::{AllocationPolicy, Error, Exhausted, Pod};
+use aclrt::{AllocationPolicy, Error, Exhausted};
+use bytemuck::Pod;
 
 use crate::common::{Outcome, assert_refused, device};
 use crate::counting;

@@ -2,7 +2,8 @@
 
 use std::fmt::Debug;
 
-use aclrt::{Device, Pod, Stream, bf16, f16};
+use aclrt::{Device, Stream, bf16, f16};
+use bytemuck::Pod;
 
 use crate::MIB;
 use crate::common::{Outcome, device};
