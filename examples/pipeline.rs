@@ -156,6 +156,7 @@ fn replay_chunk(device: &Device, kernels: &Kernels, replays: usize) -> Outcome {
     Ok(())
 }
 
+/// Streams `rounds` chunks, and replays a few.
 pub fn run(runtime: &Runtime, rounds: usize) -> Outcome {
     let device = runtime.device(0)?;
     println!("device: {} ({})", device.name(), device.product());

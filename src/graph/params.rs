@@ -33,8 +33,14 @@ pub enum TaskParams {
 
 /// Identifies an event inside one graph: a record, its waits and its reset have the same. It is not
 /// the handle of the event that was captured, and each plain record has its own.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+#[derive(Clone, Copy, PartialEq, Eq, Hash)]
 pub struct EventId(usize);
+
+impl std::fmt::Debug for EventId {
+    fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+        write!(f, "EventId({:#x})", self.0)
+    }
+}
 
 /// The parameters of a kernel task.
 #[derive(Clone, Debug, PartialEq, Eq)]

@@ -5,6 +5,9 @@ mod common;
 mod emulated;
 #[path = "../common/heap.rs"]
 mod heap;
+#[allow(dead_code, clippy::duplicate_mod, reason = "only its loop is used")]
+#[path = "../../examples/pipeline.rs"]
+mod pipeline;
 mod portable;
 
 const IGNORE_EMULATOR: bool = true;

@@ -4,7 +4,7 @@ use aclrt::{EventFlags, Result};
 use aclrt_emu::{Emulator, Release};
 
 use crate::common::{Rig, emulate};
-use crate::heap;
+use crate::{heap, pipeline};
 
 const ROUNDS: u64 = 100;
 
@@ -111,4 +111,32 @@ fn loop_that_never_synchronizes_stays_in_flat_memory() {
             Ok(())
         },
     );
+}
+
+#[test]
+fn pipeline_gets_no_waits_or_events_beyond_its_own() {
+    let counts = |chunks| {
+        let Rig {
+            emulator, device, ..
+        } = Rig::new();
+        let kernels = pipeline::common::kernels::Kernels::load(&device)
+            .unwrap()
+            .unwrap();
+        pipeline::stream_chunks(&device, &kernels, chunks).unwrap();
+        emulator.call_counts()
+    };
+    let (short, long) = (counts(4), counts(5));
+    let per_chunk = long
+        .iter()
+        .map(|(&function, count)| (function, count - short[function]));
+    let per_chunk: Vec<_> = per_chunk.filter(|&(_, count)| count > 0).collect();
+    let expected = [
+        ("aclrtGetCurrentContext", 12),
+        ("aclrtLaunchKernelWithArgsArray", 1),
+        ("aclrtMemcpyAsync", 2),
+        ("aclrtRecordEvent", 3),
+        ("aclrtStreamWaitEvent", 4),
+        ("aclrtSynchronizeEvent", 2),
+    ];
+    assert_eq!(per_chunk, expected);
 }
