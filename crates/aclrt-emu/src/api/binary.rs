@@ -13,9 +13,9 @@ use crate::abi::args::{HandleOut, Ptr, host_bytes};
 use crate::abi::entry_points;
 use crate::code::{self, Failure, Outcome, ensure, refuse};
 use crate::engine::shadow::{History, Mode};
-use crate::engine::{Call, State};
+use crate::engine::{Call, State, is_handle};
 use crate::stand_in::{self, StandIn};
-use crate::{FindingKind, KernelType, Product};
+use crate::{FindingKind, KernelType, Product, Release};
 
 const ELF_HEADER_BYTES: usize = 64;
 const ELF_MAGIC: &[u8] = b"\x7fELF";
@@ -59,12 +59,22 @@ impl State {
 
     /// Resolves a function's handle, or the address of a linked `__global__` function.
     pub fn function_or_symbol(&mut self, function: usize) -> Outcome<usize> {
-        match self.functions.find(function, "function").map(drop) {
-            Ok(()) => Ok(function),
-            Err(unknown) => {
-                Ok(self.builtin_function(&stand_in::by_symbol(function).ok_or(unknown)?))
-            }
+        let Err(unknown) = self.functions.find(function, "function").map(drop) else {
+            return Ok(function);
+        };
+        if let Some(stand_in) = stand_in::by_symbol(function) {
+            return Ok(self.builtin_function(&stand_in));
         }
+        // Only later releases check the handle.
+        if function == 0 || self.settings.release > Release::V9_1 {
+            return Err(unknown);
+        }
+        ensure!(
+            is_handle(function),
+            code::NOT_SUPPORTED,
+            "{function:#x} is not a kernel"
+        );
+        Err(self.crash("a function is used after its binary was unloaded".to_owned()))
     }
 }
 

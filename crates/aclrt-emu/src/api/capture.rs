@@ -156,6 +156,16 @@ impl State {
             }
             _ => None,
         };
+        if group.is_some() && self.settings.older_driver {
+            if matches!(work, Work::Plain(Op::Copy(_))) {
+                return Err(self.crash("a copy is captured into a task group".to_owned()));
+            }
+            ensure!(
+                self.graphs[capture.graph].group_failure.is_none(),
+                ACL_ERROR_RT_STREAM_TASK_FULL,
+                "the task group has failed"
+            );
+        }
         let graph = &mut self.graphs[capture.graph];
         if group.is_none() && graph.open_groups > 0 {
             let failure = Failure::new(

@@ -5,6 +5,7 @@ use std::collections::BTreeSet;
 use aclrt::sys::*;
 
 use super::event::Orphaned;
+use crate::Release;
 use crate::abi::args::{HandleOut, Ptr};
 use crate::abi::entry_points;
 use crate::code::{self, Failure, Outcome, ensure, refuse};
@@ -227,6 +228,10 @@ impl Call<'_> {
         );
         let drained = self.drain_context(handle);
         self.close_context(handle);
+        let current = &mut self.thread().context;
+        if *current == handle {
+            *current = 0;
+        }
         drained
     }
 
@@ -242,6 +247,12 @@ impl Call<'_> {
     }
 
     fn current_context(&mut self, out: HandleOut) -> Outcome {
+        let last = self.thread().context;
+        let explicit = last != 0 && self.devices.iter().all(|device| device.primary != last);
+        // These releases do not notice that another thread has destroyed it.
+        if explicit && self.settings.release <= Release::V9_1 {
+            return out.set_handle(last);
+        }
         out.set_handle(self.context()?)
     }
 

@@ -43,7 +43,7 @@ use clock::HostView;
 use graph::Graph;
 use lane::Lanes;
 use memory::Memory;
-pub(crate) use table::{Table, new_handle};
+pub(crate) use table::{Table, is_handle, new_handle};
 
 /// Locks a mutex. A panic is caught at the C boundary and must not take the instance with it.
 pub(crate) fn lock<T>(mutex: &Mutex<T>) -> MutexGuard<'_, T> {

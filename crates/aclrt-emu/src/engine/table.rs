@@ -7,10 +7,17 @@ use rustc_hash::FxHashMap;
 
 use crate::code::{self, Failure, Outcome};
 
+const FIRST_HANDLE: usize = 1 << 53;
+
+/// Whether `value` is a handle, live or not, rather than an address.
+pub(crate) fn is_handle(value: usize) -> bool {
+    value >= FIRST_HANDLE
+}
+
 /// A handle is a number that no other object of any instance has had, and greater than them all.
 /// It lies outside the host's address space, so it cannot be mistaken for a kernel's symbol.
 pub(crate) fn new_handle() -> usize {
-    static NEXT: AtomicUsize = AtomicUsize::new(1 << 53);
+    static NEXT: AtomicUsize = AtomicUsize::new(FIRST_HANDLE);
     NEXT.fetch_add(16, Ordering::Relaxed)
 }
 
