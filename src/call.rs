@@ -6,6 +6,7 @@ use std::ptr;
 use std::sync::Arc;
 
 use crate::error::{Error, ErrorCode, Result};
+use crate::logging::log;
 use crate::sys::{self, Api, Library};
 
 /// Calls a runtime function through a [`Caller`] and gives `Result<()>`. Needs an `unsafe` block.
@@ -163,7 +164,7 @@ impl Restore<'_> {
         // SAFETY: the runtime gave this handle, and checks it against its live contexts.
         let restored = unsafe { call!(self.library, aclrtSetCurrentContext(self.context.get())) };
         if let Err(error) = restored {
-            log::warn!("could not restore the thread's context: {error}");
+            log!(Warn, "could not restore the thread's context: {error}");
         }
     }
 }

@@ -67,6 +67,7 @@ mod graph;
 mod kernel;
 mod ledger;
 mod lock;
+mod logging;
 mod memory;
 #[cfg(feature = "ops")]
 pub mod ops;

@@ -17,6 +17,7 @@ use parking_lot::Mutex;
 use crate::call::as_callback;
 use crate::error::Error;
 use crate::ledger::{Mark, Timeline, Unreported};
+use crate::logging::discard_panic;
 
 /// No user code runs under this lock, not even a closure's `Drop`.
 static CALLBACKS: Mutex<BTreeMap<Id, Arc<Callback>>> = Mutex::new(BTreeMap::new());
@@ -45,7 +46,7 @@ impl Callback {
             let error = Error::CallbackPanicked {
                 message: message_of(&*payload).to_owned(),
             };
-            discard_panic(|| self.errors.put(error));
+            self.errors.put(error);
             discard_panic(|| drop(payload));
         }
     }
@@ -63,11 +64,6 @@ fn message_of(payload: &(dyn Any + Send)) -> &str {
     formatted
         .or_else(|| payload.downcast_ref::<&str>().copied())
         .unwrap_or("(no message)")
-}
-
-/// For the user code that handling a panic can reach: a logger, or the payload's `Drop`.
-fn discard_panic(body: impl FnOnce()) {
-    mem::forget(catch_unwind(AssertUnwindSafe(body)));
 }
 
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]

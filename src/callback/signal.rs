@@ -10,6 +10,7 @@ use parking_lot::Mutex;
 
 use super::registry::Closure;
 use crate::ledger::{AbortWatcher, Ledger, Queue};
+use crate::logging::log;
 
 thread_local! {
     static WAKING: Cell<bool> = const { Cell::new(false) };
@@ -78,7 +79,10 @@ impl Signal {
         if let Some(helper) = self.helper.as_ref().and_then(Weak::upgrade)
             && let Err(error) = ledger.abort(&helper)
         {
-            log::warn!("could not abort the stream that awaits an event: {error}");
+            log!(
+                Warn,
+                "could not abort the stream that awaits an event: {error}"
+            );
         }
     }
 

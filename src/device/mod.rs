@@ -22,6 +22,7 @@ use self::cache::Cache;
 use crate::call::{Caller, Context, Handle, Restore, call, current_context};
 use crate::error::{Error, Exhausted, Result};
 use crate::ledger::{Heap, Ledger, Unreported};
+use crate::logging::log;
 use crate::product::{Feature, Product};
 use crate::sys::{self, Api};
 
@@ -87,7 +88,7 @@ impl Device {
         if let Err(error) = unsafe { call!(library, aclrtGetCurrentContext(raw.out())) } {
             // SAFETY: this gives back the reference just taken, on which nothing was made.
             if let Err(error) = unsafe { call!(library, aclrtResetDevice(index as i32)) } {
-                log::warn!("leaked a reference on device {index}: {error}");
+                log!(Warn, "leaked a reference on device {index}: {error}");
             }
             return Err(error);
         }
@@ -311,7 +312,10 @@ impl Drop for State {
     fn drop(&mut self) {
         self.cache.trim(&self.shared.ledger);
         if let Err(error) = self.errors.take() {
-            log::error!("a device was closed with an error that nobody saw: {error}");
+            log!(
+                Error,
+                "a device was closed with an error that nobody saw: {error}"
+            );
         }
     }
 }

@@ -12,6 +12,7 @@ use crate::call::{Handle, call};
 use crate::device::Device;
 use crate::error::{Error, Result};
 use crate::event::{Event, EventFlags};
+use crate::logging::log;
 use crate::product::Feature;
 use crate::stream::{Recorder, Stream};
 use crate::sys;
@@ -196,7 +197,7 @@ impl Drop for Capture {
                     raw,
                     Vec::new(),
                 )),
-                Err(error) => log::debug!("discarded an unfinished capture: {error}"),
+                Err(error) => log!(Debug, "discarded an unfinished capture: {error}"),
             }
         }
         holder.end_capture();

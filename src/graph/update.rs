@@ -7,6 +7,7 @@ use super::{Entered, Graph, State};
 use crate::call::call;
 use crate::error::{Error, Result};
 use crate::ledger::Stall;
+use crate::logging::log;
 use crate::stream::Stream;
 
 const STALE: &str = "an update failed, so the graph's task groups may belong to different steps: \
@@ -204,7 +205,10 @@ impl<'a> Update<'a> {
         if opened.is_err() {
             // A gate left shut would hang the replay, so try again. It may now be recorded twice.
             if let Err(error) = record() {
-                log::error!("a replay is stuck at a task group that could not be opened: {error}");
+                log!(
+                    Error,
+                    "a replay is stuck at a task group that could not be opened: {error}"
+                );
             }
             self.state.poison = Some("a task group's gate failed: capture the graph again");
         }
@@ -223,7 +227,7 @@ impl<'a> Update<'a> {
 impl Drop for Update<'_> {
     fn drop(&mut self) {
         if let Err(error) = self.open_gates() {
-            log::warn!("{error}");
+            log!(Warn, "{error}");
         }
         if let Some(groups) = &mut self.state.groups {
             groups.stale |= self.unfinished;

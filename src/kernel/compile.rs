@@ -10,6 +10,7 @@ use super::{Binary, BinaryOptions, CoreType, Source};
 use crate::call::{Handle, call, refuse_in_callback};
 use crate::device::Device;
 use crate::error::{Error, ErrorCode, Result};
+use crate::logging::log;
 use crate::product::Product;
 use crate::sys::{self, Library};
 
@@ -293,7 +294,7 @@ impl Drop for Program<'_> {
     fn drop(&mut self) {
         // SAFETY: the program is live, and nothing that points into it is left.
         if let Err(error) = unsafe { call!(self.library, aclrtcDestroyProg(self.raw.out())) } {
-            log::warn!("leaked a program of the run-time compiler: {error}");
+            log!(Warn, "leaked a program of the run-time compiler: {error}");
         }
     }
 }

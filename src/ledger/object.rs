@@ -4,6 +4,7 @@ use parking_lot::Mutex;
 
 use crate::call::Context;
 use crate::error::Result;
+use crate::logging::log;
 
 /// Where memory comes from.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -55,7 +56,8 @@ impl Object {
     pub fn leak(&self, reason: &str) {
         let destroy = self.destroy.lock().take();
         if destroy.is_some() {
-            log::warn!(
+            log!(
+                Warn,
                 "leaked {} of device {}: {reason}",
                 self.what,
                 self.context.device
@@ -70,7 +72,8 @@ impl Drop for Object {
         if let Some(destroy) = self.destroy.get_mut().take()
             && let Err(error) = destroy(&self.context)
         {
-            log::warn!(
+            log!(
+                Warn,
                 "leaked {} of device {}: {error}",
                 self.what,
                 self.context.device

@@ -9,6 +9,7 @@ use parking_lot::Mutex;
 use super::{Ledger, Mark, Object, Timeline};
 use crate::call::{Context, Handle, call};
 use crate::error::{Error, Result};
+use crate::logging::log;
 use crate::sys;
 
 /// An error that was met where nobody could be told. The next synchronize returns it.
@@ -19,7 +20,7 @@ impl Unreported {
     /// Keeps the first error, and logs any that follow.
     pub fn put(&self, error: Error) {
         match &mut *self.0.lock() {
-            Some(_) => log::error!("{error}"),
+            Some(_) => log!(Error, "{error}"),
             empty => *empty = Some(error),
         }
     }
@@ -162,7 +163,7 @@ impl Queue {
             && !self.is_retired()
             && let Err(error) = self.record_progress(&mut progress)
         {
-            log::debug!("could not record a progress event: {error}");
+            log!(Debug, "could not record a progress event: {error}");
         }
         Ok(())
     }
@@ -206,7 +207,10 @@ impl Object {
 impl Drop for Queue {
     fn drop(&mut self) {
         if let Err(error) = self.errors.take() {
-            log::error!("a stream was dropped with an error that nobody saw: {error}");
+            log!(
+                Error,
+                "a stream was dropped with an error that nobody saw: {error}"
+            );
         }
         // Only now can nobody confirm this timeline's epochs on the word of this stream.
         self.timeline

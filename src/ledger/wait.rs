@@ -7,6 +7,7 @@ use std::time::Duration;
 use super::{Heap, Ledger, Mark, Queue};
 use crate::call::{call, in_callback, refuse_in_callback};
 use crate::error::{Error, Result};
+use crate::logging::log;
 use crate::timeout;
 
 /// How long a thread that is holding a replay back may wait for work that is not known to depend
@@ -151,7 +152,7 @@ impl Ledger {
         let errors = queues.filter_map(|queue| self.synchronize(&queue, None).err());
         errors
             .reduce(|first, next| {
-                log::error!("{next}");
+                log!(Error, "{next}");
                 first
             })
             .map_or(Ok(()), Err)

@@ -12,6 +12,7 @@ use crate::call::{Context, Handle, call};
 use crate::device::{Device, Resource};
 use crate::error::{Error, Result};
 use crate::ledger::{Heap, Object};
+use crate::logging::log;
 use crate::sys;
 
 /// The runtime rounds an allocation up to this and adds as much again, and kernels rely on that.
@@ -177,7 +178,8 @@ impl<T: Pod> GrowableBuffer<T> {
         if mapped.is_err() {
             // SAFETY: nothing has been given an address in this memory.
             if let Err(error) = unsafe { call!(device, aclrtFreePhysical(physical.get())) } {
-                log::warn!(
+                log!(
+                    Warn,
                     "leaked physical memory of device {}: {error}",
                     device.index()
                 );

@@ -12,6 +12,7 @@ use super::{Argument, Tensor};
 use crate::call::{Handle, Restore, recent_message};
 use crate::device::Use;
 use crate::error::{Error, ErrorCode, Result};
+use crate::logging::log;
 use crate::stream::{Stream, Work, Workspace};
 use crate::sys::{self, Api};
 
@@ -48,7 +49,7 @@ impl Drop for Owned {
         // SAFETY: this is the object's only owner, and `destroy` is the function for its kind.
         let status = unsafe { (self.destroy)(self.raw.as_ptr()) };
         if status != sys::ACLNN_SUCCESS {
-            log::warn!("{} returned {status}", self.function);
+            log!(Warn, "{} returned {status}", self.function);
         }
     }
 }

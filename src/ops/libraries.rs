@@ -9,6 +9,7 @@ use parking_lot::Mutex;
 
 use crate::call::Handle;
 use crate::error::{Error, Result};
+use crate::logging::log;
 use crate::sys::{self, Library, LoadError};
 
 /// Has the descriptors and executors.
@@ -144,7 +145,7 @@ fn vendors(folder: &Path) -> Vec<PathBuf> {
     let config = fs::read_to_string(&file).unwrap_or_else(|error| {
         // CANN too goes on without a file that it cannot read, and so without those kernels.
         if error.kind() != io::ErrorKind::NotFound {
-            log::warn!("ignoring the packages in {}: {error}", file.display());
+            log!(Warn, "ignoring the packages in {}: {error}", file.display());
         }
         String::new()
     });
