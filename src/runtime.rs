@@ -38,6 +38,8 @@ static LOADED: Mutex<Vec<Runtime>> = Mutex::new(Vec::new());
 pub struct Runtime {
     shared: Arc<Shared>,
     references: Arc<Mutex<References>>,
+    /// Held during a shutdown, which frees objects with no handle to keep their devices open.
+    stopping: Arc<Mutex<()>>,
 }
 
 /// What we have taken from CANN's process-wide counts.
@@ -88,6 +90,7 @@ impl Runtime {
         Self {
             shared: Arc::new(Shared::new(library)),
             references: Arc::default(),
+            stopping: Arc::default(),
         }
     }
 
@@ -166,6 +169,7 @@ impl Runtime {
     /// The setting covers the whole process, and is rounded up to seconds. It needs
     /// [`Feature::DefaultWaitTimeout`], and may not reach the waits that
     /// [`Stream::wait_timeout`](crate::Stream::wait_timeout) refuses, nor notify and value waits.
+    /// The waits that the crate itself adds around graphs and collectives never expire.
     #[doc(alias = "aclrtSetOpWaitTimeout")]
     pub fn set_wait_timeout(&self, timeout: Option<Duration>) -> Result<()> {
         let seconds = timeout.map_or(Ok(0), timeout::seconds)?.unsigned_abs();
@@ -184,6 +188,11 @@ impl Runtime {
     /// afterwards starts the runtime again.
     #[doc(alias("aclrtResetDevice", "aclFinalizeReference", "aclFinalize"))]
     pub fn shutdown(&self) -> Result<()> {
+        let Some(_stopping) = self.stopping.try_lock() else {
+            return Err(Error::invalid(
+                "another shutdown is under way: let it finish",
+            ));
+        };
         let ledger = &self.shared.ledger;
         // Before the count is taken, since queued callbacks may own handles.
         let mut outcome = ledger.drain_retired();
@@ -198,6 +207,7 @@ impl Runtime {
             .collect();
         // A task's failure is reported once, so a stream that just failed can succeed now.
         outcome = outcome.and(ledger.drain_retired());
+        outcome = outcome.and(ledger.abort_stranded());
         ledger.abandon();
         for index in indices {
             // SAFETY: this is our reference, and none of our objects on the device is reachable.

@@ -48,12 +48,13 @@ enum State {
 }
 
 struct Waiting {
-    device: Device,
     signal: Arc<Signal>,
     /// What the callback's start proves passed.
     mark: Option<Mark>,
     /// The stream to ask whether its work succeeded.
     queue: Option<Arc<Queue>>,
+    /// Dropped last, so that no shutdown can begin while the queue is destroying its stream.
+    device: Device,
 }
 
 impl Stream {

@@ -65,6 +65,8 @@ impl Stream {
             if !self.is_recording() {
                 let place = || (self.queue().timeline.clone(), epoch.close());
                 callback.place.get_or_init(place);
+                // A query can confirm the closed epoch before the runtime has the callback.
+                Use::new(&resource).mark(device, epoch.mark())?;
             }
             // SAFETY: the stream is live, and the trampoline accepts any user data at any time.
             unsafe {

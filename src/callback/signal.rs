@@ -120,7 +120,12 @@ impl Trigger {
         }
         WAKING.set(true);
         let _lower = Lower;
-        self.0.end(Outcome::Reached);
+        // Aborting the helper may have discarded its wait, and so let this run early.
+        self.0.end(if self.0.source_was_aborted() {
+            Outcome::Discarded
+        } else {
+            Outcome::Reached
+        });
     }
 }
 

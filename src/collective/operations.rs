@@ -201,7 +201,12 @@ impl Stream {
         }
         let uses = buffers.map(DeviceBuffer::used).into_iter();
         let uses = uses.chain([Use::new(&communicator.resource)]);
-        let enqueue = || self.enqueue(Work::Other, uses, |_| submit());
+        let enqueue = || {
+            self.enqueue(Work::Other, uses, |epoch| {
+                epoch.note_unstoppable();
+                submit()
+            })
+        };
         communicator.sequence.append(self, enqueue)
     }
 }

@@ -17,6 +17,9 @@ use crate::{sys, timeout};
 #[allow(private_bounds)]
 pub trait AnyEvent: Family {}
 
+/// As a wait's timeout, this overrides the process-wide one.
+pub(super) const NEVER_EXPIRES: Option<i32> = Some(0);
+
 /// What differs between the families.
 pub(crate) trait Family {
     fn core(&self) -> &Core;

@@ -4,7 +4,7 @@ use std::fmt;
 use std::sync::Arc;
 use std::time::Duration;
 
-use super::common::{self, AnyEvent, Core, Family};
+use super::common::{self, AnyEvent, Core, Family, NEVER_EXPIRES};
 use super::history::{Capture, History, Record};
 use super::{EventFlags, RecordFlag, WaitFlag};
 use crate::call::{call, refuse_in_callback};
@@ -218,12 +218,25 @@ impl Event {
         source.as_deref().map(watch);
         let ended = mark.is_some_and(|mark| ledger.passed(mark)) || self.0.core.query()?;
         if !ended {
-            // Zero overrides the process-wide timeout, whose expiry would pass for completion.
+            // An expiry would pass for completion.
             helper.enqueue(Work::Other, [], |_| {
-                self.0.core.submit_wait(helper.device(), helper, Some(0))
+                self.0
+                    .core
+                    .submit_wait(helper.device(), helper, NEVER_EXPIRES)
             })?;
         }
         Ok(mark)
+    }
+
+    /// A wait that safety rests on, for an event of the crate's own that has just been recorded. It
+    /// never expires, and an abort that discards it loses the stream.
+    pub(crate) fn hold(&self, stream: &Stream) -> Result<()> {
+        stream.enqueue(Work::Other, [], |epoch| {
+            epoch.note_unstoppable();
+            self.0
+                .core
+                .submit_wait(stream.device(), stream, NEVER_EXPIRES)
+        })
     }
 
     #[inline(never)]

@@ -7,7 +7,7 @@ use std::sync::atomic::Ordering::Relaxed;
 use std::time::Duration;
 
 use super::EventFlags;
-use super::common::{self, AnyEvent, Core, Family};
+use super::common::{self, AnyEvent, Core, Family, NEVER_EXPIRES};
 use crate::call::call;
 use crate::device::Device;
 use crate::error::{Error, Result};
@@ -149,6 +149,11 @@ impl ResettableEvent {
     /// The runtime's handle.
     pub fn as_raw(&self) -> sys::aclrtEvent {
         self.0.core.raw.get()
+    }
+
+    /// A wait that safety rests on, and that therefore never expires.
+    pub(crate) fn hold(&self, stream: &Stream) -> Result<()> {
+        self.wait_on(stream, NEVER_EXPIRES)
     }
 
     fn observable(&self) -> Result<&Core> {

@@ -11,7 +11,7 @@ use super::{Graph, State, graph_object};
 use crate::call::{Handle, call};
 use crate::device::Device;
 use crate::error::{Error, Result};
-use crate::event::{Event, EventFlags};
+use crate::event::Event;
 use crate::logging::log;
 use crate::product::Feature;
 use crate::stream::{Recorder, Stream};
@@ -100,13 +100,7 @@ impl Capture {
 
     /// Puts `later` behind the work on `earlier`.
     fn link(&self, earlier: &Stream, later: &Stream) -> Result<()> {
-        let mut link = self.link.lock();
-        let event = match &*link {
-            Some(event) => event,
-            None => link.insert(earlier.device().event(EventFlags::SYNC)?),
-        };
-        earlier.record(event)?;
-        later.wait(event)
+        later.follow(earlier, &mut self.link.lock())
     }
 
     fn begin(device: &Device) -> Result<Self> {

@@ -88,13 +88,13 @@ impl Open<'_> {
         self.ended = true;
         let (device, mut raw) = (self.stream.device(), Handle::NULL);
         // SAFETY: the stream is live, and `raw` outlives the call.
-        let ended = unsafe {
+        let (ended, group) = self.capture.recorder.end_group(|| unsafe {
             call!(
                 device,
                 aclmdlRICaptureTaskGrpEnd(self.stream.as_raw(), raw.out())
             )
-        };
-        (ended.map(|()| raw), self.capture.recorder.end_group())
+        });
+        (ended.map(|()| raw), group)
     }
 }
 
@@ -159,17 +159,17 @@ impl Capture {
         self.recorder.require_no_group()?;
         let gate = device.resettable_event(EventFlags::EXTERNAL)?;
         // From here on, the graph may hold a gate that nothing would open.
-        let gated = stream.wait(&gate).and_then(|()| stream.reset(&gate));
-        gated
-            .and_then(|()| self.recorder.begin_group(stream))
+        let gated = gate.hold(stream).and_then(|()| stream.reset(&gate));
+        // SAFETY: the stream is live.
+        let begin = || unsafe { call!(device, aclmdlRICaptureTaskGrpBegin(stream.as_raw())) };
+        let begun = gated
+            .and_then(|()| self.recorder.begin_group(stream, begin))
             .inspect_err(|_| self.spoil(FAILED))?;
         let open = Open {
             capture: self,
             stream,
             ended: false,
         };
-        // SAFETY: the stream is live.
-        unsafe { call!(device, aclmdlRICaptureTaskGrpBegin(stream.as_raw())) }?;
-        Ok((gate, open))
+        begun.map(|()| (gate, open))
     }
 }

@@ -76,7 +76,8 @@ struct State {
 impl State {
     #[inline(always)]
     fn require_sound(&self, holder: &Holder) -> Result<()> {
-        if holder.is_disordered() {
+        let is_stranded = |groups: &Groups| groups.stream.queue().is_stranded();
+        if holder.is_disordered() || self.groups.as_ref().is_some_and(is_stranded) {
             return Err(Error::Poisoned(
                 "a replay failed or was aborted, or a wait around it timed out, so replays might \
                  overlap: capture the graph again",

@@ -101,7 +101,9 @@ impl Stream {
             Some(link) => link,
             None => link.insert(self.device().event(EventFlags::SYNC)?),
         };
+        let record = earlier.queue().timeline.open();
+        self.queue().note_awaited(record, self.device().ledger());
         earlier.record(link)?;
-        self.wait(link)
+        link.hold(self)
     }
 }

@@ -252,24 +252,21 @@ struct Rewrite<'a> {
 
 impl<'a> Rewrite<'a> {
     fn begin(groups: &'a mut Groups, index: usize) -> Result<Self> {
-        groups.recorder.begin_group(&groups.recording)?;
+        let (stream, group) = (&groups.recording, groups.slots[index].raw.get());
+        // SAFETY: the stream is live, and the group belongs to a graph whose lock is held.
+        let begun = groups.recorder.begin_group(stream, || unsafe {
+            call!(
+                stream.device(),
+                aclmdlRICaptureTaskUpdateBegin(stream.as_raw(), group)
+            )
+        })?;
+        // Made even after a failure, which may have taken effect, so that dropping it ends that.
         let rewrite = Self {
             groups,
             index,
             ended: false,
         };
-        let (stream, group) = (
-            &rewrite.groups.stream,
-            rewrite.groups.slots[index].raw.get(),
-        );
-        // SAFETY: the stream is live, and the group belongs to a graph whose lock is held.
-        unsafe {
-            call!(
-                stream.device(),
-                aclmdlRICaptureTaskUpdateBegin(stream.as_raw(), group)
-            )
-        }?;
-        Ok(rewrite)
+        begun.map(|()| rewrite)
     }
 
     fn end(&mut self, complete: bool) -> Result<()> {
@@ -283,8 +280,8 @@ impl<'a> Rewrite<'a> {
             )
         };
         // A stream that is left in an update could open no gate, so make sure that it is not.
-        let ended = end().inspect_err(|_| drop(end()));
-        let group = self.groups.recorder.end_group();
+        let end_surely = || end().inspect_err(|_| drop(end()));
+        let (ended, group) = self.groups.recorder.end_group(end_surely);
         let retained = &mut self.groups.slots[self.index].retained;
         if complete && ended.is_ok() && !group.failed {
             *retained = group.retained;

@@ -6,7 +6,7 @@ use std::sync::{Arc, Weak};
 
 use parking_lot::Mutex;
 
-use super::{Ledger, Mark, Object, Timeline};
+use super::{Ledger, Mark, Marks, Object, Timeline};
 use crate::call::{Context, Handle, call};
 use crate::error::{Error, Result};
 use crate::logging::log;
@@ -57,6 +57,10 @@ pub(crate) struct Queue {
     pub(super) device_errors: Unreported,
     pub(super) retired: AtomicBool,
     reserved: bool,
+    /// For a reserved stream, which no user can abort: the records that it waits for.
+    awaited: Marks,
+    /// An abort has discarded one of those, so the stream may never be idle.
+    stranded: AtomicBool,
     progress: Mutex<Progress>,
     pub(super) watchers: Mutex<Vec<Weak<dyn AbortWatcher>>>,
     object: Option<Object>,
@@ -79,6 +83,8 @@ impl Queue {
             device_errors: spec.device_errors,
             retired: AtomicBool::new(false),
             reserved: spec.reserved,
+            awaited: Marks::default(),
+            stranded: AtomicBool::new(false),
             progress: Mutex::default(),
             watchers: Mutex::default(),
             object: spec.object,
@@ -100,6 +106,25 @@ impl Queue {
             watchers.reserve(live);
         }
         watchers.push(watcher);
+    }
+
+    /// Notes that the stream is about to wait for a record that bears `mark`.
+    pub fn note_awaited(&self, mark: Mark, ledger: &Ledger) {
+        if self.reserved {
+            self.awaited.add(mark, ledger);
+        }
+    }
+
+    /// Notes that the pending work on `timeline` was discarded.
+    pub(super) fn strand_if_behind(&self, timeline: usize, ledger: &Ledger) {
+        let discarded = |mark: Mark| mark.timeline() == timeline;
+        if self.awaited.find_pending(ledger, discarded).is_some() {
+            self.stranded.store(true, Release);
+        }
+    }
+
+    pub fn is_stranded(&self) -> bool {
+        self.stranded.load(Acquire)
     }
 
     pub(super) fn is_retired(&self) -> bool {

@@ -20,8 +20,8 @@ pub(crate) struct Timeline {
     completed: AtomicU64,
     /// The mark of the latest work. Changes only under `lock`.
     latest: AtomicU64,
-    /// The mark of the latest graph replay. Changes only under `lock`.
-    replayed: AtomicU64,
+    /// The mark of the latest work that an abort cannot safely end. Changes only under `lock`.
+    unstoppable: AtomicU64,
     /// The number of aborts under way, during which the runtime's word proves nothing.
     aborts: AtomicU64,
     /// Set for good once the stream's work can no longer be proved to have ended.
@@ -40,7 +40,7 @@ impl Timeline {
             open: AtomicU64::new(origin + 1),
             completed: AtomicU64::new(origin),
             latest: AtomicU64::new(origin),
-            replayed: AtomicU64::new(origin),
+            unstoppable: AtomicU64::new(origin),
             aborts: AtomicU64::default(),
             lost: AtomicBool::default(),
             vacant: AtomicBool::default(),
@@ -110,12 +110,12 @@ impl Timeline {
         self.aborts.fetch_add(1, AcqRel);
     }
 
-    /// A graph runs on private streams that an abort does not reach, so once a replay may have
-    /// been cut off, an idle stream says nothing about it and the timeline is lost.
+    /// Graphs and collectives run on private streams that an abort does not reach, so once one may
+    /// have been cut off, an idle stream says nothing about it and the timeline is lost.
     pub(super) fn end_abort(&self, took_effect: bool) {
         // No lock: a replay stores its mark before it reaches the runtime, and so before the
         // abort that cut it off returned.
-        if took_effect && !self.passed(Mark(self.replayed.load(Acquire))) {
+        if took_effect && !self.passed(Mark(self.unstoppable.load(Acquire))) {
             self.lose();
         }
         self.aborts.fetch_sub(1, AcqRel);
@@ -151,8 +151,9 @@ impl Epoch<'_> {
         mark
     }
 
+    /// Notes a replay, a collective, or a wait that keeps those from overlapping.
     #[inline]
-    pub(super) fn note_replay(&self) {
-        self.timeline.replayed.store(self.mark().0, Release);
+    pub fn note_unstoppable(&self) {
+        self.timeline.unstoppable.store(self.mark().0, Release);
     }
 }

@@ -87,7 +87,7 @@ impl Holder {
             return Err(Error::Borrowed);
         }
         self.replays.add(epoch.mark(), ledger);
-        epoch.note_replay();
+        epoch.note_unstoppable();
         Ok(())
     }
 }

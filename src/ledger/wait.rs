@@ -43,8 +43,8 @@ impl Drop for Stall {
 
 pub(crate) fn lost_stream() -> Error {
     Error::Poisoned(
-        "a stream was aborted during a replay, which may still be running, so what it used stays \
-         off limits: create a new stream, graph and buffers",
+        "a stream was aborted during a replay or a collective, which may still be running, so what \
+         it used stays off limits: create a new stream, graph and buffers",
     )
 }
 
@@ -148,7 +148,7 @@ impl Ledger {
     pub fn synchronize_all(&self, chosen: impl Fn(&Queue) -> bool) -> Result<()> {
         let queues = self
             .queues()
-            .filter(|queue| queue.is_observable() && chosen(queue));
+            .filter(|queue| queue.is_observable() && !queue.is_stranded() && chosen(queue));
         let errors = queues.filter_map(|queue| self.synchronize(&queue, None).err());
         errors
             .reduce(|first, next| {
@@ -222,6 +222,14 @@ impl Ledger {
         }
     }
 
+    /// Discards the work that would hold up a device's reset for ever. For when no handle is left.
+    pub fn abort_stranded(&self) -> Result<()> {
+        let stranded = self.queues().filter(|queue| queue.is_stranded());
+        stranded
+            .map(|queue| self.abort(&queue))
+            .fold(Ok(()), Result::and)
+    }
+
     /// Discards a stream's work.
     pub fn abort(&self, queue: &Queue) -> Result<()> {
         refuse_in_callback()?;
@@ -237,6 +245,8 @@ impl Ledger {
         let mut watchers = Vec::new();
         if took_effect {
             self.disorder(index);
+            self.queues()
+                .for_each(|other| other.strand_if_behind(index, self));
             watchers = std::mem::take(&mut *queue.watchers.lock());
         }
         queue.timeline.end_abort(took_effect);

@@ -39,12 +39,13 @@ use crate::sys;
 /// # Ok::<(), Box<dyn std::error::Error>>(())
 /// ```
 pub struct Stream {
-    device: Device,
     queue: Arc<Queue>,
     /// Set if work goes into a graph instead of running.
     recorder: Option<Arc<Recorder>>,
     /// `false` for a view of a stream that has another owner.
     retires: bool,
+    /// Dropped last, so that no shutdown can begin while the queue is destroying its stream.
+    device: Device,
 }
 
 /// The distinctions that task groups and edits make.
@@ -187,7 +188,7 @@ impl Stream {
     /// Stops the running task and discards the queued ones. Needs [`Feature::StreamAbort`].
     ///
     /// Streams that wait for a discarded record stay blocked until they are aborted too. An abort
-    /// cannot stop a graph that has started: if a replay was pending, this stream and that graph
+    /// cannot stop a graph or a collective that has started: if one was pending, it and this stream
     /// are [poisoned](Error::Poisoned), and the memory that their pending work used is leaked.
     #[doc(alias = "aclrtStreamAbort")]
     pub fn abort(&self) -> Result<()> {

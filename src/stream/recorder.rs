@@ -143,7 +143,9 @@ impl Recorder {
     }
 
     /// Sends the launches on `stream` to a group of their own, until [`end_group`](Self::end_group).
-    pub fn begin_group(&self, stream: &Stream) -> Result<()> {
+    /// `begin` tells the runtime, under the lock, so that no other thread's launch is in the group
+    /// for one of the two and outside it for the other.
+    pub fn begin_group<T>(&self, stream: &Stream, begin: impl FnOnce() -> T) -> Result<T> {
         let group = &mut self.state.lock().group;
         require_none(group)?;
         let retained = Retained::new(&self.holder);
@@ -152,15 +154,17 @@ impl Recorder {
             retained,
             failed: false,
         });
-        Ok(())
+        Ok(begin())
     }
 
     pub fn require_no_group(&self) -> Result<()> {
         require_none(&self.state.lock().group)
     }
 
-    pub fn end_group(&self) -> Group {
-        self.state.lock().group.take().expect("a group was begun")
+    /// `end` tells the runtime, likewise under the lock.
+    pub fn end_group<T>(&self, end: impl FnOnce() -> T) -> (T, Group) {
+        let mut state = self.state.lock();
+        (end(), state.group.take().expect("a group was begun"))
     }
 
     /// The resources used outside task groups.

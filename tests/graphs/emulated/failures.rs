@@ -138,7 +138,7 @@ fn failure_of_each_call_of_a_capture_is_reported_and_leaves_nothing() {
         "aclrtCreateEventExWithFlag",
         "aclrtCreateEventWithFlag",
         "aclrtRecordEvent",
-        "aclrtStreamWaitEvent",
+        "aclrtStreamWaitEventWithTimeout",
         "aclrtResetEvent",
         "aclmdlRICaptureTaskGrpBegin",
         "aclmdlRICaptureTaskGrpEnd",
@@ -164,7 +164,7 @@ fn failure_of_each_call_of_a_step_is_reported_and_leaves_no_replay_stuck() {
     let functions = [
         "aclrtCreateEventExWithFlag",
         "aclrtRecordEvent",
-        "aclrtStreamWaitEvent",
+        "aclrtStreamWaitEventWithTimeout",
         "aclmdlRIExecuteAsync",
         "aclmdlRICaptureTaskUpdateBegin",
         "aclrtLaunchKernelWithArgsArray",

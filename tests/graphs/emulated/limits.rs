@@ -63,7 +63,10 @@ fn running_out_of_streams_is_recognised_wherever_it_happens() {
             Ok(())
         });
     }
-    assert!(failed.contains("aclrtStreamWaitEvent"), "{failed:?}");
+    assert!(
+        failed.contains("aclrtStreamWaitEventWithTimeout"),
+        "{failed:?}"
+    );
 
     // With room for the capture's own stream alone, it is the beginning that fails.
     emulate(Emulator::builder().stream_limit(8), |rig| {
