@@ -1,3 +1,6 @@
 mod cost;
 mod lifetimes;
+mod logger;
 mod process;
+mod races;
+mod unstoppable;

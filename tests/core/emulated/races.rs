@@ -1,0 +1,158 @@
+//! Another thread's call at the worst moment: just before or after one of the crate's C calls.
+
+use std::cell::Cell;
+use std::ffi::c_void;
+use std::ptr::NonNull;
+use std::sync::{Arc, OnceLock, mpsc};
+use std::thread;
+use std::time::Duration;
+
+use aclrt::{Error, Runtime, sys};
+use aclrt_emu::Emulator;
+
+use crate::common::{Outcome, Rig, assert_refused};
+
+type Hook = Cell<Option<Box<dyn FnOnce() + Send>>>;
+
+thread_local! {
+    static BEFORE: Hook = const { Cell::new(None) };
+    static AFTER: Hook = const { Cell::new(None) };
+}
+
+fn run_on_another_thread(hook: &Hook) {
+    if let Some(hook) = hook.take() {
+        thread::spawn(hook).join().unwrap();
+    }
+}
+
+/// A rig in which this thread's next call of the function runs the hooks that are set.
+macro_rules! hooked {
+    ($function:ident($($argument:ident: $type:ty),*)) => {{
+        static REAL: OnceLock<sys::Library> = OnceLock::new();
+        unsafe extern "C" fn shim($($argument: $type),*) -> sys::aclError {
+            BEFORE.with(run_on_another_thread);
+            // SAFETY: the arguments are the caller's.
+            let code = unsafe { REAL.get().unwrap().api().$function.unwrap()($($argument),*) };
+            AFTER.with(run_on_another_thread);
+            code
+        }
+        let emulator = Emulator::new();
+        let real = REAL.get_or_init(|| emulator.library());
+        // SAFETY: the shim has the function's signature, and all else is the emulator's.
+        let library = unsafe {
+            sys::Library::from_lookup("hooked", move |name| {
+                if name.to_bytes() == stringify!($function).as_bytes() {
+                    NonNull::new(shim as *mut c_void)
+                } else {
+                    real.symbol(name)
+                }
+            })
+        };
+        let runtime = Runtime::new(library)?;
+        Rig { device: runtime.device(0)?, emulator, runtime }
+    }};
+}
+
+#[test]
+fn query_while_a_callback_is_being_queued_does_not_cancel_it() -> Outcome {
+    let rig = hooked!(aclrtLaunchHostFunc(
+        stream: sys::aclrtStream,
+        function: sys::aclrtHostFunc,
+        data: *mut c_void
+    ));
+    let stream = Arc::new(rig.device.stream()?);
+    let pause = rig.emulator.pause(stream.as_raw());
+    let polled = stream.clone();
+    BEFORE.set(Some(Box::new(move || assert!(polled.query().unwrap()))));
+    let (sender, ran) = mpsc::channel();
+    stream.callback(move || _ = sender.send(()))?;
+    drop(pause);
+    stream.synchronize()?;
+    assert_eq!(ran.try_recv(), Ok(()));
+    drop(stream);
+    rig.finish();
+    Ok(())
+}
+
+#[test]
+fn abort_of_the_wait_that_orders_a_replay_refuses_the_replay() -> Outcome {
+    let rig = hooked!(aclrtStreamWaitEventWithTimeout(
+        stream: sys::aclrtStream,
+        event: sys::aclrtEvent,
+        seconds: i32
+    ));
+    let x = rig.device.zeroed::<u8>(1)?;
+    let graph = rig.device.capture(|capture| capture.stream().fill(&x, 1))?;
+    let (first, second) = (rig.device.stream()?, Arc::new(rig.device.stream()?));
+    let pause = rig.emulator.pause(first.as_raw());
+    first.replay(&graph)?;
+    let aborted = second.clone();
+    AFTER.set(Some(Box::new(move || aborted.abort().unwrap())));
+    assert!(matches!(second.replay(&graph), Err(Error::Poisoned(_))));
+    drop(pause);
+    assert_eq!(x.to_vec()?, [1]);
+    assert_eq!(rig.emulator.findings(), []);
+    Ok(())
+}
+
+#[test]
+fn launch_while_a_task_group_is_ending_keeps_its_memory_through_updates() -> Outcome {
+    let rig = hooked!(aclmdlRICaptureTaskGrpEnd(
+        stream: sys::aclrtStream,
+        group: *mut sys::aclrtTaskGrp
+    ));
+    let (kernels, grouped) = (rig.kernels(), rig.device.zeroed(1)?);
+    let work = |stream: &_| kernels.scale(stream, &grouped, &grouped, 1.0);
+    let (graph, group) = rig.device.capture_with(|capture| {
+        let (stream, kernels, outside) = (capture.stream(), &kernels, rig.device.zeroed(1)?);
+        let ((start, started), (finish, finished)) = (mpsc::channel(), mpsc::channel::<()>());
+        AFTER.set(Some(Box::new(move || {
+            start.send(()).unwrap();
+            // This expires if the launch is held back, as it should be.
+            _ = finished.recv_timeout(Duration::from_millis(100));
+        })));
+        thread::scope(|scope| {
+            scope.spawn(move || {
+                let _finish = finish;
+                started.recv().unwrap();
+                kernels.scale(stream, &outside, &outside, 1.0).unwrap();
+            });
+            capture.task_group(stream, work)
+        })
+    })?;
+    graph.update(|update| update.group(group, work))?;
+    let stream = rig.device.stream()?;
+    stream.replay(&graph)?;
+    stream.synchronize()?;
+    drop((graph, stream, kernels, grouped));
+    rig.finish();
+    Ok(())
+}
+
+#[test]
+fn shutdown_is_refused_while_the_last_handle_is_destroying_its_stream() -> Outcome {
+    let rig = hooked!(aclrtDestroyStream(stream: sys::aclrtStream));
+    let stream = rig.device.stream()?;
+    drop(rig.device);
+    let (runtime, (sender, outcome)) = (rig.runtime.clone(), mpsc::channel());
+    BEFORE.set(Some(Box::new(move || _ = sender.send(runtime.shutdown()))));
+    drop(stream);
+    assert!(matches!(outcome.recv()?, Err(Error::HandlesLeft { .. })));
+    Ok(rig.runtime.shutdown()?)
+}
+
+#[test]
+fn shutdown_is_refused_while_another_is_freeing() -> Outcome {
+    let rig = hooked!(aclrtFree(address: *mut c_void));
+    let (stream, x) = (rig.device.stream()?, rig.device.buffer::<u8>(1)?);
+    let pause = rig.emulator.pause(stream.as_raw());
+    stream.fill(&x, 1)?;
+    drop((stream, x, pause));
+    let (runtime, (sender, outcome)) = (rig.runtime.clone(), mpsc::channel());
+    BEFORE.set(Some(Box::new(move || _ = sender.send(runtime.shutdown()))));
+    drop(rig.device);
+    rig.runtime.shutdown()?;
+    assert_refused(outcome.recv()?, "under way");
+    assert!(rig.emulator.live().is_empty());
+    Ok(())
+}
