@@ -10,6 +10,7 @@
     reason = "each suite uses a part"
 )]
 
+pub mod fixtures;
 #[path = "../../examples/common/kernels.rs"]
 pub mod kernels;
 

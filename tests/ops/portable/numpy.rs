@@ -1,81 +1,11 @@
 //! Each operator against NumPy's results, which `fixtures/generate.py` stored.
 
 use aclrt::ops::{self, Element, Precision, Scalar, Tensor};
-use aclrt::{Device, Product, Result, Stream, bf16, f16};
+use aclrt::{Device, Product, Result, Stream};
 use serde_json::Value;
 
+use crate::common::fixtures::{Stored, float, int, items, with_type};
 use crate::common::{self, Outcome};
-
-fn items(array: &Value) -> &[Value] {
-    array.as_array().unwrap()
-}
-
-/// JSON has no NaN, so that is stored as null.
-fn float(value: &Value) -> f64 {
-    value.as_f64().unwrap_or(f64::NAN)
-}
-
-fn int(value: &Value) -> i64 {
-    value.as_i64().unwrap()
-}
-
-/// An element type as the fixtures have it.
-trait Stored: Element + std::fmt::Debug {
-    fn parse(value: &Value) -> Self;
-    fn is_close_to(self, expected: Self) -> bool;
-}
-
-macro_rules! stored {
-    ($($type:ty),*) => {$(
-        impl Stored for $type {
-            fn parse(value: &Value) -> Self {
-                int(value).try_into().unwrap()
-            }
-
-            fn is_close_to(self, expected: Self) -> bool {
-                self == expected
-            }
-        }
-    )*};
-    ($($type:ty: $from_f64:expr, $tolerance:literal;)*) => {$(
-        impl Stored for $type {
-            fn parse(value: &Value) -> Self {
-                $from_f64(float(value))
-            }
-
-            fn is_close_to(self, expected: Self) -> bool {
-                let (got, expected) = (f64::from(self), f64::from(expected));
-                (got - expected).abs() <= $tolerance * (expected.abs() + 0.01)
-            }
-        }
-    )*};
-}
-
-stored!(i8, i16, i32, i64, u8);
-stored! {
-    f16: f16::from_f64, 2e-3;
-    bf16: bf16::from_f64, 1.6e-2;
-    f32: |value| value as f32, 1e-5;
-    f64: std::convert::identity, 1e-12;
-}
-
-/// Calls a generic function with the type that a fixture's tensor names.
-macro_rules! with_type {
-    ($stored:expr, $function:ident $arguments:tt) => {
-        match $stored["type"].as_str().unwrap() {
-            "F16" => $function::<f16> $arguments,
-            "Bf16" => $function::<bf16> $arguments,
-            "F32" => $function::<f32> $arguments,
-            "F64" => $function::<f64> $arguments,
-            "I8" => $function::<i8> $arguments,
-            "I16" => $function::<i16> $arguments,
-            "I32" => $function::<i32> $arguments,
-            "I64" => $function::<i64> $arguments,
-            "U8" | "Bool" => $function::<u8> $arguments,
-            other => panic!("unknown type {other}"),
-        }
-    };
-}
 
 #[derive(Clone, Copy, Debug, PartialEq)]
 enum Layout {
@@ -85,7 +15,7 @@ enum Layout {
 }
 
 /// A tensor like `stored`. An output gets other values than those expected.
-fn upload<T: Stored>(
+fn upload<T: Stored + Element>(
     device: &Device,
     stored: &Value,
     layout: Layout,
@@ -124,7 +54,7 @@ fn scatter<T: Element>(device: &Device, values: &[T], shape: &[usize]) -> Result
     Tensor::strided(&device.buffer_from(&memory)?, shape, &strides, OFFSET)
 }
 
-fn compare<T: Stored>(tensor: &Tensor, stored: &Value, context: &str) -> Result<()> {
+fn compare<T: Stored + Element>(tensor: &Tensor, stored: &Value, context: &str) -> Result<()> {
     let got = tensor.reinterpret(T::TYPE)?.to_vec::<T>()?;
     let expected: Vec<T> = items(&stored["values"]).iter().map(T::parse).collect();
     let close = |(&got, &expected): (&T, &T)| got.is_close_to(expected);

@@ -8,6 +8,7 @@ use super::{AGAIN, CONNECT, Communicator, Group, PARAMETER, TIMEOUT, UNSUPPORTED
 use crate::abi::args::{HandleOut, Ptr, as_pointer};
 use crate::abi::entry_points;
 use crate::code::{Failure, Outcome, ensure, refuse};
+use crate::engine::call::PATIENCE;
 use crate::engine::shadow::Mode;
 use crate::engine::{Call, Limit};
 use crate::{FindingKind, Product};
@@ -69,7 +70,11 @@ impl Call<'_> {
         };
         self.hosts_stale = true;
         self.collectives.connecting.insert(device);
-        let patience = self.settings.stall_timeout;
+        let mut patience = self.settings.stall_timeout;
+        if self.pauses > 0 {
+            // Another rank may be waiting for a stream that the test holds.
+            patience = patience.max(PATIENCE);
+        }
         // The verdict below also covers a wait that ran out.
         _ = self.wait_until(Limit::Quiet(patience, TIMEOUT), |state| {
             verdict(state.collectives.groups.get(group)).is_some()

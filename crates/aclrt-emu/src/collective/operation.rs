@@ -150,13 +150,7 @@ impl Call<'_> {
             Kind::Transfer { from, to } => Channel::Pair(from.min(to), from.max(to)),
             _ => Channel::Everyone,
         };
-        // Links are made on first use, so that call returns only once the others have made theirs.
-        let callers = self.collectives.groups[group].callers.entry(channel);
-        if callers.or_default().insert(rank) {
-            let linked =
-                |group: &Group| group.callers[&channel].len() == group.ranks(channel).len();
-            self.connect(device, group, linked, |group| group.obstacle(channel))?;
-        }
+        self.link(device, group, rank, channel)?;
 
         let stream = self.admit(stream)?;
         let capturing = self.streams[stream].capture.is_some();
@@ -179,6 +173,20 @@ impl Call<'_> {
             buffers,
         };
         self.submit(stream, Op::Collective(Arc::new(operation)))
+    }
+
+    /// Links are made on first use, so that call returns only once the others have made theirs.
+    fn link(&mut self, device: usize, group: usize, rank: u32, channel: Channel) -> Outcome {
+        let callers = self.collectives.groups[group].callers.entry(channel);
+        if !callers.or_default().insert(rank) {
+            return Ok(());
+        }
+        let linked = |group: &Group| group.callers[&channel].len() == group.ranks(channel).len();
+        let outcome = self.connect(device, group, linked, |group| group.obstacle(channel));
+        if let (Err(_), Some(group)) = (&outcome, self.collectives.groups.get_mut(group)) {
+            group.callers.entry(channel).or_default().remove(&rank);
+        }
+        outcome
     }
 
     fn check_context(&mut self, handle: usize) -> Outcome {
