@@ -8,16 +8,14 @@ use crate::device::Use;
 use crate::error::{Error, Result};
 use crate::memory::DeviceBuffer;
 use crate::stream::{Stream, Work};
+use crate::sys::{Api, HcclComm, HcclResult, aclrtStream};
 
-/// Queues an HCCL function on `buffers`, adding its last two arguments. Needs an `unsafe` block.
-macro_rules! operate {
-    ($stream:expr, $communicator:expr, $buffers:expr, $function:ident($($argument:expr),*)) => {
-        $stream.operate($communicator, $buffers, || {
-            super::library::hccl!(
-                $communicator.library,
-                $stream.device().context(),
-                $function($($argument,)* $communicator.as_raw(), $stream.as_raw())
-            )
+/// Gives an HCCL function all its arguments but the last two, for [`Stream::operate`] to call.
+/// Needs an `unsafe` block.
+macro_rules! bind {
+    ($function:ident($($argument:expr),*)) => {
+        (stringify!($function), |api: &Api, communicator, stream| {
+            api.$function.map(|function| function($($argument,)* communicator, stream))
         })
     };
 }
@@ -41,14 +39,16 @@ impl Stream {
         }
         let (count, reduction) = (from.len() as u64, reduction.to_raw());
         // SAFETY: both buffers have `count` elements.
-        unsafe {
-            operate!(
-                self,
-                communicator,
-                [from, to],
-                HcclAllReduce(address(from), address(to), count, T::RAW, reduction)
-            )
-        }
+        let call = unsafe {
+            bind!(HcclAllReduce(
+                address(from),
+                address(to),
+                count,
+                T::RAW,
+                reduction
+            ))
+        };
+        self.operate(communicator, [from, to], call)
     }
 
     /// Gives every rank, in `to`, all the ranks' `from` in order of rank. So `to` is
@@ -63,14 +63,8 @@ impl Stream {
         let count = share("an all-gather's output", to, from.len(), communicator)?;
         require_apart(from, to)?;
         // SAFETY: `from` has `count` elements, and `to` as many for each rank.
-        unsafe {
-            operate!(
-                self,
-                communicator,
-                [from, to],
-                HcclAllGather(address(from), address(to), count, T::RAW)
-            )
-        }
+        let call = unsafe { bind!(HcclAllGather(address(from), address(to), count, T::RAW)) };
+        self.operate(communicator, [from, to], call)
     }
 
     /// Combines the ranks' `from` element by element, and gives rank `i` the `i`th part of the
@@ -87,14 +81,16 @@ impl Stream {
         require_apart(from, to)?;
         let reduction = reduction.to_raw();
         // SAFETY: `to` has `count` elements, and `from` as many for each rank.
-        unsafe {
-            operate!(
-                self,
-                communicator,
-                [from, to],
-                HcclReduceScatter(address(from), address(to), count, T::RAW, reduction)
-            )
-        }
+        let call = unsafe {
+            bind!(HcclReduceScatter(
+                address(from),
+                address(to),
+                count,
+                T::RAW,
+                reduction
+            ))
+        };
+        self.operate(communicator, [from, to], call)
     }
 
     /// Sends the `i`th part of `from` to rank `i`, and receives the `i`th part of `to` from it.
@@ -116,14 +112,17 @@ impl Stream {
         }
         let count = (len / ranks) as u64;
         // SAFETY: both buffers have `count` elements for each rank.
-        unsafe {
-            operate!(
-                self,
-                communicator,
-                [from, to],
-                HcclAlltoAll(address(from), count, T::RAW, address(to), count, T::RAW)
-            )
-        }
+        let call = unsafe {
+            bind!(HcclAlltoAll(
+                address(from),
+                count,
+                T::RAW,
+                address(to),
+                count,
+                T::RAW
+            ))
+        };
+        self.operate(communicator, [from, to], call)
     }
 
     /// Copies `buffer` of rank `root` into `buffer` of every other rank.
@@ -136,14 +135,8 @@ impl Stream {
     ) -> Result<()> {
         let (count, root) = (buffer.len() as u64, raw_rank(root, communicator.ranks())?);
         // SAFETY: the buffer has `count` elements.
-        unsafe {
-            operate!(
-                self,
-                communicator,
-                [buffer],
-                HcclBroadcast(address(buffer), count, T::RAW, root)
-            )
-        }
+        let call = unsafe { bind!(HcclBroadcast(address(buffer), count, T::RAW, root)) };
+        self.operate(communicator, [buffer], call)
     }
 
     /// Sends `buffer` to rank `to`, which must [`receive`](Self::receive) the same length and type.
@@ -158,14 +151,8 @@ impl Stream {
     ) -> Result<()> {
         let (count, to) = (buffer.len() as u64, peer(communicator, to)?);
         // SAFETY: the buffer has `count` elements.
-        unsafe {
-            operate!(
-                self,
-                communicator,
-                [buffer],
-                HcclSend(address(buffer), count, T::RAW, to)
-            )
-        }
+        let call = unsafe { bind!(HcclSend(address(buffer), count, T::RAW, to)) };
+        self.operate(communicator, [buffer], call)
     }
 
     /// Fills `buffer` with what rank `from` [`send`](Self::send)s.
@@ -178,22 +165,19 @@ impl Stream {
     ) -> Result<()> {
         let (count, from) = (buffer.len() as u64, peer(communicator, from)?);
         // SAFETY: the buffer has `count` elements.
-        unsafe {
-            operate!(
-                self,
-                communicator,
-                [buffer],
-                HcclRecv(address(buffer), count, T::RAW, from)
-            )
-        }
+        let call = unsafe { bind!(HcclRecv(address(buffer), count, T::RAW, from)) };
+        self.operate(communicator, [buffer], call)
     }
 
-    /// Lets `submit` call HCCL in its turn, and keeps the communicator and `buffers` alive for it.
+    /// Makes an HCCL call in its turn, and keeps the communicator and `buffers` alive for it.
     fn operate<T: Element, const N: usize>(
         &self,
         communicator: &Communicator,
         buffers: [&DeviceBuffer<T>; N],
-        submit: impl FnOnce() -> Result<()>,
+        (name, call): (
+            &'static str,
+            impl FnOnce(&Api, HcclComm, aclrtStream) -> Option<HcclResult>,
+        ),
     ) -> Result<()> {
         self.device().require_same(communicator.device())?;
         if buffers.iter().all(|buffer| buffer.is_empty()) {
@@ -201,10 +185,12 @@ impl Stream {
         }
         let uses = buffers.map(DeviceBuffer::used).into_iter();
         let uses = uses.chain([Use::new(&communicator.resource)]);
+        let invoke = |api: &Api| call(api, communicator.as_raw(), self.as_raw());
+        let (library, context) = (&communicator.library, self.device().context());
         let enqueue = || {
             self.enqueue(Work::Other, uses, |epoch| {
                 epoch.note_unstoppable();
-                submit()
+                library.call(context, name, invoke)
             })
         };
         communicator.sequence.append(self, enqueue)
