@@ -148,17 +148,17 @@ fn rank_that_leaves_fails_the_others() {
 }
 
 #[test]
-fn aborted_operation_frees_its_communicator() {
-    emulate(Emulator::builder(), |rig| {
-        let [stuck, _absent] = Rank::linked_pair(&rig.runtime)?;
-        stuck.sum(&stuck.buffer(&[1])?)?;
-        rig.emulator.wait_until_idle();
-        stuck.stream.abort()?;
-        stuck.stream.synchronize()?;
-        drop(stuck);
-        assert_eq!(rig.emulator.live().communicators, 1);
-        Ok(())
-    });
+fn aborted_operation_poisons_its_communicator_which_is_never_destroyed() -> Outcome {
+    let rig = Rig::new();
+    let [stuck, _absent] = Rank::linked_pair(&rig.runtime)?;
+    stuck.sum(&stuck.buffer(&[1])?)?;
+    rig.emulator.wait_until_idle();
+    stuck.stream.abort()?;
+    let later = stuck.sum_on(&rig.device.stream()?, &stuck.buffer(&[1])?);
+    assert!(matches!(later, Err(Error::Poisoned(_))), "{later:?}");
+    drop(stuck);
+    assert_eq!(rig.emulator.calls_to("HcclCommDestroy"), 0);
+    Ok(())
 }
 
 #[test]
