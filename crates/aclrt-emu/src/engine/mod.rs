@@ -62,6 +62,7 @@ pub(crate) struct State {
     pub settings: Builder,
     /// Tells instances apart in a trace.
     number: u32,
+    tracks: trace::Tracks,
     pub process: Process,
     pub threads: FxHashMap<u64, Thread>,
     pub devices: Vec<Device>,
@@ -113,6 +114,7 @@ impl State {
     fn new(settings: Builder) -> Self {
         static INSTANCES: AtomicU32 = AtomicU32::new(0);
         Self {
+            tracks: trace::Tracks::default(),
             number: INSTANCES.fetch_add(1, Ordering::Relaxed),
             process: Process::default(),
             threads: FxHashMap::default(),

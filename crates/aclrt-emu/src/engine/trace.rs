@@ -1,5 +1,6 @@
 //! A Chrome trace of the tasks that ran: a process per instance, a lane per stream.
 
+use std::collections::BTreeMap;
 use std::fs::File;
 use std::io::{self, BufWriter, Seek, SeekFrom, Write};
 use std::path::{Path, PathBuf};
@@ -52,6 +53,27 @@ impl Trace {
     }
 }
 
+/// The trace's row for each stream. A lane's index is reused, so it cannot be the row.
+#[derive(Default)]
+pub(super) struct Tracks {
+    count: usize,
+    /// By lane, and by the time from which the row applies.
+    rows: BTreeMap<(LaneId, u64), usize>,
+}
+
+impl Tracks {
+    fn open(&mut self, lane: LaneId, time: u64) -> usize {
+        self.count += 1;
+        self.rows.insert((lane, time), self.count);
+        self.count
+    }
+
+    fn at(&self, lane: LaneId, time: u64) -> usize {
+        let mut earlier = self.rows.range((lane, 0)..=(lane, time));
+        earlier.next_back().map_or(0, |(_, &row)| row)
+    }
+}
+
 fn micros(nanos: u64) -> f64 {
     nanos as f64 / 1000.0
 }
@@ -65,10 +87,12 @@ impl State {
         self.last_time
     }
 
-    pub fn trace_lane(&self, id: LaneId) {
-        if let Some(trace) = &self.settings.trace {
+    pub fn trace_lane(&mut self, id: LaneId) {
+        if let Some(trace) = self.settings.trace.clone() {
+            let now = self.now();
+            let row = self.tracks.open(id, now);
             let name = format!("{} (device {})", self.lanes[id].site, self.lanes[id].device);
-            trace.add(&json!({"ph": "M", "name": "thread_name", "pid": self.number, "tid": id + 1, "args": {"name": name}}));
+            trace.add(&json!({"ph": "M", "name": "thread_name", "pid": self.number, "tid": row, "args": {"name": name}}));
         }
     }
 
@@ -85,7 +109,8 @@ impl State {
             None => return,
         };
         let (start, length) = (micros(lane.began), micros(end - lane.began));
-        trace.add(&json!({"ph": "X", "name": name, "pid": self.number, "tid": id + 1, "ts": start, "dur": length}));
+        let row = self.tracks.at(id, end);
+        trace.add(&json!({"ph": "X", "name": name, "pid": self.number, "tid": row, "ts": start, "dur": length}));
     }
 
     /// Adds an arrow from a record to the wait that it is releasing.
@@ -100,7 +125,7 @@ impl State {
         for (phase, lane, time) in [("s", recorder, record.time), ("f", waiter, self.now())] {
             trace.add(&json!({
                 "ph": phase, "bp": "e", "name": "wait", "cat": "order", "id": arrow,
-                "pid": self.number, "tid": lane + 1, "ts": micros(time),
+                "pid": self.number, "tid": self.tracks.at(lane, time), "ts": micros(time),
             }));
         }
     }

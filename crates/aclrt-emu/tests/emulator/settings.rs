@@ -133,6 +133,12 @@ fn trace_has_a_lane_per_stream_and_an_arrow_per_wait() {
     ok!(acl, aclrtStreamWaitEvent(streams[1], event));
     ok!(acl, aclrtStreamWaitEvent(streams[2], event));
     ok!(acl, aclrtSynchronizeDevice());
+    // Streams that come later must not take over these lanes and their names.
+    for stream in streams {
+        ok!(acl, aclrtDestroyStream(stream));
+    }
+    acl.capture(|_| ());
+    ok!(acl, aclrtSynchronizeStream(std::ptr::null_mut()));
 
     let events: Vec<Value> = serde_json::from_slice(&fs::read(&path).unwrap()).unwrap();
     let of_phase = |phase: &'static str| events.iter().filter(move |event| event["ph"] == phase);
