@@ -29,6 +29,9 @@ fn run_on_another_thread(hook: &Hook) {
 macro_rules! hooked {
     ($function:ident($($argument:ident: $type:ty),*)) => {{
         static REAL: OnceLock<sys::Library> = OnceLock::new();
+        /// # Safety
+        ///
+        /// As for the C function.
         unsafe extern "C" fn shim($($argument: $type),*) -> sys::aclError {
             BEFORE.with(run_on_another_thread);
             // SAFETY: the arguments are the caller's.
