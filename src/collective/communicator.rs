@@ -21,7 +21,7 @@ use crate::sys;
 ///
 /// Dropping it does not wait. It is destroyed once its operations have ended and the graphs that
 /// hold them are gone. See the [module](super) for an example.
-#[doc(alias = "HcclComm")]
+#[doc(alias("HcclComm", "HcclCommDestroy"))]
 pub struct Communicator {
     raw: Handle,
     rank: usize,

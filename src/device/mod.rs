@@ -38,6 +38,7 @@ use crate::sys::{self, Api};
 /// # Ok::<(), Box<dyn std::error::Error>>(())
 /// ```
 #[derive(Clone)]
+#[doc(alias("aclrtContext", "aclrtGetCurrentContext", "aclrtSetCurrentContext"))]
 pub struct Device(Arc<State>);
 
 struct State {

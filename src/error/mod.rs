@@ -266,6 +266,7 @@ impl Error {
 /// A C function's answer when it fails.
 #[derive(Clone, Debug)]
 #[non_exhaustive]
+#[doc(alias("aclGetRecentErrMsg", "HcclGetErrorString"))]
 pub struct Failure {
     /// The function's C name.
     pub function: &'static str,

@@ -52,6 +52,7 @@ use crate::sys;
 /// }
 /// ```
 #[derive(Clone)]
+#[doc(alias("aclrtEvent", "aclrtDestroyEvent"))]
 pub struct Event(Arc<Inner>);
 
 struct Inner {

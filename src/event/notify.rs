@@ -30,7 +30,7 @@ use crate::{sys, timeout};
 /// # Ok::<(), Box<dyn std::error::Error>>(())
 /// ```
 #[derive(Clone)]
-#[doc(alias = "aclrtNotify")]
+#[doc(alias("aclrtNotify", "aclrtDestroyNotify"))]
 pub struct Notify {
     resource: Arc<Resource>,
     raw: Handle,

@@ -35,6 +35,7 @@ use crate::sys;
 /// # Ok::<(), Box<dyn std::error::Error>>(())
 /// ```
 #[derive(Clone)]
+#[doc(alias("aclrtEvent", "aclrtDestroyEvent"))]
 pub struct ResettableEvent(Arc<Inner>);
 
 /// There is no lock: a waiter stuck on a full queue would shut out the recorder.

@@ -52,7 +52,7 @@ use crate::sys;
 /// assert_eq!(y.to_vec()?, [1, 2]);
 /// # Ok::<(), Box<dyn std::error::Error>>(())
 /// ```
-#[doc(alias = "aclmdlRI")]
+#[doc(alias("aclmdlRI", "aclmdlRIDestroy"))]
 pub struct Graph {
     device: Device,
     raw: Handle,

@@ -27,6 +27,7 @@ use crate::sys;
 /// # Ok::<(), Box<dyn std::error::Error>>(())
 /// ```
 #[derive(Clone)]
+#[doc(alias("aclrtBinHandle", "aclrtBinaryUnLoad"))]
 pub struct Binary {
     resource: Arc<Resource>,
     raw: Handle,
@@ -41,6 +42,7 @@ impl Device {
     }
 
     /// Like [`load_binary`](Self::load_binary), with options.
+    #[doc(alias = "aclrtBinaryLoadFromData")]
     pub fn load_binary_with(&self, image: &[u8], options: BinaryOptions) -> Result<Binary> {
         options.require_fit_for_bytes()?;
         if image.is_empty() {
@@ -74,6 +76,7 @@ impl Device {
     }
 
     /// Like [`load_binary_file`](Self::load_binary_file), with options.
+    #[doc(alias = "aclrtBinaryLoadFromFile")]
     pub fn load_binary_file_with(
         &self,
         path: impl AsRef<Path>,

@@ -39,13 +39,13 @@ impl Compiled {
     }
 
     /// The ELF image, to keep for a later [`Device::load_binary`].
-    #[doc(alias = "aclrtcGetBinData")]
+    #[doc(alias("aclrtcGetBinData", "aclrtcGetBinDataSize"))]
     pub fn image(&self) -> &[u8] {
         &self.image
     }
 
     /// The compiler's warnings.
-    #[doc(alias = "aclrtcGetCompileLog")]
+    #[doc(alias("aclrtcGetCompileLog", "aclrtcGetCompileLogSize"))]
     pub fn log(&self) -> &str {
         &self.log
     }
@@ -82,7 +82,7 @@ impl Device {
     ///
     /// [`Error::Compile`] has the compiler's log. [`Error::Unsupported`] means a product that the
     /// compiler does not serve, and [`Error::Load`] an installation without it.
-    #[doc(alias("aclrtcCreateProg", "aclrtcCompileProg"))]
+    #[doc(alias("aclrtcCreateProg", "aclrtcCompileProg", "aclrtcDestroyProg"))]
     pub fn compile(&self, source: &Source) -> Result<Compiled> {
         // Callbacks must not wait for the locks below.
         refuse_in_callback()?;

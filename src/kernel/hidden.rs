@@ -74,6 +74,7 @@ impl Kernel {
     /// assert_eq!(kernel.parameter_sizes(), Some(vec![8, 4]));
     /// # Ok::<(), Box<dyn std::error::Error>>(())
     /// ```
+    #[doc(alias("aclrtGetHardwareSyncAddr", "aclrtCtxGetFloatOverflowAddr"))]
     pub fn with_hidden_args(mut self, args: HiddenArgs) -> Result<Self> {
         let mut hidden = Hidden::default();
         if args.contains(HiddenArgs::SYNC_ADDRESS) {

@@ -38,6 +38,18 @@ use sealed::{Tensors, ToRaw};
 /// | `aclDataType` | [`DataType`] |
 /// | `int8_t cubeMathType` | [`Precision`] |
 /// | `bool`, integers, `float`, `double` | `bool`, `i8` to `u64`, `f32`, `f64` |
+#[doc(alias(
+    "aclCreateBoolArray",
+    "aclDestroyBoolArray",
+    "aclCreateFloatArray",
+    "aclDestroyFloatArray",
+    "aclCreateIntArray",
+    "aclDestroyIntArray",
+    "aclCreateScalarList",
+    "aclDestroyScalarList",
+    "aclCreateTensorList",
+    "aclDestroyTensorList"
+))]
 pub trait Argument: ToRaw {}
 
 impl<A: ToRaw> Argument for A {}

@@ -56,6 +56,7 @@
 /// }
 /// ```
 #[macro_export]
+#[doc(alias("aclOpExecutor", "aclDestroyAclOpExecutor"))]
 macro_rules! operators {
     (unsafe extern "aclnn" {$(
         $(#[$attribute:meta])*

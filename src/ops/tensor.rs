@@ -31,7 +31,7 @@ const ALIGNMENT: usize = 32;
 /// # Ok::<(), Box<dyn std::error::Error>>(())
 /// ```
 #[derive(Clone)]
-#[doc(alias("aclTensor", "aclCreateTensor"))]
+#[doc(alias("aclTensor", "aclCreateTensor", "aclDestroyTensor"))]
 pub struct Tensor {
     bytes: Arc<DeviceBuffer<u8>>,
     data_type: DataType,

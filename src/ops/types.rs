@@ -87,7 +87,7 @@ elements!(u8 => U8, u16 => U16, u32 => U32, u64 => U64);
 /// assert_eq!(Scalar::from(0.5f32).data_type(), DataType::F32);
 /// ```
 #[derive(Clone, Copy, Debug)]
-#[doc(alias("aclScalar", "aclCreateScalar"))]
+#[doc(alias("aclScalar", "aclCreateScalar", "aclDestroyScalar"))]
 pub struct Scalar {
     data_type: DataType,
     /// The value is in the first bytes. A `u64` has the alignment of any of the types.

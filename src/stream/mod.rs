@@ -38,6 +38,7 @@ use crate::sys;
 /// assert_eq!(to.to_vec()?, [1, 2, 3]);
 /// # Ok::<(), Box<dyn std::error::Error>>(())
 /// ```
+#[doc(alias("aclrtStream", "aclrtDestroyStream"))]
 pub struct Stream {
     queue: Arc<Queue>,
     /// Set if work goes into a graph instead of running.

@@ -103,6 +103,7 @@ impl Device {
     /// `raw` must be a stream of this device's primary context. It must stay alive, and other code
     /// must not capture on it or abort it, until the result has been dropped and
     /// [`synchronize`](Self::synchronize) has then returned `Ok`.
+    #[doc(alias = "aclrtStreamGetFlags")]
     pub unsafe fn adopt_stream(&self, raw: sys::aclrtStream) -> Result<Stream> {
         if raw.is_null() {
             return Err(Error::invalid(
