@@ -2,6 +2,9 @@
 //!
 //! In each suite, `portable` holds the tests that use only the public API and so run on a device
 //! too, and `emulated` those that need the emulator's controls.
+//!
+//! Every portable test is `#[serial]`. With CANN they share one context, where a device-wide wait
+//! would meet another test's held stream, and a callback's panic would fail another's synchronize.
 
 #![allow(
     dead_code,

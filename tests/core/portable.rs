@@ -6,6 +6,7 @@ use aclrt::{Error, EventFlags, RecordFlag, StreamFlags, StreamOptions, TaskParam
 use crate::common::{Outcome, assert_refused, device, kernels_or_skip, needs, runtime};
 
 #[test]
+#[serial_test::serial]
 fn events_launches_and_a_graph_give_the_right_numbers() -> Outcome {
     let device = device();
     let (transfer, compute) = (device.stream()?, device.stream()?);
@@ -49,6 +50,7 @@ fn events_launches_and_a_graph_give_the_right_numbers() -> Outcome {
 }
 
 #[test]
+#[serial_test::serial]
 fn device_describes_itself() -> Outcome {
     let runtime = runtime();
     let device = runtime.device(0)?;
@@ -66,6 +68,7 @@ fn device_describes_itself() -> Outcome {
 }
 
 #[test]
+#[serial_test::serial]
 fn bad_device_index_gives_the_count() -> Outcome {
     let runtime = runtime();
     let count = runtime.device_count()?;
@@ -78,6 +81,7 @@ fn bad_device_index_gives_the_count() -> Outcome {
 }
 
 #[test]
+#[serial_test::serial]
 fn stream_keeps_its_options() -> Outcome {
     let device = device();
     let flags = StreamFlags::FAST_LAUNCH | StreamFlags::FAST_SYNC;
@@ -92,6 +96,7 @@ fn stream_keeps_its_options() -> Outcome {
 }
 
 #[test]
+#[serial_test::serial]
 fn stream_that_cannot_be_waited_for_is_refused() {
     let device = device();
     for bits in [
@@ -105,6 +110,7 @@ fn stream_that_cannot_be_waited_for_is_refused() {
 }
 
 #[test]
+#[serial_test::serial]
 fn synchronize_times_out_and_the_stream_goes_on() -> Outcome {
     let device = device();
     let (stream, other) = (device.stream()?, device.stream()?);
@@ -122,6 +128,7 @@ fn synchronize_times_out_and_the_stream_goes_on() -> Outcome {
 }
 
 #[test]
+#[serial_test::serial]
 fn threads_without_a_context_share_a_stream() -> Outcome {
     let device = device();
     let (stream, buffer) = (device.stream()?, device.zeroed::<u8>(4)?);
@@ -136,6 +143,7 @@ fn threads_without_a_context_share_a_stream() -> Outcome {
 }
 
 #[test]
+#[serial_test::serial]
 fn every_handle_is_send_and_sync() {
     fn shareable<T: Send + Sync + std::fmt::Debug>() -> &'static str {
         std::any::type_name::<T>()

@@ -22,6 +22,7 @@ fn compile(device: &Device, source: &Source) -> Option<aclrt::Result<Compiled>> 
 }
 
 #[test]
+#[serial_test::serial]
 fn example_kernels_compute_every_element_and_no_other() -> Outcome {
     let device = common::device();
     let (kernels, stream) = (kernels_or_skip!(device), device.stream()?);
@@ -40,6 +41,7 @@ fn example_kernels_compute_every_element_and_no_other() -> Outcome {
 }
 
 #[test]
+#[serial_test::serial]
 fn slice_passes_its_own_address() -> Outcome {
     let device = common::device();
     let (kernels, stream) = (kernels_or_skip!(device), device.stream()?);
@@ -51,6 +53,7 @@ fn slice_passes_its_own_address() -> Outcome {
 }
 
 #[test]
+#[serial_test::serial]
 fn list_is_reusable_and_owns_its_buffers() -> Outcome {
     let device = common::device();
     let (kernels, stream) = (kernels_or_skip!(device), device.stream()?);
@@ -68,6 +71,7 @@ fn list_is_reusable_and_owns_its_buffers() -> Outcome {
 }
 
 #[test]
+#[serial_test::serial]
 fn wrong_count_or_size_is_named_and_nothing_runs() -> Outcome {
     let device = common::device();
     let (add, stream) = (kernels_or_skip!(device).add, device.stream()?);
@@ -103,6 +107,7 @@ fn wrong_count_or_size_is_named_and_nothing_runs() -> Outcome {
 }
 
 #[test]
+#[serial_test::serial]
 fn block_count_must_fit_sixteen_bits() -> Outcome {
     let device = common::device();
     let (scale, stream) = (kernels_or_skip!(device).scale, device.stream()?);
@@ -119,6 +124,7 @@ fn block_count_must_fit_sixteen_bits() -> Outcome {
 }
 
 #[test]
+#[serial_test::serial]
 fn launch_with_attributes_replays_after_its_handles_are_dropped() -> Outcome {
     let device = common::device();
     needs!(device, Capture);
@@ -138,6 +144,7 @@ fn launch_with_attributes_replays_after_its_handles_are_dropped() -> Outcome {
 }
 
 #[test]
+#[serial_test::serial]
 fn kernel_describes_itself() -> Outcome {
     let device = common::device();
     let Some(compiled) = compile(&device, &kernels::source()) else {
@@ -152,6 +159,7 @@ fn kernel_describes_itself() -> Outcome {
 }
 
 #[test]
+#[serial_test::serial]
 fn compiled_image_loads_from_bytes_and_from_any_spelling_of_a_path() -> Outcome {
     let device = common::device();
     let Some(compiled) = compile(&device, &kernels::source()).transpose()? else {
@@ -179,6 +187,7 @@ fn compiled_image_loads_from_bytes_and_from_any_spelling_of_a_path() -> Outcome 
 }
 
 #[test]
+#[serial_test::serial]
 fn unusable_file_is_named_with_the_reason() -> Outcome {
     let (device, folder) = (common::device(), tempfile::tempdir()?);
     std::fs::write(folder.path().join("empty.o"), "")?;
@@ -194,6 +203,7 @@ fn unusable_file_is_named_with_the_reason() -> Outcome {
 }
 
 #[test]
+#[serial_test::serial]
 fn bytes_that_are_no_object_are_refused() {
     let device = common::device();
     assert_refused(device.load_binary(&[]), "empty");
@@ -201,6 +211,7 @@ fn bytes_that_are_no_object_are_refused() {
 }
 
 #[test]
+#[serial_test::serial]
 fn compile_error_has_the_log() {
     let source = Source::new("broken.asc", "\n#error tile is too large\n");
     let Some(outcome) = compile(&common::device(), &source) else {
@@ -213,6 +224,7 @@ fn compile_error_has_the_log() {
 }
 
 #[test]
+#[serial_test::serial]
 fn template_is_found_by_its_lowered_name() -> Outcome {
     aclrt_emu::register_kernel("ns::idle<float>", &[4], |_| Ok(()));
     let text = "namespace ns { template <typename T> __global__ __vector__ void idle(T) {} }";
@@ -232,6 +244,7 @@ fn template_is_found_by_its_lowered_name() -> Outcome {
 }
 
 #[test]
+#[serial_test::serial]
 fn text_that_c_cannot_take_is_refused() {
     let (device, good) = (common::device(), kernels::source);
     for (source, reason) in [

@@ -9,6 +9,7 @@ use crate::common::{self, Outcome, assert_refused, needs};
 use crate::support::{Gate, holding};
 
 #[test]
+#[serial_test::serial]
 fn callbacks_run_once_in_stream_order_and_are_then_dropped() -> Outcome {
     let device = common::device();
     let stream = device.stream()?;
@@ -26,6 +27,7 @@ fn callbacks_run_once_in_stream_order_and_are_then_dropped() -> Outcome {
 }
 
 #[test]
+#[serial_test::serial]
 fn callback_borrows_what_earlier_work_wrote_but_not_what_later_work_will() -> Outcome {
     let device = common::device();
     let (stream, buffer) = (device.stream()?, device.buffer_from(&[3u8; 4])?);
@@ -45,6 +47,7 @@ fn callback_borrows_what_earlier_work_wrote_but_not_what_later_work_will() -> Ou
 }
 
 #[test]
+#[serial_test::serial]
 fn runtime_calls_inside_a_callback_are_errors() -> Outcome {
     let device = common::device();
     let stream = Arc::new(device.stream()?);
@@ -66,6 +69,7 @@ fn runtime_calls_inside_a_callback_are_errors() -> Outcome {
 }
 
 #[test]
+#[serial_test::serial]
 fn panic_is_reported_once_and_later_work_runs() -> Outcome {
     let device = common::device();
     let (stream, buffer) = (device.stream()?, device.zeroed::<u8>(1)?);
@@ -79,6 +83,7 @@ fn panic_is_reported_once_and_later_work_runs() -> Outcome {
 }
 
 #[test]
+#[serial_test::serial]
 fn panics_while_dropping_the_closure_or_the_payload_are_caught() -> Outcome {
     struct Bomb;
     impl Drop for Bomb {
@@ -95,6 +100,7 @@ fn panics_while_dropping_the_closure_or_the_payload_are_caught() -> Outcome {
 }
 
 #[test]
+#[serial_test::serial]
 fn captured_callback_runs_once_per_replay_and_lives_as_long_as_the_graph() -> Outcome {
     let device = common::device();
     needs!(device, Capture);
@@ -116,6 +122,7 @@ fn captured_callback_runs_once_per_replay_and_lives_as_long_as_the_graph() -> Ou
 }
 
 #[test]
+#[serial_test::serial]
 fn abort_drops_a_callback_unrun() -> Outcome {
     let device = common::device();
     needs!(device, StreamAbort);

@@ -8,6 +8,7 @@ use crate::common::{self, Outcome, assert_refused, needs};
 use crate::support::{Gate, Handover, SYNC, assert_code};
 
 #[test]
+#[serial_test::serial]
 fn wait_holds_a_stream_until_the_record() -> Outcome {
     let device = common::device();
     let (producer, consumer, event) = (device.stream()?, device.stream()?, device.event(SYNC)?);
@@ -24,6 +25,7 @@ fn wait_holds_a_stream_until_the_record() -> Outcome {
 }
 
 #[test]
+#[serial_test::serial]
 fn wait_binds_to_the_latest_record_at_the_call() -> Outcome {
     let device = common::device();
     let [held, free, waiter] = [device.stream()?, device.stream()?, device.stream()?];
@@ -39,6 +41,7 @@ fn wait_binds_to_the_latest_record_at_the_call() -> Outcome {
 }
 
 #[test]
+#[serial_test::serial]
 fn synchronized_event_frees_pinned_memory_without_waiting_for_later_work() -> Outcome {
     let device = common::device();
     let (stream, host) = (device.stream()?, device.pinned_zeroed(4)?);
@@ -52,6 +55,7 @@ fn synchronized_event_frees_pinned_memory_without_waiting_for_later_work() -> Ou
 }
 
 #[test]
+#[serial_test::serial]
 fn unrecorded_event_is_complete_and_has_no_time_or_id() -> Outcome {
     let device = common::device();
     let (stream, event) = (
@@ -69,6 +73,7 @@ fn unrecorded_event_is_complete_and_has_no_time_or_id() -> Outcome {
 }
 
 #[test]
+#[serial_test::serial]
 fn host_wait_for_an_unrecorded_resettable_event_is_an_error() -> Outcome {
     let event = common::device().resettable_event(SYNC | EventFlags::TIME_LINE)?;
     assert!(!event.query()?);
@@ -79,6 +84,7 @@ fn host_wait_for_an_unrecorded_resettable_event_is_an_error() -> Outcome {
 }
 
 #[test]
+#[serial_test::serial]
 fn latch_stays_set_until_it_is_reset() -> Outcome {
     let device = common::device();
     let (recorder, waiter) = (device.stream()?, device.stream()?);
@@ -99,6 +105,7 @@ fn latch_stays_set_until_it_is_reset() -> Outcome {
 }
 
 #[test]
+#[serial_test::serial]
 fn shortest_host_timeout_expires_and_cancels_nothing() -> Outcome {
     let device = common::device();
     let stream = device.stream()?;
@@ -122,6 +129,7 @@ fn shortest_host_timeout_expires_and_cancels_nothing() -> Outcome {
 }
 
 #[test]
+#[serial_test::serial]
 fn shortest_queued_timeouts_expire_and_the_streams_go_on() -> Outcome {
     let device = common::device();
     needs!(device, WaitTimeout);
@@ -138,6 +146,7 @@ fn shortest_queued_timeouts_expire_and_the_streams_go_on() -> Outcome {
 }
 
 #[test]
+#[serial_test::serial]
 fn timing_waits_for_both_records_across_streams_and_families() -> Outcome {
     let device = common::device();
     let (first, second) = (device.stream()?, device.stream()?);
@@ -157,6 +166,7 @@ fn timing_waits_for_both_records_across_streams_and_families() -> Outcome {
 }
 
 #[test]
+#[serial_test::serial]
 fn wait_across_devices_really_waits_or_is_refused() -> Outcome {
     let runtime = common::runtime();
     if runtime.device_count()? < 2 {
@@ -182,6 +192,7 @@ fn wait_across_devices_really_waits_or_is_refused() -> Outcome {
 }
 
 #[test]
+#[serial_test::serial]
 fn captured_record_is_invisible_outside_until_recorded_again() -> Outcome {
     let device = common::device();
     needs!(device, Capture);
@@ -211,6 +222,7 @@ fn captured_record_is_invisible_outside_until_recorded_again() -> Outcome {
 }
 
 #[test]
+#[serial_test::serial]
 fn refused_external_use_leaves_the_event_usable() -> Outcome {
     let device = common::device();
     needs!(device, ExternalEvents);
@@ -226,6 +238,7 @@ fn refused_external_use_leaves_the_event_usable() -> Outcome {
 }
 
 #[test]
+#[serial_test::serial]
 fn event_in_external_use_orders_streams_only() -> Outcome {
     let device = common::device();
     needs!(device, ExternalEvents);

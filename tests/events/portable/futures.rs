@@ -25,6 +25,7 @@ impl Wake for Bell {
 }
 
 #[test]
+#[serial_test::serial]
 fn future_wakes_its_latest_waker_when_the_work_has_ended() -> Outcome {
     let stream = common::device().stream()?;
     for kind in 0..2 {
@@ -46,6 +47,7 @@ fn future_wakes_its_latest_waker_when_the_work_has_ended() -> Outcome {
 }
 
 #[test]
+#[serial_test::serial]
 fn completion_frees_pinned_memory_without_waiting_for_later_work() -> Outcome {
     let device = common::device();
     let (stream, buffer) = (device.stream()?, device.buffer_from(&[5u8; 4])?);
@@ -69,6 +71,7 @@ fn completion_frees_pinned_memory_without_waiting_for_later_work() -> Outcome {
 }
 
 #[test]
+#[serial_test::serial]
 fn unrecorded_or_finished_event_is_ready_at_once() -> Outcome {
     let device = common::device();
     let event = device.event(SYNC)?;
@@ -86,6 +89,7 @@ fn unrecorded_or_finished_event_is_ready_at_once() -> Outcome {
 }
 
 #[test]
+#[serial_test::serial]
 fn futures_outlive_their_stream_and_move_between_threads() -> Outcome {
     let stream = common::device().stream()?;
     let gate = Gate::hold(&stream)?;
@@ -96,6 +100,7 @@ fn futures_outlive_their_stream_and_move_between_threads() -> Outcome {
 }
 
 #[test]
+#[serial_test::serial]
 fn forgotten_future_leaves_the_work_and_the_stream_alone() -> Outcome {
     let device = common::device();
     let (stream, buffer) = (device.stream()?, device.zeroed::<u8>(1)?);
@@ -111,6 +116,7 @@ fn forgotten_future_leaves_the_work_and_the_stream_alone() -> Outcome {
 }
 
 #[test]
+#[serial_test::serial]
 fn abort_fails_both_kinds_of_future() -> Outcome {
     let device = common::device();
     needs!(device, StreamAbort);
@@ -125,6 +131,7 @@ fn abort_fails_both_kinds_of_future() -> Outcome {
 }
 
 #[test]
+#[serial_test::serial]
 fn recording_stream_cannot_be_awaited() -> Outcome {
     let device = common::device();
     needs!(device, Capture);
@@ -150,6 +157,7 @@ impl Wake for Inline {
 }
 
 #[test]
+#[serial_test::serial]
 fn task_that_is_polled_inside_wake_can_use_the_device() -> Outcome {
     let stream = common::device().stream()?;
     let gate = Gate::hold(&stream)?;
@@ -165,6 +173,7 @@ fn task_that_is_polled_inside_wake_can_use_the_device() -> Outcome {
 }
 
 #[test]
+#[serial_test::serial]
 fn panicking_waker_is_reported_like_a_panicking_callback() -> Outcome {
     struct Broken;
     impl Wake for Broken {

@@ -154,6 +154,7 @@ fn feature_of(operation: Operation) -> Option<Feature> {
 }
 
 #[test]
+#[serial_test::serial]
 fn every_kind_of_event_allows_exactly_its_operations() -> Outcome {
     let device = common::device();
     let stream = device.stream()?;
@@ -189,6 +190,7 @@ fn every_kind_of_event_allows_exactly_its_operations() -> Outcome {
 }
 
 #[test]
+#[serial_test::serial]
 fn only_the_listed_flag_combinations_can_be_created() {
     let device = common::device();
     for flags in (0..=0x80).map(EventFlags::from_bits_retain) {

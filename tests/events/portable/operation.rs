@@ -8,6 +8,7 @@ use crate::common::{self, Outcome, assert_refused, kernels_or_skip, needs};
 use crate::support::{Handover, SYNC};
 
 #[test]
+#[serial_test::serial]
 fn default_operation_queues_nothing() -> Outcome {
     let (stream, operation) = (common::device().stream()?, EventOperation::default());
     assert_eq!(operation.kind(), EventOperationKind::Undefined);
@@ -18,6 +19,7 @@ fn default_operation_queues_nothing() -> Outcome {
 }
 
 #[test]
+#[serial_test::serial]
 fn record_without_an_event_fails_only_when_executed() -> Outcome {
     let mut operation = EventOperation::default();
     operation.set_kind(EventOperationKind::Record);
@@ -27,6 +29,7 @@ fn record_without_an_event_fails_only_when_executed() -> Outcome {
 }
 
 #[test]
+#[serial_test::serial]
 fn lone_record_completes_the_event() -> Outcome {
     let device = common::device();
     let (stream, event) = (device.stream()?, device.resettable_event(SYNC)?);
@@ -37,6 +40,7 @@ fn lone_record_completes_the_event() -> Outcome {
 }
 
 #[test]
+#[serial_test::serial]
 fn waiter_can_come_first_round_after_round() -> Outcome {
     let device = common::device();
     let (waiter, recorder) = (device.stream()?, device.stream()?);
@@ -58,6 +62,7 @@ fn waiter_can_come_first_round_after_round() -> Outcome {
 }
 
 #[test]
+#[serial_test::serial]
 fn two_lists_of_additions_meet_in_either_order() -> Outcome {
     let device = common::device();
     let kernels = kernels_or_skip!(device);
@@ -87,6 +92,7 @@ fn two_lists_of_additions_meet_in_either_order() -> Outcome {
 }
 
 #[test]
+#[serial_test::serial]
 fn wait_that_became_undefined_needs_no_record() -> Outcome {
     let device = common::device();
     let (waiter, recorder) = (device.stream()?, device.stream()?);
@@ -101,6 +107,7 @@ fn wait_that_became_undefined_needs_no_record() -> Outcome {
 }
 
 #[test]
+#[serial_test::serial]
 fn kind_and_event_change_between_runs() -> Outcome {
     let device = common::device();
     let stream = device.stream()?;
@@ -127,6 +134,7 @@ fn kind_and_event_change_between_runs() -> Outcome {
 }
 
 #[test]
+#[serial_test::serial]
 fn one_list_can_wait_on_one_stream_before_it_records_on_another() -> Outcome {
     let device = common::device();
     let streams = [device.stream()?, device.stream()?];
@@ -145,6 +153,7 @@ fn one_list_can_wait_on_one_stream_before_it_records_on_another() -> Outcome {
 }
 
 #[test]
+#[serial_test::serial]
 fn captured_wait_consumes_one_record_per_replay() -> Outcome {
     let device = common::device();
     needs!(device, Capture);
@@ -169,6 +178,7 @@ fn captured_wait_consumes_one_record_per_replay() -> Outcome {
 
 /// A token moves one cell on with each turn, so it arrives only if the turns alternate strictly.
 #[test]
+#[serial_test::serial]
 fn two_threads_play_ten_thousand_rounds_of_ping_pong() -> Outcome {
     const TURNS: usize = 2 * 10_000;
     const CELL: usize = 64;

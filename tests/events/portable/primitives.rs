@@ -8,6 +8,7 @@ use crate::common::{self, Outcome, assert_refused, needs};
 use crate::support::{Gate, Handover, SYNC};
 
 #[test]
+#[serial_test::serial]
 fn each_notify_wait_consumes_one_record() -> Outcome {
     let device = common::device();
     let (producer, consumer, notify) = (device.stream()?, device.stream()?, device.notify()?);
@@ -25,6 +26,7 @@ fn each_notify_wait_consumes_one_record() -> Outcome {
 }
 
 #[test]
+#[serial_test::serial]
 fn each_comparison_waits_for_a_word_that_satisfies_it() -> Outcome {
     let device = common::device();
     needs!(device, ValueOperations);
@@ -47,6 +49,7 @@ fn each_comparison_waits_for_a_word_that_satisfies_it() -> Outcome {
 }
 
 #[test]
+#[serial_test::serial]
 fn value_tasks_take_one_aligned_word_and_a_condition_that_can_hold() -> Outcome {
     let device = common::device();
     needs!(device, ValueOperations);
@@ -66,6 +69,7 @@ fn value_tasks_take_one_aligned_word_and_a_condition_that_can_hold() -> Outcome 
 }
 
 #[test]
+#[serial_test::serial]
 fn graph_waits_for_and_writes_words_on_each_replay() -> Outcome {
     let device = common::device();
     needs!(device, Capture, ValueOperations);
@@ -86,6 +90,7 @@ fn graph_waits_for_and_writes_words_on_each_replay() -> Outcome {
 }
 
 #[test]
+#[serial_test::serial]
 fn abort_discards_a_stuck_wait_and_the_stream_works_again() -> Outcome {
     let device = common::device();
     needs!(device, StreamAbort);
@@ -100,6 +105,7 @@ fn abort_discards_a_stuck_wait_and_the_stream_works_again() -> Outcome {
 }
 
 #[test]
+#[serial_test::serial]
 fn panic_between_a_wait_and_its_record_unwinds_without_blocking() -> Outcome {
     let device = common::device();
     let (sender, receiver) = std::sync::mpsc::channel();

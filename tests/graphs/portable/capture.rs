@@ -7,6 +7,7 @@ use crate::common::{Outcome, assert_refused, device, kernels_or_skip, needs};
 use crate::{assert_device_works, counter};
 
 #[test]
+#[serial_test::serial]
 fn capture_runs_nothing_and_each_replay_runs_once() -> Outcome {
     let device = device();
     needs!(device, Capture);
@@ -19,6 +20,7 @@ fn capture_runs_nothing_and_each_replay_runs_once() -> Outcome {
 }
 
 #[test]
+#[serial_test::serial]
 fn forks_start_behind_the_origin_and_are_joined() -> Outcome {
     let device = device();
     needs!(device, Capture);
@@ -36,6 +38,7 @@ fn forks_start_behind_the_origin_and_are_joined() -> Outcome {
 }
 
 #[test]
+#[serial_test::serial]
 fn capture_with_returns_the_closures_value_or_error() -> Outcome {
     let device = device();
     needs!(device, Capture);
@@ -48,6 +51,7 @@ fn capture_with_returns_the_closures_value_or_error() -> Outcome {
 }
 
 #[test]
+#[serial_test::serial]
 fn lazy_set_up_inside_a_capture_works() -> Outcome {
     let device = device();
     needs!(device, Capture);
@@ -67,6 +71,7 @@ fn lazy_set_up_inside_a_capture_works() -> Outcome {
 }
 
 #[test]
+#[serial_test::serial]
 fn waiting_inside_a_capture_is_refused_and_spoils_nothing() -> Outcome {
     let device = device();
     needs!(device, Capture);
@@ -91,6 +96,7 @@ fn waiting_inside_a_capture_is_refused_and_spoils_nothing() -> Outcome {
 }
 
 #[test]
+#[serial_test::serial]
 fn first_error_of_a_capture_is_the_one_reported() -> Outcome {
     let device = device();
     needs!(device, Capture);
@@ -106,6 +112,7 @@ fn first_error_of_a_capture_is_the_one_reported() -> Outcome {
 }
 
 #[test]
+#[serial_test::serial]
 fn captured_record_is_invisible_outside_its_capture() -> Outcome {
     let device = device();
     needs!(device, Capture);
@@ -130,6 +137,7 @@ fn captured_record_is_invisible_outside_its_capture() -> Outcome {
 }
 
 #[test]
+#[serial_test::serial]
 fn nested_captures_give_separate_graphs() -> Outcome {
     let device = device();
     needs!(device, Capture);
@@ -150,6 +158,7 @@ fn nested_captures_give_separate_graphs() -> Outcome {
 }
 
 #[test]
+#[serial_test::serial]
 fn two_threads_capture_at_once() -> Outcome {
     let device = device();
     needs!(device, Capture);
@@ -177,6 +186,7 @@ fn two_threads_capture_at_once() -> Outcome {
 }
 
 #[test]
+#[serial_test::serial]
 fn replays_from_two_threads_never_overlap() -> Outcome {
     let device = device();
     needs!(device, Capture);
@@ -195,6 +205,7 @@ fn replays_from_two_threads_never_overlap() -> Outcome {
 }
 
 #[test]
+#[serial_test::serial]
 fn replay_is_refused_while_a_guard_conflicts_with_it() -> Outcome {
     let device = device();
     needs!(device, Capture);
@@ -223,6 +234,7 @@ fn replay_is_refused_while_a_guard_conflicts_with_it() -> Outcome {
 }
 
 #[test]
+#[serial_test::serial]
 fn scratch_of_a_graph_is_not_lent_again_while_it_lives() -> Outcome {
     let device = device();
     needs!(device, Capture);

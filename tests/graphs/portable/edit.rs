@@ -5,6 +5,7 @@ use crate::common::{Outcome, assert_refused, device, kernels_or_skip};
 use crate::{counter, params_of};
 
 #[test]
+#[serial_test::serial]
 fn edit_waits_for_replays_and_then_replaces_the_launch() -> Outcome {
     let device = device();
     needs_driver!(device, Capture);
@@ -28,6 +29,7 @@ fn edit_waits_for_replays_and_then_replaces_the_launch() -> Outcome {
 }
 
 #[test]
+#[serial_test::serial]
 fn value_tasks_take_new_words_and_values() -> Outcome {
     let device = device();
     needs_driver!(device, ValueOperations);
@@ -47,6 +49,7 @@ fn value_tasks_take_new_words_and_values() -> Outcome {
 }
 
 #[test]
+#[serial_test::serial]
 fn disabled_tasks_leave_the_graph() -> Outcome {
     let device = device();
     needs_driver!(device, ValueOperations);
@@ -72,6 +75,7 @@ fn disabled_tasks_leave_the_graph() -> Outcome {
 }
 
 #[test]
+#[serial_test::serial]
 fn edit_with_a_stale_snapshot_is_refused_whole() -> Outcome {
     let device = device();
     needs_driver!(device, ValueOperations);
@@ -96,6 +100,7 @@ fn edit_with_a_stale_snapshot_is_refused_whole() -> Outcome {
 }
 
 #[test]
+#[serial_test::serial]
 fn bad_changes_are_refused_and_leave_the_graph_sound() -> Outcome {
     let device = device();
     needs_driver!(device, ValueOperations, CheckedLaunch);
@@ -151,6 +156,7 @@ fn bad_changes_are_refused_and_leave_the_graph_sound() -> Outcome {
 }
 
 #[test]
+#[serial_test::serial]
 fn edits_stay_outside_task_groups_and_leave_them_working() -> Outcome {
     let device = device();
     needs_driver!(device, TaskGroups);

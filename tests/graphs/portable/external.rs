@@ -5,6 +5,7 @@ use crate::common::{Outcome, assert_refused, device, needs};
 use crate::params_of;
 
 #[test]
+#[serial_test::serial]
 fn default_flags_are_a_plain_record_and_wait() -> Outcome {
     let device = device();
     let (producer, consumer) = (device.stream()?, device.stream()?);
@@ -20,6 +21,7 @@ fn default_flags_are_a_plain_record_and_wait() -> Outcome {
 }
 
 #[test]
+#[serial_test::serial]
 fn external_flags_outside_a_capture_are_refused_and_leave_the_event_usable() -> Outcome {
     let device = device();
     needs!(device, ExternalEvents);
@@ -38,6 +40,7 @@ fn external_flags_outside_a_capture_are_refused_and_leave_the_event_usable() -> 
 }
 
 #[test]
+#[serial_test::serial]
 fn external_record_orders_a_stream_behind_a_graph() -> Outcome {
     let device = device();
     needs_driver!(device, ExternalEvents);
@@ -61,6 +64,7 @@ fn external_record_orders_a_stream_behind_a_graph() -> Outcome {
 }
 
 #[test]
+#[serial_test::serial]
 fn external_wait_orders_a_graph_behind_a_stream() -> Outcome {
     let device = device();
     needs_driver!(device, ExternalEvents);
@@ -82,6 +86,7 @@ fn external_wait_orders_a_graph_behind_a_stream() -> Outcome {
 }
 
 #[test]
+#[serial_test::serial]
 fn external_record_and_wait_order_two_graphs_that_keep_the_event() -> Outcome {
     let device = device();
     needs_driver!(device, ExternalEvents);
@@ -104,6 +109,7 @@ fn external_record_and_wait_order_two_graphs_that_keep_the_event() -> Outcome {
 }
 
 #[test]
+#[serial_test::serial]
 fn classic_external_events_order_a_graph_both_ways() -> Outcome {
     let device = device();
     needs!(device, Capture);
@@ -136,6 +142,7 @@ fn classic_external_events_order_a_graph_both_ways() -> Outcome {
 }
 
 #[test]
+#[serial_test::serial]
 fn classic_external_event_orders_two_graphs_queued_in_reverse() -> Outcome {
     let device = device();
     needs!(device, Capture);
@@ -158,6 +165,7 @@ fn classic_external_event_orders_two_graphs_queued_in_reverse() -> Outcome {
 }
 
 #[test]
+#[serial_test::serial]
 fn events_unfit_for_external_use_are_refused_and_spoil_nothing() -> Outcome {
     let device = device();
     needs_driver!(device, ExternalEvents);

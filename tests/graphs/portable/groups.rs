@@ -18,6 +18,7 @@ macro_rules! chain_or_skip {
 }
 
 #[test]
+#[serial_test::serial]
 fn each_step_sees_its_own_update() -> Outcome {
     let (chain, stream) = chain_or_skip!();
     let outs = stream.device().zeroed::<f32>(20)?;
@@ -33,6 +34,7 @@ fn each_step_sees_its_own_update() -> Outcome {
 }
 
 #[test]
+#[serial_test::serial]
 fn groups_that_are_not_rewritten_keep_their_launches() -> Outcome {
     let (chain, stream) = chain_or_skip!();
     stream.replay(&chain.graph)?;
@@ -47,6 +49,7 @@ fn groups_that_are_not_rewritten_keep_their_launches() -> Outcome {
 }
 
 #[test]
+#[serial_test::serial]
 fn two_threads_step_one_graph() -> Outcome {
     let (chain, stream) = chain_or_skip!();
     let steps = |stream: &Stream| {
@@ -64,6 +67,7 @@ fn two_threads_step_one_graph() -> Outcome {
 }
 
 #[test]
+#[serial_test::serial]
 fn needing_the_gated_replay_inside_its_update_is_an_error() -> Outcome {
     let (chain, stream) = chain_or_skip!();
     stream.replay_with(&chain.graph, |update| {
@@ -78,6 +82,7 @@ fn needing_the_gated_replay_inside_its_update_is_an_error() -> Outcome {
 }
 
 #[test]
+#[serial_test::serial]
 fn wrong_number_of_launches_poisons_until_every_group_is_rewritten() -> Outcome {
     let (chain, stream) = chain_or_skip!();
     let x = stream.device().zeroed(1)?;
@@ -106,6 +111,7 @@ fn wrong_number_of_launches_poisons_until_every_group_is_rewritten() -> Outcome 
 }
 
 #[test]
+#[serial_test::serial]
 fn ignored_failure_of_a_group_still_fails_the_update() -> Outcome {
     let (chain, stream) = chain_or_skip!();
     assert_poisoned(stream.replay_with(&chain.graph, |update| -> Result<()> {
@@ -120,6 +126,7 @@ fn ignored_failure_of_a_group_still_fails_the_update() -> Outcome {
 }
 
 #[test]
+#[serial_test::serial]
 fn misuse_of_an_update_is_refused_and_spoils_nothing() -> Outcome {
     let (chain, stream) = chain_or_skip!();
     let other = Chain::new(stream.device(), kernels_or_skip!(stream.device()))?;
@@ -137,6 +144,7 @@ fn misuse_of_an_update_is_refused_and_spoils_nothing() -> Outcome {
 }
 
 #[test]
+#[serial_test::serial]
 fn misuse_of_a_group_in_a_capture_is_refused_and_spoils_nothing() -> Outcome {
     let device = device();
     needs!(device, TaskGroups);
@@ -160,6 +168,7 @@ fn misuse_of_a_group_in_a_capture_is_refused_and_spoils_nothing() -> Outcome {
 }
 
 #[test]
+#[serial_test::serial]
 fn ignored_failure_of_a_group_still_fails_the_capture() -> Outcome {
     let device = device();
     needs!(device, TaskGroups);

@@ -15,6 +15,7 @@ fn kind(task: &Task) -> String {
 }
 
 #[test]
+#[serial_test::serial]
 fn tasks_are_listed_by_stream_and_in_capture_order() -> Outcome {
     let device = device();
     needs_driver!(device, Capture);
@@ -51,6 +52,7 @@ fn tasks_are_listed_by_stream_and_in_capture_order() -> Outcome {
 }
 
 #[test]
+#[serial_test::serial]
 fn event_id_matches_a_record_with_its_wait_and_reset() -> Outcome {
     let device = device();
     needs_driver!(device, Capture);
@@ -83,6 +85,7 @@ fn event_id_matches_a_record_with_its_wait_and_reset() -> Outcome {
 }
 
 #[test]
+#[serial_test::serial]
 fn value_tasks_report_their_word_and_condition() -> Outcome {
     let device = device();
     needs_driver!(device, ValueOperations);
@@ -112,6 +115,7 @@ fn value_tasks_report_their_word_and_condition() -> Outcome {
 }
 
 #[test]
+#[serial_test::serial]
 fn tasks_name_their_groups() -> Outcome {
     let device = device();
     needs_driver!(device, TaskGroups);
@@ -126,6 +130,7 @@ fn tasks_name_their_groups() -> Outcome {
 }
 
 #[test]
+#[serial_test::serial]
 fn name_is_kept_as_given_within_its_limits() -> Outcome {
     let device = device();
     needs!(device, Capture);
@@ -142,6 +147,7 @@ fn name_is_kept_as_given_within_its_limits() -> Outcome {
 }
 
 #[test]
+#[serial_test::serial]
 fn live_graphs_have_different_ids() -> Outcome {
     let device = device();
     needs!(device, TaskInspection);
@@ -151,6 +157,7 @@ fn live_graphs_have_different_ids() -> Outcome {
 }
 
 #[test]
+#[serial_test::serial]
 fn json_has_arguments_only_when_asked() -> Outcome {
     let device = device();
     needs!(device, Capture);
@@ -164,6 +171,7 @@ fn json_has_arguments_only_when_asked() -> Outcome {
 }
 
 #[test]
+#[serial_test::serial]
 fn dot_has_a_lane_per_stream_and_an_edge_per_wait() -> Outcome {
     let device = device();
     needs_driver!(device, ExternalEvents);

@@ -11,6 +11,7 @@ use crate::common::{Outcome, assert_refused, device};
 use crate::counting;
 
 #[test]
+#[serial_test::serial]
 fn new_buffers_hold_what_they_were_made_from() -> Outcome {
     let device = device();
     assert_eq!(device.buffer_from(&counting(999))?.to_vec()?, counting(999));
@@ -21,6 +22,7 @@ fn new_buffers_hold_what_they_were_made_from() -> Outcome {
 }
 
 #[test]
+#[serial_test::serial]
 fn ordinary_and_huge_pages_both_hold_data() -> Outcome {
     let device = device();
     for policy in [AllocationPolicy::HugeFirst, AllocationPolicy::NormalOnly] {
@@ -32,6 +34,7 @@ fn ordinary_and_huge_pages_both_hold_data() -> Outcome {
 }
 
 #[test]
+#[serial_test::serial]
 fn slices_share_and_outlive_their_buffer() -> Outcome {
     let buffer = device().buffer_from(&counting(6))?;
     let (middle, all) = (buffer.slice(1..5)?.slice(1..=2)?, buffer.slice(..)?);
@@ -44,6 +47,7 @@ fn slices_share_and_outlive_their_buffer() -> Outcome {
 }
 
 #[test]
+#[serial_test::serial]
 fn a_range_outside_the_buffer_gives_its_numbers() -> Outcome {
     let device = device();
     let (buffer, host) = (device.buffer::<u32>(4)?, device.pinned_zeroed::<u32>(4)?);
@@ -60,6 +64,7 @@ fn a_range_outside_the_buffer_gives_its_numbers() -> Outcome {
 }
 
 #[test]
+#[serial_test::serial]
 fn a_size_overflow_gives_both_factors() -> Outcome {
     let device = device();
     // One product wraps, and the other only exceeds `isize::MAX`.
@@ -75,6 +80,7 @@ fn a_size_overflow_gives_both_factors() -> Outcome {
 }
 
 #[test]
+#[serial_test::serial]
 fn more_than_the_device_has_is_out_of_memory() -> Outcome {
     let device = device();
     let len = device.memory()?.total * 2;
@@ -88,6 +94,7 @@ fn more_than_the_device_has_is_out_of_memory() -> Outcome {
 }
 
 #[test]
+#[serial_test::serial]
 fn a_cast_sees_the_same_bytes() -> Outcome {
     let device = device();
     let buffer = device.buffer_from(&[1.0f32, -2.0])?;
@@ -103,6 +110,7 @@ fn a_cast_sees_the_same_bytes() -> Outcome {
 }
 
 #[test]
+#[serial_test::serial]
 fn a_cast_needs_whole_aligned_elements() -> Outcome {
     let device = device();
     let (buffer, host) = (device.buffer::<u8>(10)?, device.pinned_zeroed::<u8>(10)?);
@@ -115,6 +123,7 @@ fn a_cast_needs_whole_aligned_elements() -> Outcome {
 }
 
 #[test]
+#[serial_test::serial]
 fn pinned_memory_suits_a_page_aligned_type() -> Outcome {
     #[derive(Clone, Copy)]
     #[repr(C, align(4096))]
@@ -134,6 +143,7 @@ fn pinned_memory_suits_a_page_aligned_type() -> Outcome {
 }
 
 #[test]
+#[serial_test::serial]
 fn adopted_memory_is_used_in_place_and_not_freed() -> Outcome {
     let device = device();
     let (owner, stream) = (device.buffer_from(&counting(4))?, device.stream()?);
@@ -148,6 +158,7 @@ fn adopted_memory_is_used_in_place_and_not_freed() -> Outcome {
 }
 
 #[test]
+#[serial_test::serial]
 fn only_an_empty_buffer_is_adopted_at_null() -> Outcome {
     let device = device();
     // SAFETY: the memory is never used: one call is refused, and the other has no elements.

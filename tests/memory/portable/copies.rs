@@ -38,11 +38,13 @@ pub fn check_empty_copies(device: &Device) -> Outcome {
 }
 
 #[test]
+#[serial_test::serial]
 fn empty_buffers_and_copies_work() -> Outcome {
     check_empty_copies(&device())
 }
 
 #[test]
+#[serial_test::serial]
 fn data_survives_upload_copy_and_download() -> Outcome {
     let device = device();
     let (stream, (host, first)) = (device.stream()?, staged(&device, 1000)?);
@@ -55,6 +57,7 @@ fn data_survives_upload_copy_and_download() -> Outcome {
 }
 
 #[test]
+#[serial_test::serial]
 fn a_length_mismatch_gives_source_then_destination() -> Outcome {
     let device = device();
     let (stream, (host, _)) = (device.stream()?, staged(&device, 3)?);
@@ -76,6 +79,7 @@ fn a_length_mismatch_gives_source_then_destination() -> Outcome {
 }
 
 #[test]
+#[serial_test::serial]
 fn a_copy_may_touch_or_equal_its_source_but_not_partly_overlap() -> Outcome {
     let device = device();
     let (stream, buffer) = (device.stream()?, device.buffer_from(&counting(32))?);
@@ -105,11 +109,13 @@ pub fn check_2d_copies(device: &Device) -> Outcome {
 }
 
 #[test]
+#[serial_test::serial]
 fn rows_are_copied_and_gaps_left_alone() -> Outcome {
     check_2d_copies(&device())
 }
 
 #[test]
+#[serial_test::serial]
 fn rows_must_fit_both_buffers() -> Outcome {
     let device = device();
     let (stream, (host, buffer)) = (device.stream()?, staged(&device, 10)?);
@@ -135,6 +141,7 @@ fn rows_must_fit_both_buffers() -> Outcome {
 }
 
 #[test]
+#[serial_test::serial]
 fn rows_within_one_buffer_are_refused_exactly_when_they_partly_overlap() -> Outcome {
     let device = device();
     let (stream, buffer) = (device.stream()?, device.buffer::<u32>(40)?);
@@ -189,11 +196,13 @@ pub fn check_batches(device: &Device) -> Outcome {
 }
 
 #[test]
+#[serial_test::serial]
 fn a_batch_copies_every_entry() -> Outcome {
     check_batches(&device())
 }
 
 #[test]
+#[serial_test::serial]
 fn one_bad_entry_keeps_the_whole_batch_from_being_queued() -> Outcome {
     let device = device();
     let (stream, (host, buffer)) = (device.stream()?, staged(&device, 8)?);
@@ -216,6 +225,7 @@ fn one_bad_entry_keeps_the_whole_batch_from_being_queued() -> Outcome {
 }
 
 #[test]
+#[serial_test::serial]
 fn batches_2d_copies_and_fills_can_be_captured() -> Outcome {
     let device = device();
     needs!(device, Capture);
@@ -235,6 +245,7 @@ fn batches_2d_copies_and_fills_can_be_captured() -> Outcome {
 }
 
 #[test]
+#[serial_test::serial]
 fn peers_copy_both_ways_on_either_stream() -> Outcome {
     let runtime = runtime();
     let near = runtime.device(0)?;

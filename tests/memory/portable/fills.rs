@@ -39,11 +39,13 @@ pub fn check_fills(device: &Device) -> Outcome {
 }
 
 #[test]
+#[serial_test::serial]
 fn every_kind_of_value_fills_exactly_its_slice() -> Outcome {
     check_fills(&device())
 }
 
 #[test]
+#[serial_test::serial]
 fn negative_zero_keeps_its_sign() -> Outcome {
     let device = device();
     let buffer = device.zeroed::<f32>(2)?;
@@ -54,6 +56,7 @@ fn negative_zero_keeps_its_sign() -> Outcome {
 }
 
 #[test]
+#[serial_test::serial]
 fn a_blocking_fill_of_several_mebibytes_reaches_the_end() -> Outcome {
     let (len, value) = (5 * MIB / 24, [1u32, 2, 3]);
     let buffer = device().buffer(len)?;

@@ -17,6 +17,7 @@ fn growable(device: &Device, capacity: usize) -> Result<Option<GrowableBuffer<u3
 }
 
 #[test]
+#[serial_test::serial]
 fn growing_keeps_the_address_and_the_contents() -> Outcome {
     let device = device();
     let Some(mut cache) = growable(&device, 2 * MIB)? else {
@@ -37,6 +38,7 @@ fn growing_keeps_the_address_and_the_contents() -> Outcome {
 }
 
 #[test]
+#[serial_test::serial]
 fn a_buffer_neither_shrinks_nor_passes_its_capacity() -> Outcome {
     let device = device();
     for capacity in [0, 10] {
@@ -55,6 +57,7 @@ fn a_buffer_neither_shrinks_nor_passes_its_capacity() -> Outcome {
 }
 
 #[test]
+#[serial_test::serial]
 fn a_graph_replays_after_its_buffer_has_grown_and_gone() -> Outcome {
     let device = device();
     needs!(device, Capture);

@@ -14,6 +14,7 @@ fn assert_borrowed<T>(outcome: Result<T>) {
 }
 
 #[test]
+#[serial_test::serial]
 fn readers_share_with_each_other_and_with_uploads() -> Outcome {
     let device = device();
     let (stream, (host, buffer)) = (device.stream()?, staged(&device, 4)?);
@@ -30,6 +31,7 @@ fn readers_share_with_each_other_and_with_uploads() -> Outcome {
 }
 
 #[test]
+#[serial_test::serial]
 fn a_writer_excludes_everything_on_every_slice_and_cast() -> Outcome {
     let device = device();
     let (stream, (host, buffer)) = (device.stream()?, staged(&device, 4)?);
@@ -47,6 +49,7 @@ fn a_writer_excludes_everything_on_every_slice_and_cast() -> Outcome {
 }
 
 #[test]
+#[serial_test::serial]
 fn a_leaked_guard_keeps_the_device_out() -> Outcome {
     let device = device();
     let (stream, (host, buffer)) = (device.stream()?, staged(&device, 4)?);
@@ -57,6 +60,7 @@ fn a_leaked_guard_keeps_the_device_out() -> Outcome {
 }
 
 #[test]
+#[serial_test::serial]
 fn a_panic_releases_its_guard() -> Outcome {
     let host = device().pinned_from(&counting(2))?;
     let joined = thread::scope(|scope| {
@@ -73,6 +77,7 @@ fn a_panic_releases_its_guard() -> Outcome {
 }
 
 #[test]
+#[serial_test::serial]
 fn a_guard_holds_off_only_the_replays_that_conflict() -> Outcome {
     let device = device();
     needs!(device, Capture);
@@ -93,6 +98,7 @@ fn a_guard_holds_off_only_the_replays_that_conflict() -> Outcome {
 }
 
 #[test]
+#[serial_test::serial]
 fn racing_threads_never_see_a_torn_buffer() -> Outcome {
     let device = device();
     let host = device.pinned_zeroed::<u32>(512)?;

@@ -7,6 +7,7 @@ use crate::common::{self, Outcome, assert_refused, needs};
 use crate::{tensor, zeros};
 
 #[test]
+#[serial_test::serial]
 fn bad_shape_or_type_is_the_librarys_error() -> Outcome {
     let device = common::device();
     let stream = device.stream()?;
@@ -39,6 +40,7 @@ fn bad_shape_or_type_is_the_librarys_error() -> Outcome {
 }
 
 #[test]
+#[serial_test::serial]
 fn repeated_elements_can_be_read_but_not_written() -> Outcome {
     let device = common::device();
     let stream = device.stream()?;
@@ -58,6 +60,7 @@ fn repeated_elements_can_be_read_but_not_written() -> Outcome {
 }
 
 #[test]
+#[serial_test::serial]
 fn outputs_that_the_library_would_overrun_are_refused() -> Outcome {
     let device = common::device();
     let stream = device.stream()?;
@@ -77,6 +80,7 @@ fn outputs_that_the_library_would_overrun_are_refused() -> Outcome {
 }
 
 #[test]
+#[serial_test::serial]
 fn operator_that_is_not_installed_is_unsupported() -> Outcome {
     aclrt::operators! {
         // SAFETY: no library has this operator.
@@ -91,6 +95,7 @@ fn operator_that_is_not_installed_is_unsupported() -> Outcome {
 }
 
 #[test]
+#[serial_test::serial]
 fn graph_keeps_the_tensors_and_workspace_of_its_operators() -> Outcome {
     let device = common::device();
     needs!(device, Capture);
@@ -110,6 +115,7 @@ fn graph_keeps_the_tensors_and_workspace_of_its_operators() -> Outcome {
 }
 
 #[test]
+#[serial_test::serial]
 fn task_group_is_updated_with_new_shapes() -> Outcome {
     let device = common::device();
     needs!(device, Capture, TaskGroups);
@@ -139,6 +145,7 @@ fn task_group_is_updated_with_new_shapes() -> Outcome {
 }
 
 #[test]
+#[serial_test::serial]
 fn threads_share_a_stream() -> Outcome {
     let device = common::device();
     let stream = device.stream()?;

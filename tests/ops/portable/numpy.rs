@@ -136,6 +136,7 @@ fn matches_numpy(operator: &str) -> Outcome {
 macro_rules! tests {
     ($($test:ident: $operator:literal,)*) => {$(
         #[test]
+        #[serial_test::serial]
         fn $test() -> Outcome {
             matches_numpy($operator)
         }

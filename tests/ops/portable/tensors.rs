@@ -12,6 +12,7 @@ use crate::{tensor, zeros};
 const MAX: usize = usize::MAX;
 
 #[test]
+#[serial_test::serial]
 fn shape_must_hold_exactly_the_buffer() -> Outcome {
     let buffer = common::device().zeroed::<f32>(6)?;
     assert_eq!(Tensor::new(&buffer, &[3, 1, 2])?.strides(), [2, 2, 1]);
@@ -27,6 +28,7 @@ fn shape_must_hold_exactly_the_buffer() -> Outcome {
 }
 
 #[test]
+#[serial_test::serial]
 fn view_past_the_end_of_a_slice_is_refused() -> Outcome {
     let buffer = common::device().zeroed::<f32>(64)?.slice(8..14)?;
     Tensor::strided(&buffer, &[2, 2], &[3, 1], 1)?;
@@ -40,6 +42,7 @@ fn view_past_the_end_of_a_slice_is_refused() -> Outcome {
 }
 
 #[test]
+#[serial_test::serial]
 fn numbers_that_would_wrap_are_refused() -> Outcome {
     let buffer = common::device().zeroed::<f32>(8)?;
     let cases: [(&[usize], &[usize], usize); 7] = [
@@ -61,6 +64,7 @@ fn numbers_that_would_wrap_are_refused() -> Outcome {
 }
 
 #[test]
+#[serial_test::serial]
 fn unaligned_slice_is_refused_but_an_offset_is_not() -> Outcome {
     let buffer = common::device().buffer_from(&[0, 1, 2, 3, 4, 5, 6, 7, 8, 9])?;
     assert_refused(
@@ -79,6 +83,7 @@ fn unaligned_slice_is_refused_but_an_offset_is_not() -> Outcome {
 }
 
 #[test]
+#[serial_test::serial]
 fn views_select_the_elements_named() -> Outcome {
     let values: Vec<i32> = (0..12).collect();
     let matrix = tensor(&common::device(), &values, &[3, 4])?;
@@ -95,6 +100,7 @@ fn views_select_the_elements_named() -> Outcome {
 }
 
 #[test]
+#[serial_test::serial]
 fn impossible_views_are_refused() -> Outcome {
     let matrix = zeros(&common::device(), &[3, 4])?;
     assert_refused(matrix.transpose(0, 2), "no axis 2");
@@ -123,6 +129,7 @@ fn positions(axes: &[(usize, usize)], offset: usize) -> Vec<usize> {
 }
 
 #[test]
+#[serial_test::serial]
 fn layouts_agree_with_listing_every_element() -> Outcome {
     const LEN: usize = 24;
     let device = common::device();
