@@ -30,6 +30,10 @@ impl Bench {
         (0..count).map(|_| self.device.buffer(8)).collect()
     }
 
+    fn streams(&self, count: usize) -> aclrt::Result<Vec<Stream>> {
+        (0..count).map(|_| self.device.stream()).collect()
+    }
+
     #[inline(always)]
     fn launch(&self, stream: &Stream, [x, y, z]: [&DeviceBuffer<f32>; 3]) -> aclrt::Result<()> {
         // SAFETY: the runtime runs nothing.

@@ -29,10 +29,8 @@ impl NullLibrary {
             return Err(format!("could not compile {name}").into());
         }
         // SAFETY: the library has no initialisers.
-        Ok(Self {
-            library: unsafe { libloading::Library::new(&path) }?,
-            path,
-        })
+        let library = unsafe { libloading::Library::new(&path) }?;
+        Ok(Self { path, library })
     }
 
     /// How many calls this thread has made.

@@ -72,8 +72,8 @@ impl<'a> Cudarc<'a> {
                 event.record(stream).and_then(|()| other.wait(&event))
             }),
             subject(self.library, move || graph.launch()),
-            // SAFETY: nothing reads the memory.
             subject(self.library, move || {
+                // SAFETY: nothing reads the memory.
                 self.launch(&mut unsafe { stream.alloc(8) }?)
             }),
         ])

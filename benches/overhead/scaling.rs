@@ -30,6 +30,7 @@ pub fn report(bench: &Bench) -> Outcome {
         [(1000, 2), (100_000, 2)],
     )?;
     grow(bench, "2 or 500 streams", [(1000, 2), (1000, 500)])?;
+    rotate(bench)?;
     println!();
     churn(bench, "from the pool", |stream| stream.scratch(8))?;
     churn(bench, "from the runtime", |stream| {
@@ -86,9 +87,7 @@ fn threads(bench: &Bench) -> Outcome {
 /// work pending.
 fn grow(bench: &Bench, what: &str, sizes: [(usize, usize); 2]) -> Outcome {
     let measure = |(buffers, streams): (usize, usize)| -> Outcome<[Cost; 3]> {
-        let streams = (0..streams)
-            .map(|_| bench.device.stream())
-            .collect::<Result<Vec<_>, _>>()?;
+        let streams = bench.streams(streams)?;
         let buffers = bench.buffers(buffers)?;
         for (buffer, stream) in buffers.iter().zip(streams.iter().cycle()) {
             bench.launch(stream, [buffer; 3])?;
@@ -120,6 +119,27 @@ fn grow(bench: &Bench, what: &str, sizes: [(usize, usize); 2]) -> Outcome {
     {
         row(&format!("{name}, {what}"), [small[index], large[index]]);
     }
+    Ok(())
+}
+
+/// Launches on each of the streams in turn, with weights that all of them share.
+fn rotate(bench: &Bench) -> Outcome {
+    let rotating = |count| -> Outcome<Subject<'_>> {
+        let (streams, buffers) = (bench.streams(count)?, bench.buffers(2 + count)?);
+        let mut turns = (0..count).cycle();
+        Ok(subject(&bench.library, move || {
+            let turn = turns.next().unwrap_or(0);
+            bench.launch(
+                &streams[turn],
+                [&buffers[0], &buffers[1], &buffers[2 + turn]],
+            )
+        }))
+    };
+    let costs = interleave([rotating(2)?, rotating(500)?]);
+    row(
+        "launch on each of 2 or 500 streams in turn, sharing weights",
+        costs,
+    );
     Ok(())
 }
 
