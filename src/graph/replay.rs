@@ -43,10 +43,14 @@ impl Stream {
     #[inline(always)]
     fn submit_replay(&self, caller: impl Caller, graph: &Graph, epoch: &Epoch<'_>) -> Result<()> {
         graph.holder.mark_replay(epoch, self.device().ledger())?;
+        let raw = graph.as_raw();
         // SAFETY: both handles are live, and the mark keeps the graph and all that it holds alive.
         // The graph's lock or its lease is held, and the stream is behind the last replay.
-        unsafe { call!(caller, aclmdlRIExecuteAsync(graph.as_raw(), self.as_raw())) }
-            .inspect_err(|_| graph.holder.disorder())
+        if let Err(error) = unsafe { call!(caller, aclmdlRIExecuteAsync(raw, self.as_raw())) } {
+            graph.holder.disorder();
+            return Err(error);
+        }
+        Ok(())
     }
 
     pub(super) fn prepare_replay<'a>(&self, graph: &'a Graph) -> Result<LockGuard<'a, State>> {
