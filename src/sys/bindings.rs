@@ -254,7 +254,7 @@ pub const ACL_ERROR_RT_CCU_TIMEOUT: aclError = 507915;
 pub const ACL_ERROR_RT_CCU_EXCEPTION: aclError = 507916;
 pub type aclFloat16 = u16;
 #[repr(C)]
-#[derive(Debug)]
+#[derive(Debug, Copy, Clone)]
 pub struct aclDataBuffer {
     _unused: [u8; 0],
 }
@@ -349,7 +349,7 @@ pub const ACL_OPT_STRONG_CONSISTENCY: aclSysParamOpt = 2;
 pub const ACL_OPT_ENABLE_KERNEL_EARLY_START: aclSysParamOpt = 3;
 pub type aclSysParamOpt = ::core::ffi::c_uint;
 #[repr(C)]
-#[derive(Debug)]
+#[derive(Debug, Copy, Clone)]
 pub struct aclrtUtilizationExtendInfo {
     _unused: [u8; 0],
 }
@@ -1119,42 +1119,42 @@ pub const ACL_ERROR_RTC_OUT_OF_MEMORY: aclError = 276001;
 pub const ACL_ERROR_RTC_FAILURE: aclError = 576000;
 pub type aclnnStatus = i32;
 #[repr(C)]
-#[derive(Debug)]
+#[derive(Debug, Copy, Clone)]
 pub struct aclTensor {
     _unused: [u8; 0],
 }
 #[repr(C)]
-#[derive(Debug)]
+#[derive(Debug, Copy, Clone)]
 pub struct aclScalar {
     _unused: [u8; 0],
 }
 #[repr(C)]
-#[derive(Debug)]
+#[derive(Debug, Copy, Clone)]
 pub struct aclIntArray {
     _unused: [u8; 0],
 }
 #[repr(C)]
-#[derive(Debug)]
+#[derive(Debug, Copy, Clone)]
 pub struct aclFloatArray {
     _unused: [u8; 0],
 }
 #[repr(C)]
-#[derive(Debug)]
+#[derive(Debug, Copy, Clone)]
 pub struct aclBoolArray {
     _unused: [u8; 0],
 }
 #[repr(C)]
-#[derive(Debug)]
+#[derive(Debug, Copy, Clone)]
 pub struct aclTensorList {
     _unused: [u8; 0],
 }
 #[repr(C)]
-#[derive(Debug)]
+#[derive(Debug, Copy, Clone)]
 pub struct aclScalarList {
     _unused: [u8; 0],
 }
 #[repr(C)]
-#[derive(Debug)]
+#[derive(Debug, Copy, Clone)]
 pub struct aclOpExecutor {
     _unused: [u8; 0],
 }

@@ -19,25 +19,25 @@ pub const NvSciError_ReconciliationFailed: NvSciError = 65792;
 pub const NvSciError_UnsupportedConfig: NvSciError = 33554433;
 pub type NvSciError = ::std::os::raw::c_uint;
 #[repr(C)]
-#[derive(Debug)]
+#[derive(Debug, Copy, Clone)]
 pub struct NvSciSyncModuleRec {
     _unused: [u8; 0],
 }
 pub type NvSciSyncModule = *mut NvSciSyncModuleRec;
 #[repr(C)]
-#[derive(Debug)]
+#[derive(Debug, Copy, Clone)]
 pub struct NvSciSyncAttrListRec {
     _unused: [u8; 0],
 }
 pub type NvSciSyncAttrList = *mut NvSciSyncAttrListRec;
 #[repr(C)]
-#[derive(Debug)]
+#[derive(Debug, Copy, Clone)]
 pub struct NvSciSyncObjRec {
     _unused: [u8; 0],
 }
 pub type NvSciSyncObj = *mut NvSciSyncObjRec;
 #[repr(C)]
-#[derive(Debug)]
+#[derive(Debug, Copy, Clone)]
 pub struct NvSciSyncCpuWaitContextRec {
     _unused: [u8; 0],
 }
@@ -68,19 +68,19 @@ impl Default for NvSciSyncAttrKeyValuePair {
     }
 }
 #[repr(C)]
-#[derive(Debug)]
+#[derive(Debug, Copy, Clone)]
 pub struct NvSciBufModuleRec {
     _unused: [u8; 0],
 }
 pub type NvSciBufModule = *mut NvSciBufModuleRec;
 #[repr(C)]
-#[derive(Debug)]
+#[derive(Debug, Copy, Clone)]
 pub struct NvSciBufAttrListRec {
     _unused: [u8; 0],
 }
 pub type NvSciBufAttrList = *mut NvSciBufAttrListRec;
 #[repr(C)]
-#[derive(Debug)]
+#[derive(Debug, Copy, Clone)]
 pub struct NvSciBufObjRefRec {
     _unused: [u8; 0],
 }
@@ -130,7 +130,7 @@ pub struct NvMediaVersion {
 }
 pub type NvMediaDevice = ::std::os::raw::c_void;
 #[repr(C)]
-#[derive(Debug)]
+#[derive(Debug, Copy, Clone)]
 pub struct NvMediaTensor {
     _unused: [u8; 0],
 }
@@ -194,12 +194,12 @@ impl Default for NvMediaTensorTaskStatus {
     }
 }
 #[repr(C)]
-#[derive(Debug)]
+#[derive(Debug, Copy, Clone)]
 pub struct NvMediaDla {
     _unused: [u8; 0],
 }
 #[repr(C)]
-#[derive(Debug)]
+#[derive(Debug, Copy, Clone)]
 pub struct NvMediaDlaLoadable {
     _unused: [u8; 0],
 }
