@@ -178,21 +178,36 @@ impl Capture {
         };
         status != sys::ACL_MODEL_RI_CAPTURE_STATUS_NONE
     }
+
+    /// Ends the capture and destroys its graph. An error means that it is still open.
+    fn discard(&self) -> Result<()> {
+        match self.end() {
+            Ok(raw) => drop(graph_object(
+                self.origin.device().context(),
+                raw,
+                Vec::new(),
+            )),
+            Err(error) if self.is_open() => return Err(error),
+            // Ending with loose forks fails, and the runtime then destroys the graph itself.
+            Err(error) => log!(Debug, "discarded an unfinished capture: {error}"),
+        }
+        Ok(())
+    }
 }
 
 impl Drop for Capture {
     fn drop(&mut self) {
         let holder = &self.recorder.holder;
-        if holder.is_capturing() && self.is_open() {
-            // Ending with loose forks fails, and the runtime then destroys the graph itself.
-            match self.end() {
-                Ok(raw) => drop(graph_object(
-                    self.origin.device().context(),
-                    raw,
-                    Vec::new(),
-                )),
-                Err(error) => log!(Debug, "discarded an unfinished capture: {error}"),
-            }
+        // An open capture makes the runtime refuse other code's device-wide waits, so try twice.
+        if holder.is_capturing()
+            && self.is_open()
+            && let Err(error) = self.discard().or_else(|_| self.discard())
+        {
+            let device = self.origin.device().index();
+            log!(
+                Warn,
+                "leaked a graph of device {device}, whose capture is still open: {error}"
+            );
         }
         holder.end_capture();
     }
