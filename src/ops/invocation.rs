@@ -49,7 +49,11 @@ impl Drop for Owned {
         // SAFETY: this is the object's only owner, and `destroy` is the function for its kind.
         let status = unsafe { (self.destroy)(self.raw.as_ptr()) };
         if status != sys::ACLNN_SUCCESS {
-            log!(Warn, "{} returned {status}", self.function);
+            let function = self.function;
+            log!(
+                Warn,
+                "leaked an object of the operator library: {function} returned {status}"
+            );
         }
     }
 }
