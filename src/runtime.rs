@@ -194,11 +194,14 @@ impl Runtime {
             ));
         };
         let ledger = &self.shared.ledger;
-        // Before the count is taken, since queued callbacks may own handles.
-        let mut outcome = ledger.drain_retired();
         refuse_in_callback()?;
+        let mut outcome = self.release_callbacks();
         let mut references = self.references.lock();
-        if let Some((&device, _)) = references.devices.iter().find(|(_, open)| open.is_shared()) {
+        if let Some((&device, _)) = references
+            .devices
+            .iter()
+            .find(|(_, open)| open.other_handles() > 0)
+        {
             return outcome.and(Err(Error::HandlesLeft { device }));
         }
         // Dropping the devices empties their pools.
@@ -220,6 +223,24 @@ impl Runtime {
                 outcome.and(unsafe { call!(self.library(), aclFinalizeReference(&mut left)) });
         }
         outcome
+    }
+
+    /// Lets go of the handles that callbacks own. Each may be a stream or a graph with callbacks
+    /// of its own, so this goes on for as long as handles disappear.
+    fn release_callbacks(&self) -> Result<()> {
+        let handles = || -> usize {
+            let references = self.references.lock();
+            references.devices.values().map(Device::other_handles).sum()
+        };
+        let mut outcome = Ok(());
+        loop {
+            let before = handles();
+            outcome = outcome.and(self.shared.ledger.drain_retired());
+            self.shared.ledger.collect_all();
+            if !(1..before).contains(&handles()) {
+                return outcome;
+            }
+        }
     }
 }
 

@@ -226,9 +226,9 @@ impl Device {
         &self.0.peers
     }
 
-    /// Whether a handle other than this one exists.
-    pub(crate) fn is_shared(&self) -> bool {
-        Arc::strong_count(&self.0) > 1
+    /// How many handles other than this one exist.
+    pub(crate) fn other_handles(&self) -> usize {
+        Arc::strong_count(&self.0) - 1
     }
 
     pub(crate) fn require(&self, feature: Feature) -> Result<()> {
