@@ -2,12 +2,12 @@
 //!
 //! A device would give the right numbers nearly every time, so this always runs on the emulator.
 
-use aclrt::{EventFlags, Result};
+use aclrt::{EventFlags, Result, Runtime};
 use aclrt_emu::Emulator;
 
 /// Uploads on one stream and copies on another.
-fn upload_then_copy(with_wait: bool) -> Result<Vec<f32>> {
-    let device = Emulator::new().runtime()?.device(0)?;
+pub fn upload_then_copy(runtime: &Runtime, with_wait: bool) -> Result<Vec<f32>> {
+    let device = runtime.device(0)?;
     let (transfer, compute) = (device.stream()?, device.stream()?);
     let input = device.pinned_from(&[1.0f32; 256])?;
     let (x, y) = (device.zeroed::<f32>(256)?, device.zeroed::<f32>(256)?);
@@ -26,10 +26,11 @@ fn upload_then_copy(with_wait: bool) -> Result<Vec<f32>> {
 }
 
 fn main() -> Result<()> {
-    let report = upload_then_copy(false).expect_err("the race is found whichever stream ran first");
+    let run = |with_wait| upload_then_copy(&Emulator::new().runtime()?, with_wait);
+    let report = run(false).expect_err("the race is found whichever stream ran first");
     println!("Without the wait:\n  {report}");
 
-    assert_eq!(upload_then_copy(true)?, [1.0; 256]);
+    assert_eq!(run(true)?, [1.0; 256]);
     println!("With the wait: no finding, and the numbers are right.");
     Ok(())
 }
