@@ -19,6 +19,9 @@ macro_rules! println {
     () => { () };
     ($($text:tt)*) => { print!($($text)*) };
 }
+macro_rules! eprintln {
+    ($($text:tt)*) => { print!($($text)*) };
+}
 
 macro_rules! examples {
     ($($name:ident, $path:literal, $workload:expr;)*) => {
@@ -51,6 +54,7 @@ examples! {
     graph_inspect, "../../examples/graph_inspect.rs", |runtime| graph_inspect::run(runtime, 2);
     graph_update, "../../examples/graph_update.rs", |runtime| graph_update::run(runtime, 3);
     pipeline, "../../examples/pipeline.rs", |runtime| pipeline::run(runtime, 3);
+    tensor_parallel, "../../examples/tensor_parallel.rs", |runtime| tensor_parallel::run(runtime, 1);
 }
 
 #[test]

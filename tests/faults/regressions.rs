@@ -70,7 +70,7 @@ fn descriptor_that_cannot_be_destroyed_is_logged_as_a_leak() {
         let x = Tensor::new(&device.zeroed::<f32>(1)?, &[1])?;
         Ok(ops::mul(&device.stream()?, &x, &x, &x)?)
     });
-    assert_eq!(trial.emulator.live().descriptors, 1);
+    assert!(trial.log[0].starts_with("leaked"), "{:?}", trial.log);
 }
 
 #[test]

@@ -2,9 +2,10 @@
 
 use std::collections::BTreeMap;
 use std::env;
+use std::time::Duration;
 
 use aclrt::{Runtime, sys};
-use aclrt_emu::{Emulator, Fault, FindingKind};
+use aclrt_emu::{Emulator, Fault, Finding, FindingKind};
 
 use crate::common::Outcome;
 use crate::trial::Trial;
@@ -16,6 +17,13 @@ const SAMPLE: usize = 120;
 
 /// How many calls of each function also fail with the codes that start a retry or a fallback.
 const OTHER_CODES: u64 = 32;
+
+/// At about how many points of a workload the device is lost.
+const LOSSES: usize = 100;
+const RANK_TIMEOUT: Duration = Duration::from_secs(3);
+
+/// A hang takes long to show, so the sweep stops early.
+const PROBLEMS_SHOWN: usize = 5;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 enum Manner {
@@ -67,7 +75,10 @@ impl Case {
 
 /// The errors of starting the runtime, running `workload` and shutting down.
 fn attempt(workload: Workload, case: Option<Case>) -> Result<Trial<Vec<String>>, String> {
-    let emulator = Emulator::new();
+    let emulator = match case.map(|case| case.manner) {
+        Some(Manner::DeviceLost) => Emulator::builder().stall_timeout(RANK_TIMEOUT).build(),
+        _ => Emulator::new(),
+    };
     case.into_iter()
         .for_each(|case| emulator.inject(case.fault()));
     Trial::run(emulator, move |emulator| match emulator.runtime() {
@@ -96,19 +107,23 @@ fn judge(trial: &Trial<Vec<String>>, case: Option<Case>) -> Result<(), String> {
         return fail("trouble without a fault".into());
     }
     let took_effect_in = |functions| case.is_some_and(|case| case.took_effect_in(functions));
-    let excused = |kind| match kind {
+    let lost = case.is_some_and(|case| case.manner == Manner::DeviceLost) && !errors.is_empty();
+    let excused = |finding: &Finding| match finding.kind {
         // Compared with the log below.
         FindingKind::Leak => true,
         // A task group's gate is recorded again, since left shut it would hang. The graph is
         // poisoned, so no later replay meets the spare record.
         FindingKind::MergedRecords => took_effect_in(&["aclrtRecordEvent"]) && !errors.is_empty(),
+        // A rank that has lost its device cannot tell the others, whose collective then times out.
+        FindingKind::Stall => lost && finding.message.contains("never arrived"),
         _ => false,
     };
     let findings = trial.emulator.findings();
-    if let Some(finding) = findings.iter().find(|finding| !excused(finding.kind)) {
+    if let Some(finding) = findings.iter().find(|finding| !excused(finding)) {
         return fail(finding.to_string());
     }
-    let injected = |line: &str| case.is_some_and(|case| line.contains(&case.code().to_string()));
+    let has_code = |line: &str| case.is_some_and(|case| line.contains(&case.code().to_string()));
+    let injected = |line: &str| line.contains("injected") || has_code(line);
     if let Some(line) = trial.failed_releases().find(|line| !injected(line)) {
         return fail(format!("a release was refused: {line}"));
     }
@@ -117,13 +132,13 @@ fn judge(trial: &Trial<Vec<String>>, case: Option<Case>) -> Result<(), String> {
     // of: the outputs of a failed call mean nothing, and freeing them could be a double free. So
     // that one object may stay, and nothing that the crate was really given.
     let mut leaks = trial.unlogged_leaks();
-    leaks.retain(|(kind, count)| *count > usize::from(took_effect_in(kind.makers)));
+    let made = 1 + usize::from(took_effect_in(&["HcclCommInitAll"])); // a rank for each device
+    leaks.retain(|(kind, count)| !took_effect_in(kind.makers) || *count > made);
     if !leaks.is_empty() {
         return fail(format!("leaked without a word in the log: {leaks:?}"));
     }
 
     let told = |function| errors.iter().chain(log).any(|line| line.contains(function));
-    let lost = case.is_some_and(|case| case.manner == Manner::DeviceLost) && !errors.is_empty();
     let devices = trial.emulator.device_references(0) + trial.emulator.device_references(1);
     if devices > 0 && !(lost || took_effect_in(&["aclrtSetDevice"]) || told("aclrtResetDevice")) {
         return fail("kept a reference on a device".into());
@@ -138,20 +153,21 @@ fn judge(trial: &Trial<Vec<String>>, case: Option<Case>) -> Result<(), String> {
 fn cases(counts: &BTreeMap<&'static str, u64>) -> Vec<Case> {
     use Manner::{After, Before, DeviceLost, OutOfMemory, Unsupported};
     let mut cases = Vec::new();
-    let mut add = |function, count, manner| {
-        cases.extend((1..=count).map(|nth| Case {
+    let mut add = |function, count: u64, step, manner| {
+        cases.extend((1..=count).step_by(step).map(|nth| Case {
             function,
             nth,
             manner,
         }));
     };
     for (&function, &count) in counts {
-        add(Some(function), count, Before);
-        add(Some(function), count, After);
-        add(Some(function), count.min(OTHER_CODES), OutOfMemory);
-        add(Some(function), count.min(OTHER_CODES), Unsupported);
+        add(Some(function), count, 1, Before);
+        add(Some(function), count, 1, After);
+        add(Some(function), count.min(OTHER_CODES), 1, OutOfMemory);
+        add(Some(function), count.min(OTHER_CODES), 1, Unsupported);
     }
-    add(None, counts.values().sum(), DeviceLost);
+    let all: u64 = counts.values().sum();
+    add(None, all, (all as usize).div_ceil(LOSSES), DeviceLost);
     cases
 }
 
@@ -184,6 +200,9 @@ pub fn sweep(workload: Workload) -> Vec<String> {
         match run(Some(case)) {
             Ok(trial) => fired += usize::from(trial.emulator.faults_fired() > 0),
             Err(problem) => problems.push(format!("{case:?}: {problem}")),
+        }
+        if problems.len() == PROBLEMS_SHOWN {
+            break;
         }
     }
     // How often the crate polls depends on timing, so a few of the calls may not come again.

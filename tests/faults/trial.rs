@@ -52,7 +52,7 @@ pub const KINDS: &[Kind] = &[
     kind("a graph", |live| live.graphs, &["aclmdlRICaptureEnd"]),
     kind("a binary", |live| live.binaries, &["aclrtBinaryLoadFromData"]),
     kind("a program", |live| live.programs, &["aclrtcCreateProg"]),
-    kind("a communicator", |live| live.communicators, &["HcclCommInitRootInfo"]),
+    kind("a communicator", |live| live.communicators, &["HcclCommInitAll"]),
     kind("device memory", |live| live.device_allocations, &["aclrtMalloc"]),
     kind("pinned memory", |live| live.pinned_allocations, &["aclrtMallocHost"]),
     kind("growable memory", |live| live.reservations, &["aclrtReserveMemAddress"]),
