@@ -58,14 +58,26 @@
 #[macro_export]
 #[doc(alias("aclOpExecutor", "aclDestroyAclOpExecutor"))]
 macro_rules! operators {
-    (unsafe extern "aclnn" {$(
+    ($unsafe:tt extern "aclnn" {$(
         $(#[$attribute:meta])*
         $visibility:vis $safety:ident fn $name:ident $parameters:tt = $function:ident;
     )*}) => {$(
-        $crate::__operator!($safety [$(#[$attribute])* $visibility] $name $parameters $function);
+        $crate::__operator!(
+            $safety [$(#[$attribute])* $visibility] $name $parameters $function $unsafe
+        );
     )*};
 }
 
+/// One declaration. The caller supplies the keyword of the unsafe block, so that this macro too is
+/// of no use without it:
+///
+/// ```compile_fail,E0133
+/// aclrt::__operator!(safe [] wrong(x: &aclrt::ops::Tensor) aclnnMul loop);
+/// ```
+///
+/// ```
+/// aclrt::__operator!(safe [] silu(x: &aclrt::ops::Tensor, #[out] y: &aclrt::ops::Tensor) aclnnSilu unsafe);
+/// ```
 #[doc(hidden)]
 #[macro_export]
 macro_rules! __operator {
@@ -74,7 +86,7 @@ macro_rules! __operator {
     (unsafe $($rest:tt)*) => { $crate::__operator!([unsafe] $($rest)*); };
     (
         [$($safety:tt)?] [$($prefix:tt)*] $name:ident
-        ($($(#[$role:ident])? $parameter:ident: $type:ty),* $(,)?) $function:ident
+        ($($(#[$role:ident])? $parameter:ident: $type:ty),* $(,)?) $function:ident $unsafe:tt
     ) => {
         #[allow(clippy::too_many_arguments)]
         $($prefix)* $($safety)? fn $name(
@@ -92,7 +104,7 @@ macro_rules! __operator {
                 let $parameter = call.argument(&$parameter)?;
             )*
             // SAFETY: the declaration promises this signature, and what the operator writes.
-            unsafe {
+            $unsafe {
                 call.run(|address, size, executor| {
                     let plan: unsafe extern "C" fn(
                         $($crate::__operator!(@inferred $parameter),)* _, _

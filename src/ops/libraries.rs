@@ -51,7 +51,8 @@ pub(super) struct Phases {
 /// What one runtime has loaded.
 pub(super) struct Libraries {
     pub base: Library,
-    found: Mutex<HashMap<&'static str, Phases>>,
+    /// By both names: safe code can ask for a pair that no declaration vouches for.
+    found: Mutex<HashMap<(&'static str, &'static str), Phases>>,
 }
 
 impl Libraries {
@@ -69,7 +70,7 @@ impl Libraries {
         plan: &'static str,
         launch: &'static str,
     ) -> Result<Phases> {
-        if let Some(&phases) = self.found.lock().get(launch) {
+        if let Some(&phases) = self.found.lock().get(&(plan, launch)) {
             return Ok(phases);
         }
         // Loading can take seconds, during which other threads go on with known operators.
@@ -85,7 +86,7 @@ impl Libraries {
             // SAFETY: the second phase of every operator has this signature.
             launch: unsafe { mem::transmute::<*mut c_void, Launch>(function(launch)?.get()) },
         };
-        self.found.lock().insert(launch, phases);
+        self.found.lock().insert((plan, launch), phases);
         Ok(phases)
     }
 }

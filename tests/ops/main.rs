@@ -7,6 +7,7 @@ mod emulated {
     mod calls;
     mod declared;
     mod decode;
+    mod graphs;
     mod library;
 }
 #[cfg(target_os = "linux")]

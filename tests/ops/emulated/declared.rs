@@ -3,13 +3,13 @@
 use std::ffi::c_void;
 use std::ptr::NonNull;
 
-use aclrt::ops::{Scalar, Tensor};
+use aclrt::ops::{self, Invocation, Scalar, Tensor};
 use aclrt::sys::{self, Library};
 use aclrt::{Runtime, Stream};
 use aclrt_emu::{Emulator, Fault};
 
-use crate::common::{Outcome, Rig, assert_refused};
-use crate::zeros;
+use crate::common::{Outcome, Rig, assert_refused, emulate};
+use crate::{tensor, zeros};
 
 type Opaque = *const c_void;
 type Plan = unsafe extern "C" fn(Opaque, Opaque, *mut u64, *mut *mut c_void) -> i32;
@@ -126,4 +126,15 @@ fn list_that_is_not_completed_frees_its_items() -> Outcome {
     }
     rig.finish();
     Ok(())
+}
+
+#[test]
+fn looking_up_mismatched_phases_does_not_change_a_declared_operator() {
+    emulate(Emulator::builder(), |Rig { device, .. }| {
+        let (stream, x) = (device.stream()?, tensor(device, &[3.0f32], &[1])?);
+        Invocation::new(&stream, "aclnnSiluGetWorkspaceSize", "aclnnMul")?;
+        ops::mul(&stream, &x, &x, &x)?;
+        assert_eq!(x.to_vec::<f32>()?, [9.0]);
+        Ok(())
+    });
 }
