@@ -8,6 +8,7 @@ use aclrt::sys;
 use crate::abi::{self, Instance};
 use crate::engine::call::PATIENCE;
 use crate::engine::{Shared, State};
+use crate::fault::error_code;
 use crate::{Builder, Fault, Finding, Live};
 
 /// An emulated host with its devices. It shares nothing with other instances but the stand-ins.
@@ -121,8 +122,9 @@ impl Emulator {
     /// If that task is part of a replay, the stream reports a failed graph (507011).
     ///
     /// # Panics
-    /// As for [`pause`](Self::pause).
+    /// As for [`pause`](Self::pause), or if `code` is 0.
     pub fn fail_next_task(&self, stream: sys::aclrtStream, code: i32) {
+        let code = error_code(code);
         let mut state = self.state();
         let stream = stream_of(&mut state, stream);
         let lane = state.streams[stream].lane;
@@ -131,7 +133,7 @@ impl Emulator {
 
     /// Like [`fail_next_task`](Self::fail_next_task), on whichever stream starts one first.
     pub fn fail_any_task(&self, code: i32) {
-        self.state().doomed = Some(code);
+        self.state().doomed = Some(error_code(code));
     }
 
     /// Changes the limit on streams per device. Streams that exist already stay.

@@ -24,6 +24,9 @@ pub struct Fault {
 
 impl Fault {
     /// Makes the C function of this name return `code`, or null if it returns a pointer.
+    ///
+    /// # Panics
+    /// If `code` is 0, which means success.
     pub fn call(function: &str, code: i32) -> Self {
         Self {
             function: Some(function.to_owned()),
@@ -32,10 +35,13 @@ impl Fault {
     }
 
     /// Makes any function that returns a code return `code`.
+    ///
+    /// # Panics
+    /// As for [`call`](Self::call).
     pub fn any_call(code: i32) -> Self {
         Self {
             function: None,
-            code,
+            code: error_code(code),
             after_effect: false,
             remaining: 1,
             always: false,
@@ -59,6 +65,13 @@ impl Fault {
         self.after_effect = true;
         self
     }
+}
+
+/// A call that skipped its work and reported success would mislead safe code into undefined
+/// behaviour.
+pub(crate) fn error_code(code: i32) -> i32 {
+    assert!(code != 0, "0 means success, so it cannot be injected");
+    code
 }
 
 #[derive(Default)]

@@ -235,3 +235,15 @@ fn order_holds_along_a_chain_of_every_stream_the_product_has() {
     ok!(acl, aclrtSynchronizeDevice());
     assert_eq!(acl.fetch(buffer, 1), [(1982 % 256) as u8]);
 }
+
+#[test]
+#[should_panic(expected = "0 means success")]
+fn success_cannot_be_injected_into_a_call() {
+    Emulator::new().inject(Fault::call("aclrtMallocHost", 0));
+}
+
+#[test]
+#[should_panic(expected = "0 means success")]
+fn success_cannot_be_injected_into_a_task() {
+    Emulator::new().fail_any_task(0);
+}
