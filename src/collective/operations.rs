@@ -5,10 +5,10 @@ use std::ffi::c_void;
 use super::communicator::raw_rank;
 use super::{Communicator, Element, Reduction};
 use crate::device::Use;
-use crate::error::{Error, Result};
+use crate::error::{Error, ErrorCode, Result};
 use crate::memory::DeviceBuffer;
 use crate::stream::{Stream, Work};
-use crate::sys::{Api, HcclComm, HcclResult, aclrtStream};
+use crate::sys::{Api, HCCL_E_INTERNAL, HCCL_E_RUNTIME, HcclComm, HcclResult, aclrtStream};
 
 /// Gives an HCCL function all its arguments but the last two, for [`Stream::operate`] to call.
 /// Needs an `unsafe` block.
@@ -190,11 +190,23 @@ impl Stream {
         let enqueue = || {
             self.enqueue(Work::Other, uses, |epoch| {
                 epoch.note_unstoppable();
-                library.call(context, name, invoke)
+                library.call(context, name, invoke).inspect_err(|error| {
+                    // A capture runs nothing, and cannot end with a stream left unjoined.
+                    if may_be_running(error) && !self.is_recording() {
+                        epoch.lose();
+                    }
+                })
             })
         };
         communicator.sequence.append(self, enqueue)
     }
+}
+
+/// HCCL starts an operation on streams of its own, and only then makes the caller's wait for them.
+/// These are the results of the steps in between; the others come from its checks and from linking.
+fn may_be_running(error: &Error) -> bool {
+    let is_result = |result| error.code() == Some(ErrorCode::new(result as i32));
+    is_result(HCCL_E_RUNTIME) || is_result(HCCL_E_INTERNAL)
 }
 
 fn address<T: Element>(buffer: &DeviceBuffer<T>) -> *mut c_void {

@@ -151,6 +151,12 @@ impl Epoch<'_> {
         mark
     }
 
+    /// Notes work that the stream may not wait for, so that its marks are never passed again.
+    #[cfg(feature = "collective")]
+    pub fn lose(&self) {
+        self.timeline.lose();
+    }
+
     /// Notes a replay, a collective, or a wait that keeps those from overlapping.
     #[inline]
     pub fn note_unstoppable(&self) {

@@ -43,8 +43,8 @@ impl Drop for Stall {
 
 pub(crate) fn lost_stream() -> Error {
     Error::Poisoned(
-        "a stream was aborted during a replay or a collective, which may still be running, so what \
-         it used stays off limits: create a new stream, graph and buffers",
+        "a replay or a collective was aborted or only partly queued, and may still be running, so \
+         what its stream used stays off limits: create a new stream, graph and buffers",
     )
 }
 

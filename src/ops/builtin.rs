@@ -7,7 +7,7 @@ use crate::stream::Stream;
 
 crate::operators! {
     // SAFETY: the parameters are those of `sys::Api`'s functions of these names. The library
-    // compares each output with the shape of the result, except where a function is `unsafe`.
+    // writes only an output of the result's type and length, except where a function is `unsafe`.
     unsafe extern "aclnn" {
         /// `out = a + alpha · b`, with broadcasting and type promotion. `alpha` must be an integer
         /// if both tensors are.
@@ -25,7 +25,8 @@ crate::operators! {
         pub safe fn cast(x: &Tensor, to: DataType, #[out] out: &Tensor) = aclnnCast;
 
         /// The matrix product of `f16`, `bf16` or `f32` tensors with 1 to 6 axes. Leading axes
-        /// broadcast and vectors are treated as in NumPy. `out` must be contiguous.
+        /// broadcast and vectors are treated as in NumPy. `out` must be contiguous. CANN checks
+        /// only its length, and fills an `out` of another shape in row-major order.
         #[doc(alias = "aclnnMatmul")]
         pub safe fn matmul(
             a: &Tensor,

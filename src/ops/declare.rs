@@ -36,6 +36,7 @@
 ///
 /// - the parameters match the C function's in number, order and type;
 /// - every tensor that it writes is marked `#[out]`;
+/// - it leaves no work running on other streams once its own is idle or aborted;
 /// - for a `safe fn`, whatever the shapes, types and values, it fails or writes only to those
 ///   tensors and its workspace.
 ///

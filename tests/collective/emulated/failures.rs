@@ -267,6 +267,23 @@ fn refused_call_carries_hccls_code_and_leaves_the_communicator_usable() {
 }
 
 #[test]
+fn operation_that_hccl_may_have_started_is_never_taken_to_have_ended() -> Outcome {
+    let rig = Rig::new();
+    let [failing, _other] = Rank::linked_pair(&rig.runtime)?;
+    let buffer = failing.buffer(&[1])?;
+    let allocations = rig.emulator.live().device_allocations;
+    let fault = Fault::call("HcclAllReduce", sys::HCCL_E_RUNTIME as i32);
+    rig.emulator.inject(fault);
+    assert_refused(failing.sum(&buffer), "HcclAllReduce returned 15");
+    failing.stream.synchronize()?;
+    assert_refused(buffer.to_vec(), "may still be running");
+    drop((buffer, failing));
+    assert_eq!(rig.emulator.live().device_allocations, allocations);
+    assert_eq!(rig.emulator.calls_to("HcclCommDestroy"), 0);
+    Ok(())
+}
+
+#[test]
 fn missing_library_function_or_hardware_is_named() {
     let cases = [
         (Emulator::builder().without("HcclAllReduce"), "libhccl.so"),

@@ -28,7 +28,7 @@ fn failure_of_one_rank_ends_the_other_without_a_stall() {
     // Each rank makes four eager calls and two captured ones.
     for nth in 1..=12 {
         emulate(Emulator::builder(), |rig| {
-            let fault = Fault::call("HcclAllReduce", sys::HCCL_E_INTERNAL as i32);
+            let fault = Fault::call("HcclAllReduce", sys::HCCL_E_PARA as i32);
             rig.emulator.inject(fault.nth(nth));
             assert!(example::run(&rig.runtime, 1).is_err());
             Ok(())
