@@ -56,7 +56,7 @@ crate::operators! {
 
         /// # Safety
         ///
-        /// `rstd` must have an element for each row of `x`.
+        /// `rstd` must have an element for each row of `x`, and both outputs must be contiguous.
         unsafe fn rms_norm_unchecked(
             x: &Tensor,
             gamma: &Tensor,
@@ -80,7 +80,7 @@ crate::operators! {
 /// `out = x · rstd · gamma`.
 ///
 /// `rstd` is `f32`, and has `x`'s shape with those axes set to 1. `gamma` has `x`'s type or, from
-/// Atlas A2 on, `f32`.
+/// Atlas A2 on, `f32`. Both outputs must be contiguous.
 #[doc(alias = "aclnnRmsNorm")]
 pub fn rms_norm(
     stream: &Stream,
@@ -99,6 +99,12 @@ pub fn rms_norm(
             gamma.shape(),
             rstd.shape()
         )));
+    }
+    if !(out.is_contiguous() && rstd.is_contiguous()) {
+        return Err(Error::invalid(
+            "`rms_norm` needs a contiguous `out` and `rstd`, since CANN ignores their strides: \
+             copy the result into a view with `ops::cast`",
+        ));
     }
     // SAFETY: the library checks `out`, but accepts an `rstd` that is too small. This one is not.
     unsafe { rms_norm_unchecked(stream, x, gamma, epsilon, out, rstd) }

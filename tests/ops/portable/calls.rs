@@ -81,6 +81,23 @@ fn outputs_that_the_library_would_overrun_are_refused() -> Outcome {
 
 #[test]
 #[serial_test::serial]
+fn outputs_whose_strides_the_library_would_ignore_are_refused() -> Outcome {
+    let device = common::device();
+    let stream = device.stream()?;
+    let (x, gamma) = (zeros(&device, &[2, 8])?, zeros(&device, &[8])?);
+    let (wide, rstd) = (zeros(&device, &[2, 16])?, zeros(&device, &[2, 1])?);
+    for (out, rstd) in [
+        (&wide.narrow(1, 0..8)?, &rstd),
+        (&x, &wide.narrow(1, 0..1)?),
+    ] {
+        let outcome = ops::rms_norm(&stream, &x, &gamma, 1e-5, out, rstd);
+        assert_refused(outcome, "ignores their strides");
+    }
+    Ok(())
+}
+
+#[test]
+#[serial_test::serial]
 fn operator_that_is_not_installed_is_unsupported() -> Outcome {
     aclrt::operators! {
         // SAFETY: no library has this operator.

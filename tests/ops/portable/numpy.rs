@@ -115,7 +115,7 @@ fn matches_numpy(operator: &str) -> Outcome {
                 };
                 items(&case[side]).iter().map(make).collect()
             };
-            let out_layout = if operator == "matmul" {
+            let out_layout = if matches!(operator, "matmul" | "rms_norm") {
                 Layout::Contiguous
             } else {
                 layout

@@ -189,7 +189,7 @@ impl Planner<'_, '_> {
 
     fn rms_norm(&mut self, [x, gamma, y, rstd]: [Opaque; 4], epsilon: f64) -> Outcome<Plan> {
         let (x, gamma) = (self.tensor("x", x)?, self.tensor("gamma", gamma)?);
-        let (y, mut rstd) = (self.tensor("y", y)?, self.tensor("rstd", rstd)?);
+        let (y, rstd) = (self.tensor("y", y)?, self.tensor("rstd", rstd)?);
         x.require_type(FLOATS)?;
         gamma.require_type(&[x.kind, if self.is_recent() { Type::F32 } else { x.kind }])?;
         y.require_type(&[x.kind])?;
@@ -215,10 +215,8 @@ impl Planner<'_, '_> {
             );
         }
         // The vendor lets any axis of `rstd` be 1, and writes a value for each row all the same.
-        let rows = x.len() / gamma.len();
-        if rstd.len() != rows {
-            rstd = rstd.packed(&[rows]);
-        }
+        // It also ignores the strides of both outputs, whatever its documentation says.
+        let (y, rstd) = (y.packed(&x.shape), rstd.packed(&[x.len() / gamma.len()]));
         let plan = Plan::new(move |call| {
             let gamma = gamma.read_floats(call, gamma.kind)?;
             let mut values = x.read_floats(call, x.kind)?;
