@@ -45,6 +45,7 @@ examples! {
     await_stream, "../../examples/await_stream.rs", |runtime| await_stream::run(runtime, 2);
     custom_kernel, "../../examples/custom_kernel.rs", |runtime| custom_kernel::run(runtime, 2);
     decode, "../../examples/decode.rs", |runtime| decode::run(runtime, 1);
+    doctor, "../../examples/doctor.rs", |runtime| doctor::run(runtime, 2);
     event_operation, "../../examples/event_operation.rs", |runtime| event_operation::run(runtime, 3);
     events, "../../examples/events.rs", |runtime| events::run(runtime, 2);
     // With the wait: without it, the example is there to fail.
