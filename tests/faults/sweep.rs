@@ -67,6 +67,12 @@ impl Case {
         }
     }
 
+    /// Whether a rank is left unable to close its communicator: it has lost its device, or its
+    /// collective may be running.
+    fn silences_a_rank(self) -> bool {
+        self.manner == Manner::DeviceLost || self.function == Some("HcclAllReduce")
+    }
+
     /// Whether the call was one of `functions`, and did its work before it failed.
     fn took_effect_in(self, functions: &[&str]) -> bool {
         self.manner == Manner::After && self.function.is_some_and(|name| functions.contains(&name))
@@ -75,9 +81,10 @@ impl Case {
 
 /// The errors of starting the runtime, running `workload` and shutting down.
 fn attempt(workload: Workload, case: Option<Case>) -> Result<Trial<Vec<String>>, String> {
-    let emulator = match case.map(|case| case.manner) {
-        Some(Manner::DeviceLost) => Emulator::builder().stall_timeout(RANK_TIMEOUT).build(),
-        _ => Emulator::new(),
+    let emulator = if case.is_some_and(Case::silences_a_rank) {
+        Emulator::builder().stall_timeout(RANK_TIMEOUT).build()
+    } else {
+        Emulator::new()
     };
     case.into_iter()
         .for_each(|case| emulator.inject(case.fault()));
@@ -108,14 +115,15 @@ fn judge(trial: &Trial<Vec<String>>, case: Option<Case>) -> Result<(), String> {
     }
     let took_effect_in = |functions| case.is_some_and(|case| case.took_effect_in(functions));
     let lost = case.is_some_and(|case| case.manner == Manner::DeviceLost) && !errors.is_empty();
+    let silenced = case.is_some_and(Case::silences_a_rank) && !errors.is_empty();
     let excused = |finding: &Finding| match finding.kind {
         // Compared with the log below.
         FindingKind::Leak => true,
         // A task group's gate is recorded again, since left shut it would hang. The graph is
         // poisoned, so no later replay meets the spare record.
         FindingKind::MergedRecords => took_effect_in(&["aclrtRecordEvent"]) && !errors.is_empty(),
-        // A rank that has lost its device cannot tell the others, whose collective then times out.
-        FindingKind::Stall => lost && finding.message.contains("never arrived"),
+        // A silenced rank cannot tell the others, whose collective then times out.
+        FindingKind::Stall => silenced && finding.message.contains("never arrived"),
         _ => false,
     };
     let findings = trial.emulator.findings();
