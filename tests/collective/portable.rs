@@ -46,6 +46,7 @@ fn ranks_meet_through_root_info_sent_as_bytes() -> Outcome {
 }
 
 #[test]
+#[serial_test::serial]
 fn root_info_of_another_length_is_refused() {
     for len in [0, RootInfo::LEN - 1, RootInfo::LEN + 1] {
         assert_refused(
