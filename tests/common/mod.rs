@@ -50,6 +50,27 @@ macro_rules! needs {
 }
 pub(crate) use needs;
 
+/// Whether the driver refuses the newer graph features, whatever the product and the release have.
+pub fn has_old_driver(device: &Device) -> aclrt::Result<bool> {
+    let probe = device.capture(|capture| capture.fork().map(drop))?;
+    Ok(matches!(
+        probe.tasks(),
+        Err(aclrt::Error::Unsupported { .. })
+    ))
+}
+
+/// Like `needs!`, for features that an old driver can refuse as well.
+macro_rules! needs_driver {
+    ($device:expr, $($feature:ident),+) => {
+        $crate::common::needs!($device, TaskInspection, $($feature),+);
+        if $crate::common::has_old_driver(&$device)? {
+            println!("skipped: needs a newer driver");
+            return Ok(());
+        }
+    };
+}
+pub(crate) use needs_driver;
+
 /// The example kernels, or the end of a portable test on a device that cannot compile them.
 macro_rules! kernels_or_skip {
     ($device:expr) => {

@@ -3,7 +3,7 @@ use std::time::Duration;
 
 use aclrt::{Error, EventFlags, RecordFlag, StreamFlags, StreamOptions, TaskParams, sys};
 
-use crate::common::{Outcome, assert_refused, device, kernels_or_skip, needs, runtime};
+use crate::common::{Outcome, assert_refused, device, kernels_or_skip, needs_driver, runtime};
 
 #[test]
 #[serial_test::serial]
@@ -25,7 +25,7 @@ fn events_launches_and_a_graph_give_the_right_numbers() -> Outcome {
     unsafe { compute.launch(&add, 8, (&x, &y, &z, 1024u32))? };
     assert_eq!(z.to_vec()?, [3.0; 1024]);
 
-    needs!(device, ExternalEvents, TaskInspection);
+    needs_driver!(device, ExternalEvents);
     let done = device.event(EventFlags::SYNC)?;
     let graph = device.capture(|capture| {
         let stream = capture.stream();

@@ -24,6 +24,7 @@ fn find(home: &Folder, variables: &[(&str, PathBuf)]) -> String {
         .args(["find::child", "--exact", "--ignored", "--nocapture"])
         .current_dir(home.path(""))
         .env_clear()
+        .envs(std::env::var_os("ASAN_OPTIONS").map(|options| ("ASAN_OPTIONS", options)))
         .env("HOME", home.path(""))
         .envs(variables.iter().cloned())
         .output()

@@ -87,6 +87,7 @@ impl Cann {
             .args(["loading::child", "--exact", "--ignored", "--nocapture"])
             .current_dir(self.folder.path(""))
             .env_clear()
+            .envs(std::env::var_os("ASAN_OPTIONS").map(|options| ("ASAN_OPTIONS", options)))
             .env("MOCK_CANN", self.folder.path("lib64"))
             .envs(variables.iter().copied())
             .output()
