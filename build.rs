@@ -56,7 +56,5 @@ fn run_bindgen() -> Result<String, bindgen::BindgenError> {
         .raw_line("// Generated from wrapper.h by `.ci/bindings --update`. Do not edit.")
         .generate()?;
     // Nothing links to CANN: the declarations become the fields of `sys::Api` instead.
-    Ok(bindings
-        .to_string()
-        .replace("unsafe extern \"C\" {", "function_table! {"))
+    Ok(bindings.to_string().replace("unsafe extern \"C\" {", "function_table! {"))
 }

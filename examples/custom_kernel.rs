@@ -38,10 +38,7 @@ pub fn run(runtime: &Runtime, rounds: usize) -> Outcome {
     };
     let scale = binary.kernel("scale")?;
     let (kind, path) = (scale.kernel_type()?, scale.launch_path());
-    println!(
-        "`{}` is a {kind:?} kernel, launched by {path:?}",
-        scale.name()
-    );
+    println!("`{}` is a {kind:?} kernel, launched by {path:?}", scale.name());
 
     let stream = device.stream()?;
     let mut expected: Vec<f32> = (0..LEN).map(|index| index as f32).collect();

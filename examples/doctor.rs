@@ -57,11 +57,7 @@ fn main() -> ExitCode {
 /// Prints what can be known without CANN.
 fn describe_host() {
     let version = env!("CARGO_PKG_VERSION");
-    println!(
-        "aclrt {version} on {} {}",
-        env::consts::ARCH,
-        env::consts::OS
-    );
+    println!("aclrt {version} on {} {}", env::consts::ARCH, env::consts::OS);
     match fs::read_to_string(DRIVER_VERSION) {
         Ok(text) => println!("driver: {}", text.lines().next().unwrap_or_default()),
         Err(error) => println!("driver: {DRIVER_VERSION}: {error}"),
@@ -93,9 +89,8 @@ pub fn run(runtime: &Runtime, rounds: usize) -> Outcome {
     let Some(device) = working else {
         return outcome;
     };
-    let (has, lacks): (Vec<Feature>, Vec<Feature>) = Feature::ALL
-        .iter()
-        .partition(|&&feature| device.supports(feature));
+    let (has, lacks): (Vec<Feature>, Vec<Feature>) =
+        Feature::ALL.iter().partition(|&&feature| device.supports(feature));
     println!("product and release have: {has:?}");
     println!("product or release lacks: {lacks:?}");
     for (name, trial) in TRIALS {
@@ -176,9 +171,7 @@ fn multiply(device: &Device) -> Outcome {
 fn reduce(device: &Device) -> Outcome {
     let (x, sum) = (device.buffer_from(&[5.0f32])?, device.zeroed(1)?);
     for rank in Communicator::all(slice::from_ref(device))? {
-        device
-            .stream()?
-            .all_reduce(&rank, &x, &sum, Reduction::Sum)?;
+        device.stream()?.all_reduce(&rank, &x, &sum, Reduction::Sum)?;
     }
     check("sum", &sum.to_vec()?, &[5.0])
 }

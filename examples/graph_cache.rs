@@ -34,11 +34,7 @@ type Key = [(usize, usize); 3];
 impl Tensors {
     fn new(arena: &DeviceBuffer<f32>, len: usize) -> aclrt::Result<Self> {
         let view = |index| arena.slice(index * MAX_CONTEXT..index * MAX_CONTEXT + len);
-        Ok(Self {
-            input: view(0)?,
-            state: view(1)?,
-            logits: view(2)?,
-        })
+        Ok(Self { input: view(0)?, state: view(1)?, logits: view(2)? })
     }
 
     fn key(&self) -> Key {

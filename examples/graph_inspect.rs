@@ -37,10 +37,7 @@ pub(crate) fn inspect(runtime: &Runtime, replays: usize, drawing: Option<&Path>)
     };
     let x = device.buffer_from(&[1.0; 64])?;
     let (left, right) = (device.zeroed(64)?, device.zeroed(64)?);
-    let (joined, done) = (
-        device.event(EventFlags::SYNC)?,
-        device.event(EventFlags::SYNC)?,
-    );
+    let (joined, done) = (device.event(EventFlags::SYNC)?, device.event(EventFlags::SYNC)?);
     let external = common::supports(&device, Feature::ExternalEvents, "the external record");
 
     let captured = device.capture(|capture| {
@@ -97,10 +94,7 @@ fn describe(params: TaskParams) -> String {
         TaskParams::Kernel(kernel) => format!("launch {} on {} blocks", kernel.name, kernel.blocks),
         TaskParams::EventRecord(record) => {
             let (flags, flag) = (record.event_flags, record.record_flag);
-            format!(
-                "record {:x?} with {flags:?} and RecordFlag::{flag:?}",
-                record.event
-            )
+            format!("record {:x?} with {flags:?} and RecordFlag::{flag:?}", record.event)
         }
         TaskParams::EventWait(wait) => format!("wait for {:x?}", wait.event),
         TaskParams::EventReset(reset) => format!("reset {:x?}", reset.event),

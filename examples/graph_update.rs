@@ -38,8 +38,7 @@ impl Model {
     fn attention(&self, stream: &Stream, len: usize) -> aclrt::Result<()> {
         let context = self.hidden.slice(..len)?;
         self.kernels.scale(stream, &context, &self.workspace, 2.0)?;
-        self.kernels
-            .add(stream, &context, &self.workspace, &context)
+        self.kernels.add(stream, &context, &self.workspace, &context)
     }
 }
 
@@ -61,26 +60,18 @@ impl Decoder {
         let Some(kernels) = Kernels::load(device)? else {
             return Ok(None);
         };
-        let model = Model {
-            kernels,
-            hidden: device.zeroed(WIDTH)?,
-            workspace: device.buffer(1)?,
-        };
+        let model = Model { kernels, hidden: device.zeroed(WIDTH)?, workspace: device.buffer(1)? };
         let (bias, total) = (device.buffer_from(&[1.0; WIDTH])?, device.zeroed(WIDTH)?);
         let (graph, attention) = device.capture_with(|capture| {
             let (stream, mut groups) = (capture.stream(), Vec::new());
             for _ in 0..LAYERS {
-                model
-                    .kernels
-                    .add(stream, &model.hidden, &bias, &model.hidden)?;
+                model.kernels.add(stream, &model.hidden, &bias, &model.hidden)?;
                 groups.push(capture.task_group(stream, |stream| model.attention(stream, 1))?);
             }
             model.kernels.add(stream, &total, &model.hidden, &total)?;
             aclrt::Result::<_>::Ok(groups)
         })?;
-        let rows: Vec<_> = (0..VOCABULARY)
-            .flat_map(|token| [embedding(token); WIDTH])
-            .collect();
+        let rows: Vec<_> = (0..VOCABULARY).flat_map(|token| [embedding(token); WIDTH]).collect();
         Ok(Some(Self {
             stream: device.stream()?,
             model,
@@ -96,10 +87,7 @@ impl Decoder {
     pub fn step(&mut self) -> aclrt::Result<()> {
         let (row, len) = (self.steps % VOCABULARY * WIDTH, sequence_len(self.steps));
         self.steps += 1;
-        self.stream.upload(
-            &self.embeddings.slice(row..row + WIDTH)?,
-            &self.model.hidden,
-        )?;
+        self.stream.upload(&self.embeddings.slice(row..row + WIDTH)?, &self.model.hidden)?;
         if self.model.workspace.len() < len {
             // The old workspace is freed once the replays that use it have ended.
             self.model.workspace = self.stream.device().buffer(len.next_power_of_two())?;
@@ -116,11 +104,7 @@ impl Decoder {
     pub fn check(&self) -> Outcome {
         self.stream.synchronize()?;
         let output = |step, position| {
-            let factor = if position < sequence_len(step) {
-                3.0
-            } else {
-                1.0
-            };
+            let factor = if position < sequence_len(step) { 3.0 } else { 1.0 };
             (0..LAYERS).fold(embedding(step), |hidden, _| (hidden + 1.0) * factor)
         };
         let total = |position| (0..self.steps).map(|step| output(step, position)).sum();

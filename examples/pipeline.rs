@@ -48,11 +48,7 @@ impl Slot {
     }
 
     fn fill(&self, chunk: usize) -> Result<()> {
-        self.host_in
-            .write()?
-            .iter_mut()
-            .zip(input(chunk))
-            .for_each(|(to, from)| *to = from);
+        self.host_in.write()?.iter_mut().zip(input(chunk)).for_each(|(to, from)| *to = from);
         Ok(())
     }
 
@@ -83,10 +79,7 @@ impl Slot {
 pub fn stream_chunks(device: &Device, kernels: &Kernels, chunks: usize) -> Outcome {
     let (up, run, down) = (device.stream()?, device.stream()?, device.stream()?);
     let slots = [Slot::new(device)?, Slot::new(device)?];
-    let (start, end) = (
-        device.event(EventFlags::TIME_LINE)?,
-        device.event(EventFlags::TIME_LINE)?,
-    );
+    let (start, end) = (device.event(EventFlags::TIME_LINE)?, device.event(EventFlags::TIME_LINE)?);
 
     up.record(&start)?;
     for chunk in 0..chunks {
@@ -147,10 +140,7 @@ fn replay_chunk(device: &Device, kernels: &Kernels, replays: usize) -> Outcome {
     println!("its event records, with those that fork and join the streams:");
     for task in tasks {
         if let TaskParams::EventRecord(record) = task.params()? {
-            println!(
-                "  {:?} {:?} {:?}",
-                record.event, record.event_flags, record.record_flag
-            );
+            println!("  {:?} {:?} {:?}", record.event, record.event_flags, record.record_flag);
         }
     }
     Ok(())

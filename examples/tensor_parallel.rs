@@ -39,9 +39,7 @@ pub fn run(runtime: &Runtime, rounds: usize) -> Outcome {
     thread::scope(|scope| {
         let start = |communicator| scope.spawn(move || run_rank(communicator, weights, expected));
         let ranks: Vec<_> = communicators.into_iter().map(start).collect();
-        ranks
-            .into_iter()
-            .try_for_each(|rank| rank.join().map_err(|_| "a rank panicked")?)
+        ranks.into_iter().try_for_each(|rank| rank.join().map_err(|_| "a rank panicked")?)
     })
 }
 
@@ -60,16 +58,10 @@ fn decode(
     weights: &Weights,
     expected: &[i32],
 ) -> Outcome {
-    let (device, rank, ranks) = (
-        communicator.device(),
-        communicator.rank(),
-        communicator.ranks(),
-    );
+    let (device, rank, ranks) = (communicator.device(), communicator.rank(), communicator.ranks());
     let decoder = Decoder::new(device, weights, Shard { rank, ranks })?;
     let step = |stream: &Stream| {
-        decoder.step(stream, |part| {
-            stream.all_reduce(communicator, part, part, Reduction::Sum)
-        })
+        decoder.step(stream, |part| stream.all_reduce(communicator, part, part, Reduction::Sum))
     };
 
     let tokens = decoder.generate(stream, PROMPT, expected.len(), || step(stream))?;

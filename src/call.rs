@@ -66,11 +66,7 @@ pub(crate) fn in_callback() -> bool {
 /// callback's stream.
 #[inline]
 pub(crate) fn refuse_in_callback() -> Result<()> {
-    if in_callback() {
-        Err(Error::InCallback)
-    } else {
-        Ok(())
-    }
+    if in_callback() { Err(Error::InCallback) } else { Ok(()) }
 }
 
 /// Runs `body`, which must not unwind, as a host callback: calls fail and drops only park.
@@ -118,18 +114,12 @@ fn failure(library: &Library, function: &'static str, code: i32) -> Error {
 /// Drains the messages that this thread's failed calls have left.
 pub(crate) fn recent_message(library: &Library) -> String {
     // SAFETY: the function takes no arguments and works in any state.
-    let text = library
-        .api()
-        .aclGetRecentErrMsg
-        .map_or(ptr::null(), |recent| unsafe { recent() });
+    let text = library.api().aclGetRecentErrMsg.map_or(ptr::null(), |recent| unsafe { recent() });
     if text.is_null() {
         return String::new();
     }
     // SAFETY: a C string that stays valid until this thread's next call.
-    unsafe { CStr::from_ptr(text) }
-        .to_string_lossy()
-        .trim()
-        .to_owned()
+    unsafe { CStr::from_ptr(text) }.to_string_lossy().trim().to_owned()
 }
 
 /// The calling thread's context, or null.
@@ -192,15 +182,8 @@ impl Context {
     pub fn enter(&self) -> Result<Restore<'_>> {
         refuse_in_callback()?;
         let current = current_context(&self.library)?;
-        let context = if current == self.raw {
-            Handle::NULL
-        } else {
-            current
-        };
-        let restore = Restore {
-            library: &self.library,
-            context,
-        };
+        let context = if current == self.raw { Handle::NULL } else { current };
+        let restore = Restore { library: &self.library, context };
         if current != self.raw {
             self.make_current()?;
         }

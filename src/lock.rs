@@ -30,10 +30,7 @@ pub(crate) struct RawLock {
 // SAFETY: a thread holds the lock only after it swapped `held` from false to true, or was handed
 // the lock by the holder. Acquire and Release order the former, and unparking the latter.
 unsafe impl RawMutex for RawLock {
-    const INIT: Self = Self {
-        held: AtomicBool::new(false),
-        sleepers: AtomicU32::new(0),
-    };
+    const INIT: Self = Self { held: AtomicBool::new(false), sleepers: AtomicU32::new(0) };
 
     type GuardMarker = GuardNoSend;
 

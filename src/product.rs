@@ -86,10 +86,9 @@ impl Product {
     pub fn supports(self, feature: Feature) -> bool {
         match self {
             Self::AtlasA2 | Self::AtlasA3 | Self::Atlas350 | Self::Unknown => true,
-            Self::AtlasInference => matches!(
-                feature,
-                Feature::Capture | Feature::TaskGroups | Feature::CheckedLaunch
-            ),
+            Self::AtlasInference => {
+                matches!(feature, Feature::Capture | Feature::TaskGroups | Feature::CheckedLaunch)
+            }
             Self::AtlasTraining => feature == Feature::CheckedLaunch,
             Self::Atlas200I500A2 => matches!(
                 feature,

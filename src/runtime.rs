@@ -71,9 +71,8 @@ impl Runtime {
         let identity = |library: &Library| library.symbol(c"aclInit");
         let runtime = if library.path().is_some() {
             let mut loaded = LOADED.lock();
-            let known = loaded
-                .iter()
-                .position(|known| identity(known.library()) == identity(&library));
+            let known =
+                loaded.iter().position(|known| identity(known.library()) == identity(&library));
             let index = known.unwrap_or_else(|| {
                 loaded.push(Self::uninitialised(library));
                 loaded.len() - 1
@@ -126,10 +125,7 @@ impl Runtime {
         let (name, out) = (package.as_mut_ptr().cast(), text.as_mut_ptr().cast());
         // SAFETY: `name` is a C string, and `out` has the size that the function requires.
         unsafe { call!(self.library(), aclsysGetVersionStr(name, out)) }?;
-        Ok(CStr::from_bytes_until_nul(&text)
-            .unwrap_or_default()
-            .to_string_lossy()
-            .into_owned())
+        Ok(CStr::from_bytes_until_nul(&text).unwrap_or_default().to_string_lossy().into_owned())
     }
 
     /// How many devices this process can see.
@@ -174,8 +170,7 @@ impl Runtime {
     pub fn set_wait_timeout(&self, timeout: Option<Duration>) -> Result<()> {
         let seconds = timeout.map_or(Ok(0), timeout::seconds)?.unsigned_abs();
         // Some products accept the call and ignore it.
-        self.shared
-            .require(self.shared.soc_name().1, Feature::DefaultWaitTimeout)?;
+        self.shared.require(self.shared.soc_name().1, Feature::DefaultWaitTimeout)?;
         // SAFETY: the call takes only a number.
         unsafe { call!(self.library(), aclrtSetOpWaitTimeout(seconds)) }
     }
@@ -189,25 +184,19 @@ impl Runtime {
     #[doc(alias("aclrtResetDevice", "aclFinalizeReference", "aclFinalize"))]
     pub fn shutdown(&self) -> Result<()> {
         let Some(_stopping) = self.stopping.try_lock() else {
-            return Err(Error::invalid(
-                "another shutdown is under way: let it finish",
-            ));
+            return Err(Error::invalid("another shutdown is under way: let it finish"));
         };
         let ledger = &self.shared.ledger;
         refuse_in_callback()?;
         let mut outcome = self.release_callbacks();
         let mut references = self.references.lock();
-        if let Some((&device, _)) = references
-            .devices
-            .iter()
-            .find(|(_, open)| open.other_handles() > 0)
+        if let Some((&device, _)) =
+            references.devices.iter().find(|(_, open)| open.other_handles() > 0)
         {
             return outcome.and(Err(Error::HandlesLeft { device }));
         }
         // Dropping the devices empties their pools.
-        let indices: Vec<_> = std::mem::take(&mut references.devices)
-            .into_keys()
-            .collect();
+        let indices: Vec<_> = std::mem::take(&mut references.devices).into_keys().collect();
         // A task's failure is reported once, so a stream that just failed can succeed now.
         outcome = outcome.and(ledger.drain_retired());
         outcome = outcome.and(ledger.abort_stranded());

@@ -43,10 +43,7 @@ impl Bench {
 
 /// Prints how a ratio stands against the most that it may be.
 fn verdict(ratio: f64, most: f64) -> String {
-    format!(
-        "{ratio:.2} ({} {most})",
-        if ratio <= most { "within" } else { "OVER" }
-    )
+    format!("{ratio:.2} ({} {most})", if ratio <= most { "within" } else { "OVER" })
 }
 
 fn main() -> Outcome {
@@ -54,15 +51,8 @@ fn main() -> Outcome {
     let runtime = Runtime::load_from(&library.path)?;
     let device = runtime.device(0)?;
     // Any ELF file will do.
-    let kernel = device
-        .load_binary(&std::fs::read(&library.path)?)?
-        .kernel("add")?;
-    let bench = Bench {
-        library,
-        runtime,
-        device,
-        kernel,
-    };
+    let kernel = device.load_binary(&std::fs::read(&library.path)?)?.kernel("add")?;
+    let bench = Bench { library, runtime, device, kernel };
     peer::compare(&bench)?;
     scaling::report(&bench)
 }

@@ -29,10 +29,7 @@ pub fn subject<'a, E: std::fmt::Debug>(
         for _ in 0..BATCH {
             operation().expect("the library never fails");
         }
-        let (nanos, allocations) = (
-            start.elapsed().as_nanos(),
-            heap::allocations() - allocations,
-        );
+        let (nanos, allocations) = (start.elapsed().as_nanos(), heap::allocations() - allocations);
         Cost {
             nanos: nanos as f64 / BATCH as f64,
             calls: (library.calls() - calls) as f64 / BATCH as f64,

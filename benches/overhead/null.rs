@@ -13,18 +13,10 @@ pub struct NullLibrary {
 impl NullLibrary {
     /// Compiles `source` into the library `name`. Once that is loaded, loading `name` finds it.
     pub fn build(source: &str, name: &str) -> Outcome<Self> {
-        let source = Path::new(env!("CARGO_MANIFEST_DIR"))
-            .join("benches/overhead")
-            .join(source);
+        let source = Path::new(env!("CARGO_MANIFEST_DIR")).join("benches/overhead").join(source);
         let path = Path::new(env!("CARGO_TARGET_TMPDIR")).join(name);
         let mut cc = Command::new("cc");
-        cc.args([
-            "-O2",
-            "-shared",
-            "-fPIC",
-            &format!("-Wl,-soname,{name}"),
-            "-o",
-        ]);
+        cc.args(["-O2", "-shared", "-fPIC", &format!("-Wl,-soname,{name}"), "-o"]);
         if !cc.arg(&path).arg(source).status()?.success() {
             return Err(format!("could not compile {name}").into());
         }

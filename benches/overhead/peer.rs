@@ -33,22 +33,13 @@ impl<'a> Cudarc<'a> {
         let streams = [context.new_stream()?, context.new_stream()?];
         let kernel = context.load_module("".into())?.load_function("add")?;
         let inputs = [streams[0].alloc_zeros(8)?, streams[0].alloc_zeros(8)?];
-        Ok(Self {
-            library,
-            streams,
-            kernel,
-            inputs,
-        })
+        Ok(Self { library, streams, kernel, inputs })
     }
 
     #[inline(always)]
     fn launch(&self, output: &mut CudaSlice<f32>) -> Result<(), DriverError> {
         let mut launch = self.streams[0].launch_builder(&self.kernel);
-        launch
-            .arg(&self.inputs[0])
-            .arg(&self.inputs[1])
-            .arg(output)
-            .arg(&8u32);
+        launch.arg(&self.inputs[0]).arg(&self.inputs[1]).arg(output).arg(&8u32);
         // SAFETY: the driver runs nothing.
         unsafe { launch.launch(LaunchConfig::for_num_elems(8)) }.map(drop)
     }
@@ -60,17 +51,11 @@ impl<'a> Cudarc<'a> {
         let event = stream.context().new_event(None)?;
         stream.begin_capture(CUstreamCaptureMode::CU_STREAM_CAPTURE_MODE_RELAXED)?;
         let flags = CUgraphInstantiate_flags::CUDA_GRAPH_INSTANTIATE_FLAG_AUTO_FREE_ON_LAUNCH;
-        let graph = stream
-            .end_capture(flags)?
-            .expect("the driver gives a graph");
+        let graph = stream.end_capture(flags)?.expect("the driver gives a graph");
         Ok([
             subject(self.library, move || self.launch(&mut sum)),
-            subject(self.library, move || {
-                stream.memcpy_dtod(&self.inputs[0], &mut copy)
-            }),
-            subject(self.library, move || {
-                event.record(stream).and_then(|()| other.wait(&event))
-            }),
+            subject(self.library, move || stream.memcpy_dtod(&self.inputs[0], &mut copy)),
+            subject(self.library, move || event.record(stream).and_then(|()| other.wait(&event))),
             subject(self.library, move || graph.launch()),
             subject(self.library, move || {
                 // SAFETY: nothing reads the memory.
@@ -84,21 +69,11 @@ impl<'a> Cudarc<'a> {
 fn bare(bench: &Bench) -> [Subject<'_>; 5] {
     let api = bench.runtime.library().api();
     let launch = api.aclrtLaunchKernelWithArgsArray.unwrap();
-    let (copy, replay) = (
-        api.aclrtMemcpyAsync.unwrap(),
-        api.aclmdlRIExecuteAsync.unwrap(),
-    );
-    let (record, wait) = (
-        api.aclrtRecordEvent.unwrap(),
-        api.aclrtStreamWaitEvent.unwrap(),
-    );
+    let (copy, replay) = (api.aclrtMemcpyAsync.unwrap(), api.aclmdlRIExecuteAsync.unwrap());
+    let (record, wait) = (api.aclrtRecordEvent.unwrap(), api.aclrtStreamWaitEvent.unwrap());
     let any: *mut c_void = ptr::dangling_mut();
     let check = |code| {
-        if code == sys::ACL_SUCCESS {
-            Ok(())
-        } else {
-            Err(code)
-        }
+        if code == sys::ACL_SUCCESS { Ok(()) } else { Err(code) }
     };
     let kind = sys::ACL_MEMCPY_DEVICE_TO_DEVICE;
     // SAFETY: these functions of the library look at none of their arguments.
@@ -106,12 +81,8 @@ fn bare(bench: &Bench) -> [Subject<'_>; 5] {
         let launch = move || check(launch(any, 1, any, ptr::null_mut(), [any; 4].as_mut_ptr()));
         [
             subject(&bench.library, launch),
-            subject(&bench.library, move || {
-                check(copy(any, 32, any, 32, kind, any))
-            }),
-            subject(&bench.library, move || {
-                check(record(any, any) | wait(any, any))
-            }),
+            subject(&bench.library, move || check(copy(any, 32, any, 32, kind, any))),
+            subject(&bench.library, move || check(record(any, any) | wait(any, any))),
             subject(&bench.library, move || check(replay(any, any))),
             subject(&bench.library, launch),
         ]
@@ -131,46 +102,32 @@ pub fn compare(bench: &Bench) -> Outcome {
     let cuda = NullLibrary::build("null_cuda.c", "libcuda.so")?;
     let (tracked, untracked) = (Cudarc::new(&cuda, true)?, Cudarc::new(&cuda, false)?);
 
-    let Bench {
-        library, device, ..
-    } = bench;
+    let Bench { library, device, .. } = bench;
     let (stream, other) = (&device.stream()?, &device.stream()?);
-    let [x, y, z] = &bench.buffers(3)?[..] else {
-        unreachable!()
-    };
+    let [x, y, z] = &bench.buffers(3)?[..] else { unreachable!() };
     let event = &device.event(EventFlags::SYNC)?;
     let graph = &device.capture(|capture| bench.launch(capture.stream(), [x, y, z]))?;
     // `black_box` keeps the checks on the arguments inside the loop.
     let ours = [
         subject(library, || bench.launch(stream, black_box([x, y, z]))),
         subject(library, || stream.copy(black_box(x), black_box(z))),
-        subject(library, || {
-            stream.record(event).and_then(|()| other.wait(event))
-        }),
+        subject(library, || stream.record(event).and_then(|()| other.wait(event))),
         subject(library, || stream.replay(graph)),
-        subject(library, || {
-            bench.launch(stream, [x, y, &stream.scratch(black_box(8))?])
-        }),
+        subject(library, || bench.launch(stream, [x, y, &stream.scratch(black_box(8))?])),
     ];
 
     println!(
         "| Operation | aclrt | cudarc, untracked | cudarc, tracked | Bare C | Against untracked |"
     );
     println!("|---|---|---|---|---|---|");
-    let peers = untracked
-        .subjects()?
-        .into_iter()
-        .zip(tracked.subjects()?)
-        .zip(bare(bench));
+    let peers = untracked.subjects()?.into_iter().zip(tracked.subjects()?).zip(bare(bench));
     for (((name, most), ours), ((untracked, tracked), bare)) in
         OPERATIONS.into_iter().zip(ours).zip(peers)
     {
         let costs = interleave([ours, untracked, tracked, bare]);
-        let cell = |Cost {
-                        nanos,
-                        calls,
-                        allocations,
-                    }| format!("{nanos:.1} ns, {calls:.0}, {allocations:.0}");
+        let cell = |Cost { nanos, calls, allocations }| {
+            format!("{nanos:.1} ns, {calls:.0}, {allocations:.0}")
+        };
         let verdict = verdict(costs[0].nanos / costs[1].nanos, most);
         println!("| {name} | {} | {verdict} |", costs.map(cell).join(" | "));
     }

@@ -13,10 +13,7 @@ const FLAT: f64 = 1.5;
 
 fn row(what: &str, [small, large]: [Cost; 2]) {
     let verdict = verdict(large.nanos / small.nanos, FLAT);
-    println!(
-        "| {what} | {:.1} ns | {:.1} ns | {verdict} |",
-        small.nanos, large.nanos
-    );
+    println!("| {what} | {:.1} ns | {:.1} ns | {verdict} |", small.nanos, large.nanos);
 }
 
 pub fn report(bench: &Bench) -> Outcome {
@@ -24,18 +21,12 @@ pub fn report(bench: &Bench) -> Outcome {
     println!("|---|---|---|---|");
     replay(bench)?;
     threads(bench)?;
-    grow(
-        bench,
-        "1,000 or 100,000 live buffers",
-        [(1000, 2), (100_000, 2)],
-    )?;
+    grow(bench, "1,000 or 100,000 live buffers", [(1000, 2), (100_000, 2)])?;
     grow(bench, "2 or 500 streams", [(1000, 2), (1000, 500)])?;
     rotate(bench)?;
     println!();
     churn(bench, "from the pool", |stream| stream.scratch(8))?;
-    churn(bench, "from the runtime", |stream| {
-        stream.device().buffer(8)
-    })
+    churn(bench, "from the runtime", |stream| stream.device().buffer(8))
 }
 
 fn replay(bench: &Bench) -> Outcome {
@@ -43,16 +34,11 @@ fn replay(bench: &Bench) -> Outcome {
     let holding = |count| -> Outcome<Subject<'_>> {
         let buffers = bench.buffers(count)?;
         let graph = bench.device.capture(|capture| {
-            buffers
-                .iter()
-                .try_for_each(|buffer| bench.launch(capture.stream(), [buffer; 3]))
+            buffers.iter().try_for_each(|buffer| bench.launch(capture.stream(), [buffer; 3]))
         })?;
         Ok(subject(&bench.library, move || stream.replay(&graph)))
     };
-    row(
-        "replay, 10 or 10,000 retained buffers",
-        interleave([holding(10)?, holding(10_000)?]),
-    );
+    row("replay, 10 or 10,000 retained buffers", interleave([holding(10)?, holding(10_000)?]));
     Ok(())
 }
 
@@ -76,10 +62,7 @@ fn threads(bench: &Bench) -> Outcome {
             costs.max_by(|a, b| a.nanos.total_cmp(&b.nanos)).unwrap()
         })
     };
-    row(
-        "launch, 1 or 2 threads sharing weights",
-        [launching(1), launching(2)],
-    );
+    row("launch, 1 or 2 threads sharing weights", [launching(1), launching(2)]);
     Ok(())
 }
 
@@ -92,30 +75,19 @@ fn grow(bench: &Bench, what: &str, sizes: [(usize, usize); 2]) -> Outcome {
         for (buffer, stream) in buffers.iter().zip(streams.iter().cycle()) {
             bench.launch(stream, [buffer; 3])?;
         }
-        let (stream, [x, y, z, ..]) = (&streams[0], &buffers[..]) else {
-            unreachable!()
-        };
+        let (stream, [x, y, z, ..]) = (&streams[0], &buffers[..]) else { unreachable!() };
         let costs = interleave([
             subject(&bench.library, || bench.launch(stream, [x, y, z])),
-            subject(&bench.library, || {
-                bench.launch(stream, [x, y, &bench.device.buffer(8)?])
-            }),
-            subject(&bench.library, || {
-                bench.launch(stream, [x, y, z]).and(stream.synchronize())
-            }),
+            subject(&bench.library, || bench.launch(stream, [x, y, &bench.device.buffer(8)?])),
+            subject(&bench.library, || bench.launch(stream, [x, y, z]).and(stream.synchronize())),
         ]);
         drop((streams, buffers));
         bench.device.synchronize()?;
         Ok(costs)
     };
     let (small, large) = (measure(sizes[0])?, measure(sizes[1])?);
-    for (index, name) in [
-        "launch",
-        "unpooled allocate-launch-drop",
-        "launch + synchronize",
-    ]
-    .iter()
-    .enumerate()
+    for (index, name) in
+        ["launch", "unpooled allocate-launch-drop", "launch + synchronize"].iter().enumerate()
     {
         row(&format!("{name}, {what}"), [small[index], large[index]]);
     }
@@ -129,17 +101,11 @@ fn rotate(bench: &Bench) -> Outcome {
         let mut turns = (0..count).cycle();
         Ok(subject(&bench.library, move || {
             let turn = turns.next().unwrap_or(0);
-            bench.launch(
-                &streams[turn],
-                [&buffers[0], &buffers[1], &buffers[2 + turn]],
-            )
+            bench.launch(&streams[turn], [&buffers[0], &buffers[1], &buffers[2 + turn]])
         }))
     };
     let costs = interleave([rotating(2)?, rotating(500)?]);
-    row(
-        "launch on each of 2 or 500 streams in turn, sharing weights",
-        costs,
-    );
+    row("launch on each of 2 or 500 streams in turn, sharing weights", costs);
     Ok(())
 }
 
@@ -158,10 +124,7 @@ fn churn(
         let live = bench.library.allocations().saturating_sub(device);
         peak = (peak.0.max(heap::bytes() - host), peak.1.max(live));
         match round {
-            1000 => print!(
-                " {} host bytes and {} device blocks after 1,000,",
-                peak.0, peak.1
-            ),
+            1000 => print!(" {} host bytes and {} device blocks after 1,000,", peak.0, peak.1),
             1_000_000 => println!(" and {} and {} at the end.", peak.0, peak.1),
             _ => {}
         }

@@ -43,10 +43,11 @@ fn generate() -> Option<String> {
             .generate()
     });
     match generated.ok()? {
-        Ok(bindings) => Some(bindings.to_string().replace(
-            "pub struct Functions",
-            "#[non_exhaustive]\npub struct Functions",
-        )),
+        Ok(bindings) => Some(
+            bindings
+                .to_string()
+                .replace("pub struct Functions", "#[non_exhaustive]\npub struct Functions"),
+        ),
         Err(error) => {
             println!("cargo::warning=using the checked-in bindings, as bindgen failed: {error}");
             None

@@ -26,10 +26,7 @@ impl Kernels {
         let Some(binary) = binary(device)? else {
             return Ok(None);
         };
-        Ok(Some(Self {
-            add: binary.kernel("add")?,
-            scale: binary.kernel("scale")?,
-        }))
+        Ok(Some(Self { add: binary.kernel("add")?, scale: binary.kernel("scale")? }))
     }
 
     /// Queues `z = x + y` over the length of the shortest.

@@ -34,10 +34,7 @@ pub fn main(example: impl FnOnce(&Runtime) -> Outcome) -> ExitCode {
 pub fn supports(device: &Device, feature: Feature, step: &str) -> bool {
     let supported = device.supports(feature);
     if !supported {
-        println!(
-            "skipped {step}: {} on this CANN release lacks {feature:?}",
-            device.product()
-        );
+        println!("skipped {step}: {} on this CANN release lacks {feature:?}", device.product());
     }
     supported
 }

@@ -66,13 +66,7 @@ impl Layer {
         let part = HIDDEN * shard.rank / shard.ranks..HIDDEN * (shard.rank + 1) / shard.ranks;
         let rows = part.start * WIDTH..part.end * WIDTH;
         let columns = weights.down.chunks(HIDDEN).map(|row| &row[part.clone()]);
-        let cache = || {
-            upload(
-                device,
-                &[0.0f32; CONTEXT * WIDTH],
-                &[HEADS, CONTEXT, HEAD_WIDTH],
-            )
-        };
+        let cache = || upload(device, &[0.0f32; CONTEXT * WIDTH], &[HEADS, CONTEXT, HEAD_WIDTH]);
         Ok(Self {
             attention_norm: upload(device, &weights.attention_norm, &[WIDTH])?,
             query: matrix(&weights.query)?,
@@ -119,10 +113,7 @@ impl Decoder {
             let entries = (0..CONTEXT * CONTEXT).map(|at| entry(at / CONTEXT, at % CONTEXT));
             upload(device, &entries.collect::<Vec<_>>(), &[CONTEXT, CONTEXT])
         };
-        let layers = weights
-            .layers
-            .iter()
-            .map(|layer| Layer::new(device, layer, shard));
+        let layers = weights.layers.iter().map(|layer| Layer::new(device, layer, shard));
         Ok(Self {
             tokens: upload(device, &weights.tokens, &[VOCABULARY, WIDTH])?,
             positions: upload(device, &weights.positions, &[CONTEXT, WIDTH])?,
@@ -146,9 +137,7 @@ impl Decoder {
         let math = Math(stream);
         let x = math.row(&self.tokens, &self.token)?;
         math.accumulate(&x, &math.row(&self.positions, &self.position)?)?;
-        let slot = math
-            .row(&self.slots, &self.position)?
-            .reshape(&[CONTEXT, 1])?;
+        let slot = math.row(&self.slots, &self.position)?.reshape(&[CONTEXT, 1])?;
         let mask = math.row(&self.masks, &self.position)?;
         for layer in &self.layers {
             let normed = math.norm(&x, &layer.attention_norm)?;
@@ -176,11 +165,7 @@ impl Decoder {
         sequence.resize(prompt.len() + count, 0);
         let sequence = stream.device().buffer_from(&sequence)?;
         stream.fill(&self.position.buffer()?, 0)?;
-        for cache in self
-            .layers
-            .iter()
-            .flat_map(|layer| [&layer.keys, &layer.values])
-        {
+        for cache in self.layers.iter().flat_map(|layer| [&layer.keys, &layer.values]) {
             stream.fill(&cache.buffer()?, 0.0f32)?;
         }
         let token = self.token.buffer()?;

@@ -39,9 +39,8 @@ fn attention(layer: &Layer, cache: &mut Cache, x: &[f32]) -> Vec<f32> {
     for head in (0..HEADS).map(|head| head * HEAD_WIDTH..(head + 1) * HEAD_WIDTH) {
         let score = |key: &Vec<f32>| dot(&query[head.clone()], &key[head.clone()]);
         let scores = cache.keys.iter().map(score);
-        let shares: Vec<_> = scores
-            .map(|score| (score / (HEAD_WIDTH as f32).sqrt()).exp())
-            .collect();
+        let shares: Vec<_> =
+            scores.map(|score| (score / (HEAD_WIDTH as f32).sqrt()).exp()).collect();
         let total: f32 = shares.iter().sum();
         attended.extend(head.map(|column| {
             let values: Vec<_> = cache.values.iter().map(|value| value[column]).collect();
@@ -53,18 +52,13 @@ fn attention(layer: &Layer, cache: &mut Cache, x: &[f32]) -> Vec<f32> {
 
 fn mlp(layer: &Layer, x: &[f32]) -> Vec<f32> {
     let pairs = linear(&layer.gate, x).into_iter().zip(linear(&layer.up, x));
-    let gated: Vec<_> = pairs
-        .map(|(gate, up)| gate / (1.0 + (-gate).exp()) * up)
-        .collect();
+    let gated: Vec<_> = pairs.map(|(gate, up)| gate / (1.0 + (-gate).exp()) * up).collect();
     linear(&layer.down, &gated)
 }
 
 fn norm(x: &[f32], gains: &[f32]) -> Vec<f32> {
     let size = (dot(x, x) / x.len() as f32 + EPSILON).sqrt();
-    x.iter()
-        .zip(gains)
-        .map(|(x, gain)| x / size * gain)
-        .collect()
+    x.iter().zip(gains).map(|(x, gain)| x / size * gain).collect()
 }
 
 fn linear(matrix: &[f32], x: &[f32]) -> Vec<f32> {

@@ -110,12 +110,7 @@ impl Event {
             signal.abort_helper(device.ledger());
         }
         queued?;
-        Ok(Some(Waiting {
-            device: device.clone(),
-            signal,
-            mark,
-            queue: None,
-        }))
+        Ok(Some(Waiting { device: device.clone(), signal, mark, queue: None }))
     }
 }
 

@@ -47,11 +47,7 @@ impl Stream {
     /// Gives the mark that is passed when the callback starts, unless it went into a graph.
     fn queue_callback(&self, closure: Closure) -> Result<Option<Mark>> {
         let device = self.device();
-        let errors = if self.is_recording() {
-            device.errors()
-        } else {
-            &self.queue().errors
-        };
+        let errors = if self.is_recording() { device.errors() } else { &self.queue().errors };
         let callback = Callback::new(closure, errors.clone());
         // This also collects the entries that earlier callbacks left parked.
         let registration = device.create(|| Ok(Registration::new(&callback)))?;

@@ -34,18 +34,12 @@ pub(super) struct Callback {
 
 impl Callback {
     pub fn new(closure: Closure, errors: Unreported) -> Arc<Self> {
-        Arc::new(Self {
-            closure: Mutex::new(closure),
-            errors,
-            place: OnceLock::new(),
-        })
+        Arc::new(Self { closure: Mutex::new(closure), errors, place: OnceLock::new() })
     }
 
     fn catch_panic(&self, body: impl FnOnce()) {
         if let Err(payload) = catch_unwind(AssertUnwindSafe(body)) {
-            let error = Error::CallbackPanicked {
-                message: message_of(&*payload).to_owned(),
-            };
+            let error = Error::CallbackPanicked { message: message_of(&*payload).to_owned() };
             self.errors.put(error);
             discard_panic(|| drop(payload));
         }
@@ -61,9 +55,7 @@ impl Drop for Callback {
 
 fn message_of(payload: &(dyn Any + Send)) -> &str {
     let formatted = payload.downcast_ref::<String>().map(String::as_str);
-    formatted
-        .or_else(|| payload.downcast_ref::<&str>().copied())
-        .unwrap_or("(no message)")
+    formatted.or_else(|| payload.downcast_ref::<&str>().copied()).unwrap_or("(no message)")
 }
 
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]

@@ -79,10 +79,7 @@ impl Signal {
         if let Some(helper) = self.helper.as_ref().and_then(Weak::upgrade)
             && let Err(error) = ledger.abort(&helper)
         {
-            log!(
-                Warn,
-                "could not abort the stream that awaits an event: {error}"
-            );
+            log!(Warn, "could not abort the stream that awaits an event: {error}");
         }
     }
 
@@ -121,11 +118,7 @@ impl Trigger {
         WAKING.set(true);
         let _lower = Lower;
         // Aborting the helper may have discarded its wait, and so let this run early.
-        self.0.end(if self.0.source_was_aborted() {
-            Outcome::Discarded
-        } else {
-            Outcome::Reached
-        });
+        self.0.end(if self.0.source_was_aborted() { Outcome::Discarded } else { Outcome::Reached });
     }
 }
 

@@ -56,11 +56,7 @@ impl Communicator {
         let taken = turn.take()?;
         // SAFETY: the root info has the C type's size, and it and `raw` outlive the call.
         unsafe {
-            hccl!(
-                library,
-                device.context(),
-                HcclCommInitRootInfo(size, root, own, raw.out())
-            )
+            hccl!(library, device.context(), HcclCommInitRootInfo(size, root, own, raw.out()))
         }?;
         drop(taken);
         Ok(Self::owning(device, &library, raw, rank, ranks))
@@ -180,9 +176,7 @@ pub(super) fn raw_rank(rank: usize, ranks: usize) -> Result<u32> {
     if rank < ranks {
         return raw_count(rank);
     }
-    Err(Error::invalid(format!(
-        "there is no rank {rank}: the group has {ranks}, numbered from 0"
-    )))
+    Err(Error::invalid(format!("there is no rank {rank}: the group has {ranks}, numbered from 0")))
 }
 
 impl fmt::Debug for Communicator {

@@ -48,20 +48,11 @@ impl Hccl {
         let summary = self.describe(result);
         let parts = [summary.as_str(), detail].into_iter();
         let parts: Vec<_> = parts.filter(|part| !part.is_empty()).collect();
-        let failure = Failure {
-            function,
-            code: ErrorCode::new(result as i32),
-            message: parts.join(": "),
-        };
+        let failure =
+            Failure { function, code: ErrorCode::new(result as i32), message: parts.join(": ") };
         match result {
-            sys::HCCL_E_NOT_SUPPORT => Error::Unsupported {
-                function,
-                reason: failure.message,
-            },
-            sys::HCCL_E_OOM => Error::OutOfResources {
-                resource: Exhausted::Memory,
-                failure,
-            },
+            sys::HCCL_E_NOT_SUPPORT => Error::Unsupported { function, reason: failure.message },
+            sys::HCCL_E_OOM => Error::OutOfResources { resource: Exhausted::Memory, failure },
             _ => Error::Runtime(failure),
         }
     }

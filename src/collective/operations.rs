@@ -39,15 +39,8 @@ impl Stream {
         }
         let (count, reduction) = (from.len() as u64, reduction.to_raw());
         // SAFETY: both buffers have `count` elements.
-        let call = unsafe {
-            bind!(HcclAllReduce(
-                address(from),
-                address(to),
-                count,
-                T::RAW,
-                reduction
-            ))
-        };
+        let call =
+            unsafe { bind!(HcclAllReduce(address(from), address(to), count, T::RAW, reduction)) };
         self.operate(communicator, [from, to], call)
     }
 
@@ -82,13 +75,7 @@ impl Stream {
         let reduction = reduction.to_raw();
         // SAFETY: `to` has `count` elements, and `from` as many for each rank.
         let call = unsafe {
-            bind!(HcclReduceScatter(
-                address(from),
-                address(to),
-                count,
-                T::RAW,
-                reduction
-            ))
+            bind!(HcclReduceScatter(address(from), address(to), count, T::RAW, reduction))
         };
         self.operate(communicator, [from, to], call)
     }
@@ -113,14 +100,7 @@ impl Stream {
         let count = (len / ranks) as u64;
         // SAFETY: both buffers have `count` elements for each rank.
         let call = unsafe {
-            bind!(HcclAlltoAll(
-                address(from),
-                count,
-                T::RAW,
-                address(to),
-                count,
-                T::RAW
-            ))
+            bind!(HcclAlltoAll(address(from), count, T::RAW, address(to), count, T::RAW))
         };
         self.operate(communicator, [from, to], call)
     }

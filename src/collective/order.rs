@@ -119,10 +119,7 @@ impl Captured {
         let here = Arc::downgrade(stream.queue());
         let mut known = members.iter_mut();
         let Some(member) = known.find(|member| Arc::ptr_eq(&member.sequence, sequence)) else {
-            members.push(Member {
-                sequence: sequence.clone(),
-                last: here,
-            });
+            members.push(Member { sequence: sequence.clone(), last: here });
             return Ok(());
         };
         if let Some(queue) = member.last.upgrade().filter(|_| !member.last.ptr_eq(&here)) {

@@ -73,8 +73,7 @@ impl Bins {
 
     #[cold]
     fn add_lane(&mut self, bin: usize, lane: usize) {
-        self.lanes
-            .resize_with(self.lanes.len().max(bin + 1), Vec::new);
+        self.lanes.resize_with(self.lanes.len().max(bin + 1), Vec::new);
         self.lanes[bin].resize_with(lane + 1, Lane::new);
     }
 
@@ -126,10 +125,7 @@ impl Cache {
     ) -> Option<Box<Block>> {
         bins.file_newest();
         let own = bins.lane(size, own);
-        if own
-            .back()
-            .is_some_and(|last| obstacle(&last.marks).is_none())
-        {
+        if own.back().is_some_and(|last| obstacle(&last.marks).is_none()) {
             return own.pop_back();
         }
         for lane in 0..bins.lanes[bin_of(size)].len() {
@@ -150,12 +146,7 @@ impl Cache {
     /// The timelines that hold back free blocks of `size`, and whether each holds back a crowd.
     pub fn held_back(&self, size: usize) -> Vec<(usize, bool)> {
         let bins = self.0.lock();
-        let lanes = bins
-            .lanes
-            .get(bin_of(size))
-            .into_iter()
-            .flatten()
-            .enumerate();
+        let lanes = bins.lanes.get(bin_of(size)).into_iter().flatten().enumerate();
         lanes
             .filter(|(_, blocks)| !blocks.is_empty())
             .map(|(lane, blocks)| (lane, is_crowd(blocks.len(), blocks.len() * size)))
@@ -165,13 +156,7 @@ impl Cache {
     /// Enters a new allocation as lent.
     pub fn adopt(&self, address: Handle, size: usize, lane: usize, object: Object) -> Box<Block> {
         self.0.lock().lend(size);
-        Box::new(Block {
-            address,
-            size,
-            lane,
-            marks: Marks::default(),
-            object: Arc::new(object),
-        })
+        Box::new(Block { address, size, lane, marks: Marks::default(), object: Arc::new(object) })
     }
 
     #[inline]
@@ -212,10 +197,7 @@ mod tests {
         let mut previous = (SMALLEST, 0);
         for bytes in SMALLEST..100_000 {
             let size = Block::size_for(bytes);
-            assert!(
-                size >= bytes && size - bytes <= bytes / 8,
-                "{bytes} got {size}"
-            );
+            assert!(size >= bytes && size - bytes <= bytes / 8, "{bytes} got {size}");
             assert_eq!(bin_of(size), previous.1 + usize::from(size != previous.0));
             previous = (size, bin_of(size));
         }

@@ -78,10 +78,7 @@ impl Device {
     /// Takes a reference on the device, which only a shutdown gives back.
     pub(crate) fn open(shared: &Arc<Shared>, index: usize) -> Result<Self> {
         let library = &*shared.library;
-        let _restore = Restore {
-            library,
-            context: current_context(library)?,
-        };
+        let _restore = Restore { library, context: current_context(library)? };
         // SAFETY: the call takes only a number.
         unsafe { call!(library, aclrtSetDevice(index as i32)) }?;
         let mut raw = Handle::NULL;
@@ -95,11 +92,7 @@ impl Device {
         }
         let (name, product) = shared.soc_name();
         Ok(Self(Arc::new(State {
-            context: Context {
-                library: shared.library.clone(),
-                raw,
-                device: index,
-            },
+            context: Context { library: shared.library.clone(), raw, device: index },
             shared: shared.clone(),
             name,
             product,
@@ -138,12 +131,7 @@ impl Device {
     pub fn memory(&self) -> Result<MemoryInfo> {
         let (mut free, mut total) = (0, 0);
         // SAFETY: both outputs outlive the call. Products without HBM answer for their DDR.
-        unsafe {
-            call!(
-                self,
-                aclrtGetMemInfo(sys::ACL_HBM_MEM, &mut free, &mut total)
-            )
-        }?;
+        unsafe { call!(self, aclrtGetMemInfo(sys::ACL_HBM_MEM, &mut free, &mut total)) }?;
         Ok(MemoryInfo { free, total })
     }
 
@@ -162,8 +150,7 @@ impl Device {
     /// gives the first error. Unlike the C call, this works while a capture is open.
     #[doc(alias = "aclrtSynchronizeDevice")]
     pub fn synchronize(&self) -> Result<()> {
-        self.ledger()
-            .synchronize_all(|queue| queue.context.device == self.index())
+        self.ledger().synchronize_all(|queue| queue.context.device == self.index())
     }
 
     /// The primary context. It must not be destroyed, nor the device reset by force.
@@ -179,12 +166,7 @@ impl Device {
     pub(crate) fn attribute(&self, attribute: sys::aclrtDevAttr) -> Result<i64> {
         let mut value = 0;
         // SAFETY: `value` outlives the call.
-        unsafe {
-            call!(
-                self,
-                aclrtGetDeviceInfo(self.index() as u32, attribute, &mut value)
-            )
-        }?;
+        unsafe { call!(self, aclrtGetDeviceInfo(self.index() as u32, attribute, &mut value)) }?;
         Ok(value)
     }
 
@@ -238,20 +220,12 @@ impl Device {
     /// Checks that an object of `owner` can be used here.
     #[inline(always)]
     pub(crate) fn require_same(&self, owner: &Device) -> Result<()> {
-        if self == owner {
-            Ok(())
-        } else {
-            Err(self.wrong_device(owner))
-        }
+        if self == owner { Ok(()) } else { Err(self.wrong_device(owner)) }
     }
 
     /// Checks that `owner` is at least a device of the same runtime.
     pub(crate) fn require_peer(&self, owner: &Device) -> Result<()> {
-        if self.is_peer(owner) {
-            Ok(())
-        } else {
-            Err(self.wrong_device(owner))
-        }
+        if self.is_peer(owner) { Ok(()) } else { Err(self.wrong_device(owner)) }
     }
 
     fn is_peer(&self, other: &Device) -> bool {
@@ -261,10 +235,7 @@ impl Device {
     #[cold]
     fn wrong_device(&self, owner: &Device) -> Error {
         let found = self.is_peer(owner).then(|| owner.index());
-        Error::WrongDevice {
-            expected: self.index(),
-            found,
-        }
+        Error::WrongDevice { expected: self.index(), found }
     }
 
     /// Makes a runtime object. Doing so is when dropped objects are collected, and if the device
@@ -288,10 +259,7 @@ impl Device {
         mut attempt: impl FnMut() -> Result<T>,
     ) -> Result<T> {
         let mut outcome = self.create(&mut attempt);
-        while outcome
-            .as_ref()
-            .is_err_and(|error| error.is_out_of(Exhausted::Memory))
-        {
+        while outcome.as_ref().is_err_and(|error| error.is_out_of(Exhausted::Memory)) {
             let trimmed = heap != Heap::Pinned && self.cache().trim(self.ledger());
             if !trimmed && !self.ledger().wait_for_parked(heap)? {
                 break;
@@ -313,10 +281,7 @@ impl Drop for State {
     fn drop(&mut self) {
         self.cache.trim(&self.shared.ledger);
         if let Err(error) = self.errors.take() {
-            log!(
-                Error,
-                "a device was closed with an error that nobody saw: {error}"
-            );
+            log!(Error, "a device was closed with an error that nobody saw: {error}");
         }
     }
 }
@@ -332,9 +297,6 @@ impl Eq for Device {}
 
 impl fmt::Debug for Device {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        f.debug_struct("Device")
-            .field("index", &self.index())
-            .field("name", &self.name())
-            .finish()
+        f.debug_struct("Device").field("index", &self.index()).field("name", &self.name()).finish()
     }
 }

@@ -42,22 +42,12 @@ impl Resource {
     pub fn pooled(device: &Device, mut block: Box<Block>) -> Arc<Self> {
         let marks = mem::take(&mut block.marks);
         let (usage, backing) = (Usage::new(marks), Backing::Pooled(block));
-        Arc::new(Self {
-            device: device.clone(),
-            usage,
-            host: None,
-            backing,
-        })
+        Arc::new(Self { device: device.clone(), usage, host: None, backing })
     }
 
     fn owning(device: &Device, object: Option<Object>) -> Self {
         let backing = object.map_or(Backing::None, |object| Backing::Owned(Arc::new(object)));
-        Self {
-            device: device.clone(),
-            usage: Usage::default(),
-            host: None,
-            backing,
-        }
+        Self { device: device.clone(), usage: Usage::default(), host: None, backing }
     }
 
     /// Blocks until the work queued so far on this resource has ended.
@@ -136,34 +126,22 @@ impl<'a> Use<'a> {
     #[inline(always)]
     pub fn new(resource: &'a Arc<Resource>) -> Self {
         debug_assert!(resource.host.is_none());
-        Self {
-            resource,
-            access: Access::Device,
-        }
+        Self { resource, access: Access::Device }
     }
 
     /// For device memory that may be on another device of the same runtime.
     pub fn peer(resource: &'a Arc<Resource>) -> Self {
-        Self {
-            access: Access::Peer,
-            ..Self::new(resource)
-        }
+        Self { access: Access::Peer, ..Self::new(resource) }
     }
 
     #[inline(always)]
     pub fn pinned_read(resource: &'a Arc<Resource>) -> Self {
-        Self {
-            resource,
-            access: Access::PinnedRead,
-        }
+        Self { resource, access: Access::PinnedRead }
     }
 
     #[inline(always)]
     pub fn pinned_write(resource: &'a Arc<Resource>) -> Self {
-        Self {
-            resource,
-            access: Access::PinnedWrite,
-        }
+        Self { resource, access: Access::PinnedWrite }
     }
 
     #[inline(always)]

@@ -30,10 +30,7 @@ pub(crate) struct Retained {
 
 impl Retained {
     pub fn new(holder: &Arc<Holder>) -> Self {
-        Self {
-            holder: holder.clone(),
-            resources: HashMap::new(),
-        }
+        Self { holder: holder.clone(), resources: HashMap::new() }
     }
 
     /// Keeps a task's resources for a graph of `device`.
@@ -57,10 +54,8 @@ impl Retained {
 
     fn claim(&mut self, device: &Device, used: Use<'_>) -> Result<Claim> {
         used.check(device)?;
-        let claim = Claim {
-            resource: Arc::as_ptr(used.resource).addr(),
-            write: used.writes_pinned(),
-        };
+        let claim =
+            Claim { resource: Arc::as_ptr(used.resource).addr(), write: used.writes_pinned() };
         match self.resources.entry(claim) {
             Entry::Occupied(entry) => entry.into_mut().1 += 1,
             Entry::Vacant(entry) => {

@@ -21,11 +21,7 @@ pub(crate) struct Shared {
 
 impl Shared {
     pub fn new(library: Library) -> Self {
-        Self {
-            library: Arc::new(library),
-            ledger: Ledger::default(),
-            extensions: Mutex::default(),
-        }
+        Self { library: Arc::new(library), ledger: Ledger::default(), extensions: Mutex::default() }
     }
 
     /// The state that a module keeps per runtime, such as a further library, made on first use.
@@ -47,11 +43,7 @@ impl Shared {
     /// The chip's name, empty if the runtime does not know it, and its product.
     pub fn soc_name(&self) -> (String, Product) {
         // SAFETY: the function takes no arguments and needs no context.
-        let name = self
-            .library
-            .api()
-            .aclrtGetSocName
-            .map_or(ptr::null(), |get| unsafe { get() });
+        let name = self.library.api().aclrtGetSocName.map_or(ptr::null(), |get| unsafe { get() });
         if name.is_null() {
             return (String::new(), Product::Unknown);
         }
@@ -68,10 +60,6 @@ impl Shared {
             let reason = format!("{product} products lack `Feature::{feature:?}`; Atlas A2 has it");
             return Err(Error::Unsupported { function, reason });
         }
-        if feature.is_in(self.library.api()) {
-            Ok(())
-        } else {
-            Err(Error::missing(function))
-        }
+        if feature.is_in(self.library.api()) { Ok(()) } else { Err(Error::missing(function)) }
     }
 }

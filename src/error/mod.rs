@@ -189,10 +189,7 @@ pub enum Error {
 }
 
 fn owner(device: &Option<usize>) -> String {
-    device.map_or_else(
-        || "another runtime".into(),
-        |index| format!("device {index}"),
-    )
+    device.map_or_else(|| "another runtime".into(), |index| format!("device {index}"))
 }
 
 impl Error {
@@ -228,11 +225,7 @@ impl Error {
 
     /// Sorts a C function's answer into the kinds that users match on.
     pub(crate) fn from_code(function: &'static str, code: ErrorCode, message: String) -> Self {
-        let failure = Failure {
-            function,
-            code,
-            message,
-        };
+        let failure = Failure { function, code, message };
         let resource = match code.get() {
             sys::ACL_ERROR_RT_MEMORY_ALLOCATION
             | sys::ACL_ERROR_RT_DEVICE_OOM

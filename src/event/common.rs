@@ -46,22 +46,14 @@ impl Core {
         let mut raw = Handle::NULL;
         device.create(|| create(raw.out()))?;
         let object = Object::event(device.context(), raw);
-        Ok(Self {
-            resource: Resource::new(device, Some(object)),
-            raw,
-            flags,
-        })
+        Ok(Self { resource: Resource::new(device, Some(object)), raw, flags })
     }
 
     pub fn adopt(device: &Device, flags: EventFlags, raw: sys::aclrtEvent) -> Result<Self> {
         if raw.is_null() {
             return Err(Error::invalid("a null event cannot be adopted"));
         }
-        Ok(Self {
-            resource: Resource::new(device, None),
-            raw: Handle::new(raw),
-            flags,
-        })
+        Ok(Self { resource: Resource::new(device, None), raw: Handle::new(raw), flags })
     }
 
     #[inline(always)]
@@ -77,11 +69,7 @@ impl Core {
     /// Refuses `action` unless the event has one of `flags`, of which the message names the first.
     #[inline(always)]
     pub fn require(&self, flags: EventFlags, action: &str) -> Result<()> {
-        if self.flags.intersects(flags) {
-            Ok(())
-        } else {
-            Err(self.lacks(flags, action))
-        }
+        if self.flags.intersects(flags) { Ok(()) } else { Err(self.lacks(flags, action)) }
     }
 
     #[cold]
@@ -97,11 +85,7 @@ impl Core {
     #[inline(always)]
     pub fn require_waitable_on(&self, stream: &Stream) -> Result<()> {
         self.require(EventFlags::WAITABLE, "waiting")?;
-        if stream.device() == self.device() {
-            Ok(())
-        } else {
-            self.require_peer_wait(stream)
-        }
+        if stream.device() == self.device() { Ok(()) } else { self.require_peer_wait(stream) }
     }
 
     #[cold]
@@ -132,10 +116,9 @@ impl Core {
         unsafe {
             match seconds {
                 None => call!(caller, aclrtStreamWaitEvent(stream, event)),
-                Some(seconds) => call!(
-                    caller,
-                    aclrtStreamWaitEventWithTimeout(stream, event, seconds)
-                ),
+                Some(seconds) => {
+                    call!(caller, aclrtStreamWaitEventWithTimeout(stream, event, seconds))
+                }
             }
         }
     }
@@ -143,12 +126,7 @@ impl Core {
     pub fn query(&self) -> Result<bool> {
         let mut status = sys::ACL_EVENT_RECORDED_STATUS_NOT_READY;
         // SAFETY: the event is live, and `status` outlives the call.
-        unsafe {
-            call!(
-                self.device(),
-                aclrtQueryEventStatus(self.raw.get(), &mut status)
-            )
-        }?;
+        unsafe { call!(self.device(), aclrtQueryEventStatus(self.raw.get(), &mut status)) }?;
         Ok(status == sys::ACL_EVENT_RECORDED_STATUS_COMPLETE)
     }
 
@@ -209,10 +187,7 @@ pub(super) fn elapsed(start: &dyn Family, end: &dyn Family) -> Result<Duration> 
     // SAFETY: both handles are live, and `millis` outlives the call.
     unsafe { call!(device, aclrtEventElapsedTime(&mut millis, start, end)) }?;
     Duration::try_from_secs_f64(f64::from(millis) / 1e3).map_err(|_| {
-        Error::invalid(format!(
-            "the start event came {} ms after this one: swap them",
-            -millis
-        ))
+        Error::invalid(format!("the start event came {} ms after this one: swap them", -millis))
     })
 }
 
@@ -220,12 +195,7 @@ pub(super) fn timestamp(event: &dyn Family) -> Result<Duration> {
     await_time(event)?;
     let (core, mut micros) = (event.core(), 0);
     // SAFETY: the event is live, and `micros` outlives the call.
-    unsafe {
-        call!(
-            core.device(),
-            aclrtEventGetTimestamp(core.raw.get(), &mut micros)
-        )
-    }?;
+    unsafe { call!(core.device(), aclrtEventGetTimestamp(core.raw.get(), &mut micros)) }?;
     Ok(Duration::from_micros(micros))
 }
 

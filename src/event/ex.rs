@@ -94,16 +94,8 @@ impl Device {
 
 impl Event {
     pub(super) fn new(core: Core, exclusive: bool) -> Self {
-        let history = Lock::new(if exclusive {
-            History::default()
-        } else {
-            History::foreign()
-        });
-        Self(Arc::new(Inner {
-            core,
-            exclusive,
-            history,
-        }))
+        let history = Lock::new(if exclusive { History::default() } else { History::foreign() });
+        Self(Arc::new(Inner { core, exclusive, history }))
     }
 
     /// Whether the latest record has completed. `true` if there is none.
@@ -146,9 +138,7 @@ impl Event {
     /// that holds none gives an error.
     #[doc(alias = "aclrtGetEventId")]
     pub fn id(&self) -> Result<u32> {
-        self.0
-            .core
-            .require(EventFlags::all().difference(EventFlags::IPC), "an id")?;
+        self.0.core.require(EventFlags::all().difference(EventFlags::IPC), "an id")?;
         if matches!(self.history()?.latest, Record::Never) {
             return Err(Error::invalid("an `Event` has no id until it is recorded"));
         }
@@ -179,8 +169,7 @@ impl Event {
     }
 
     fn wait_on_host(&self, timeout: Option<Duration>) -> Result<()> {
-        self.observe(|mark| self.0.core.synchronize(mark, timeout).map(|()| true))
-            .map(drop)
+        self.observe(|mark| self.0.core.synchronize(mark, timeout).map(|()| true)).map(drop)
     }
 
     /// Runs `completed` without the lock, and confirms the record's mark if it says yes.
@@ -221,9 +210,7 @@ impl Event {
         if !ended {
             // An expiry would pass for completion.
             helper.enqueue(Work::Other, [], |_| {
-                self.0
-                    .core
-                    .submit_wait(helper.device(), helper, NEVER_EXPIRES)
+                self.0.core.submit_wait(helper.device(), helper, NEVER_EXPIRES)
             })?;
         }
         Ok(mark)
@@ -234,9 +221,7 @@ impl Event {
     pub(crate) fn hold(&self, stream: &Stream) -> Result<()> {
         stream.enqueue(Work::Other, [], |epoch| {
             epoch.note_unstoppable();
-            self.0
-                .core
-                .submit_wait(stream.device(), stream, NEVER_EXPIRES)
+            self.0.core.submit_wait(stream.device(), stream, NEVER_EXPIRES)
         })
     }
 
@@ -282,9 +267,7 @@ impl Event {
             return Ok(None);
         };
         // Without `SYNC`, a captured record succeeds and records nothing.
-        self.0
-            .core
-            .require(EventFlags::SYNC, "a record or wait inside a capture")?;
+        self.0.core.require(EventFlags::SYNC, "a record or wait inside a capture")?;
         Ok(Some(&recorder.holder))
     }
 
@@ -293,9 +276,7 @@ impl Event {
         stream.device().require_same(self.device())?;
         stream.device().require(Feature::ExternalEvents)?;
         let Some(recorder) = stream.recorder() else {
-            return Err(Error::invalid(
-                "an external record or wait works only inside a capture",
-            ));
+            return Err(Error::invalid("an external record or wait works only inside a capture"));
         };
         if self.flags() != EventFlags::SYNC || !self.0.exclusive {
             return Err(Error::invalid(
@@ -373,12 +354,7 @@ impl Stream {
             history.note_external(capture);
             let (event, flag) = (event.as_raw(), sys::ACL_EVENT_RECORD_EXTERNAL);
             // SAFETY: both handles are live, and the graph, which points to the event, keeps it.
-            unsafe {
-                call!(
-                    self.device(),
-                    aclrtRecordEventWithFlag(event, self.as_raw(), flag)
-                )
-            }
+            unsafe { call!(self.device(), aclrtRecordEventWithFlag(event, self.as_raw(), flag)) }
         })
     }
 
@@ -400,10 +376,7 @@ impl Stream {
             let (event, flag) = (event.as_raw(), sys::ACL_EVENT_WAIT_EXTERNAL);
             // SAFETY: both handles are live, and the graph, which points to the event, keeps it.
             unsafe {
-                call!(
-                    self.device(),
-                    aclrtStreamWaitEventWithFlag(self.as_raw(), event, 0, flag)
-                )
+                call!(self.device(), aclrtStreamWaitEventWithFlag(self.as_raw(), event, 0, flag))
             }
         })
     }

@@ -29,9 +29,7 @@ bitflags::bitflags! {
 }
 
 impl EventFlags {
-    const COMBINABLE: Self = Self::SYNC
-        .union(Self::CAPTURE_STREAM_PROGRESS)
-        .union(Self::TIME_LINE);
+    const COMBINABLE: Self = Self::SYNC.union(Self::CAPTURE_STREAM_PROGRESS).union(Self::TIME_LINE);
 
     /// The flags with which a stream can wait for an event, or reset it.
     pub(super) const WAITABLE: Self = Self::SYNC.union(Self::EXTERNAL).union(Self::IPC);

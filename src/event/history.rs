@@ -43,9 +43,7 @@ fn is(known: &Weak<Holder>, capture: Capture<'_>) -> bool {
 }
 
 fn is_open(capture: &Weak<Holder>) -> bool {
-    capture
-        .upgrade()
-        .is_some_and(|capture| capture.is_capturing())
+    capture.upgrade().is_some_and(|capture| capture.is_capturing())
 }
 
 #[cold]
@@ -58,10 +56,7 @@ const FAILED: &str = "the event's latest record failed: record it again";
 impl History {
     /// The history of an event that other code may have recorded.
     pub fn foreign() -> Self {
-        Self {
-            latest: Record::Queued(None),
-            ..Self::default()
-        }
+        Self { latest: Record::Queued(None), ..Self::default() }
     }
 
     pub fn is_external(&self) -> bool {
@@ -140,11 +135,7 @@ impl History {
                 "an event must not be recorded before its first external use: use a new one",
             );
         }
-        if self
-            .external_in
-            .iter()
-            .any(|known| is(known, Some(capture)))
-        {
+        if self.external_in.iter().any(|known| is(known, Some(capture))) {
             return refuse("a graph can have only one external record or wait per event");
         }
         Ok(())

@@ -56,9 +56,7 @@ impl IpcEventHandle {
     pub unsafe fn from_bytes(bytes: &[u8]) -> Result<Self> {
         bytes.try_into().map(Self).map_err(|_| {
             let (expected, given) = (Self::LEN, bytes.len());
-            Error::invalid(format!(
-                "an event's handle has {expected} bytes, got {given}"
-            ))
+            Error::invalid(format!("an event's handle has {expected} bytes, got {given}"))
         })
     }
 }
@@ -68,16 +66,9 @@ impl Event {
     #[doc(alias = "aclrtIpcGetEventHandle")]
     pub fn export(&self) -> Result<IpcEventHandle> {
         self.core().require(EventFlags::IPC, "exporting")?;
-        let mut handle = sys::aclrtIpcEventHandle {
-            reserved: [0; IpcEventHandle::LEN],
-        };
+        let mut handle = sys::aclrtIpcEventHandle { reserved: [0; IpcEventHandle::LEN] };
         // SAFETY: the event is live, and `handle` outlives the call.
-        unsafe {
-            call!(
-                self.device(),
-                aclrtIpcGetEventHandle(self.as_raw(), &mut handle)
-            )
-        }?;
+        unsafe { call!(self.device(), aclrtIpcGetEventHandle(self.as_raw(), &mut handle)) }?;
         Ok(IpcEventHandle(bytemuck::cast(handle.reserved)))
     }
 }
@@ -91,10 +82,7 @@ impl Device {
         let reserved: [c_char; IpcEventHandle::LEN] = bytemuck::cast(handle.0);
         // SAFETY: the handle came from an export, and `create` passes a pointer that outlives the call.
         let core = Core::create(self, EventFlags::IPC, |out| unsafe {
-            call!(
-                self,
-                aclrtIpcOpenEventHandle(sys::aclrtIpcEventHandle { reserved }, out)
-            )
+            call!(self, aclrtIpcOpenEventHandle(sys::aclrtIpcEventHandle { reserved }, out))
         })?;
         Ok(Event::new(core, false))
     }

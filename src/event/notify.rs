@@ -47,10 +47,7 @@ impl Device {
             // SAFETY: the ledger drops this once no handle and no work uses the notify.
             unsafe { call!(context, aclrtDestroyNotify(raw.get())) }
         });
-        Ok(Notify {
-            resource: Resource::new(self, Some(object)),
-            raw,
-        })
+        Ok(Notify { resource: Resource::new(self, Some(object)), raw })
     }
 }
 
@@ -81,10 +78,7 @@ impl Stream {
     pub fn record_notify(&self, notify: &Notify) -> Result<()> {
         // SAFETY: both handles are live, and the notify is kept until the record has run.
         self.enqueue(Work::Other, [Use::new(&notify.resource)], |_| unsafe {
-            call!(
-                self.device(),
-                aclrtRecordNotify(notify.as_raw(), self.as_raw())
-            )
+            call!(self.device(), aclrtRecordNotify(notify.as_raw(), self.as_raw()))
         })
     }
 
@@ -107,10 +101,7 @@ impl Stream {
     fn consume(&self, notify: &Notify, seconds: u32) -> Result<()> {
         // SAFETY: both handles are live, and the notify is kept until the wait has ended.
         self.enqueue(Work::Other, [Use::new(&notify.resource)], |_| unsafe {
-            call!(
-                self.device(),
-                aclrtWaitAndResetNotify(notify.as_raw(), self.as_raw(), seconds)
-            )
+            call!(self.device(), aclrtWaitAndResetNotify(notify.as_raw(), self.as_raw(), seconds))
         })
     }
 }

@@ -51,18 +51,12 @@ pub struct EventOperation {
 impl EventOperation {
     /// An operation that records `event`, and keeps it alive.
     pub fn record(event: &ResettableEvent) -> Self {
-        Self {
-            kind: EventOperationKind::Record,
-            event: Some(event.clone()),
-        }
+        Self { kind: EventOperationKind::Record, event: Some(event.clone()) }
     }
 
     /// An operation that waits for `event` and then resets it, and keeps it alive.
     pub fn wait(event: &ResettableEvent) -> Self {
-        Self {
-            kind: EventOperationKind::Wait,
-            event: Some(event.clone()),
-        }
+        Self { kind: EventOperationKind::Wait, event: Some(event.clone()) }
     }
 
     /// What the operation does.

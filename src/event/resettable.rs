@@ -55,10 +55,7 @@ impl Device {
         let core = Core::create(self, flags, |out| unsafe {
             call!(self, aclrtCreateEventWithFlag(out, flags.bits()))
         })?;
-        Ok(ResettableEvent(Arc::new(Inner {
-            core,
-            recorded: AtomicBool::new(false),
-        })))
+        Ok(ResettableEvent(Arc::new(Inner { core, recorded: AtomicBool::new(false) })))
     }
 
     /// Uses an event that other code made, without taking ownership.
@@ -75,10 +72,7 @@ impl Device {
     ) -> Result<ResettableEvent> {
         flags.validate("ResettableEvent", ALONE)?;
         let core = Core::adopt(self, flags, raw)?;
-        Ok(ResettableEvent(Arc::new(Inner {
-            core,
-            recorded: AtomicBool::new(true),
-        })))
+        Ok(ResettableEvent(Arc::new(Inner { core, recorded: AtomicBool::new(true) })))
     }
 }
 
@@ -92,16 +86,10 @@ impl ResettableEvent {
     /// Whether every wait that was queued for the event has passed. Needs [`EventFlags::SYNC`].
     #[doc(alias = "aclrtQueryEventWaitStatus")]
     pub fn query_waits(&self) -> Result<bool> {
-        self.observable()?
-            .require(EventFlags::SYNC, "the wait status")?;
+        self.observable()?.require(EventFlags::SYNC, "the wait status")?;
         let mut status = sys::ACL_EVENT_WAIT_STATUS_NOT_READY;
         // SAFETY: the event is live, and `status` outlives the call.
-        unsafe {
-            call!(
-                self.device(),
-                aclrtQueryEventWaitStatus(self.as_raw(), &mut status)
-            )
-        }?;
+        unsafe { call!(self.device(), aclrtQueryEventWaitStatus(self.as_raw(), &mut status)) }?;
         Ok(status == sys::ACL_EVENT_WAIT_STATUS_COMPLETE)
     }
 
@@ -185,10 +173,7 @@ impl ResettableEvent {
             ));
         }
         if stream.is_recording() {
-            self.0.core.require(
-                EventFlags::EXTERNAL,
-                "using a `ResettableEvent` in a capture",
-            )?;
+            self.0.core.require(EventFlags::EXTERNAL, "using a `ResettableEvent` in a capture")?;
         }
         stream.enqueue(Work::Other, [self.0.core.used()], |_| submit())
     }
@@ -203,18 +188,14 @@ impl Family for ResettableEvent {
 
     fn record_on(&self, stream: &Stream) -> Result<()> {
         stream.device().require_same(self.device())?;
-        self.enqueue(stream, || {
-            self.0.core.submit_record(stream.device(), stream)
-        })?;
+        self.enqueue(stream, || self.0.core.submit_record(stream.device(), stream))?;
         self.0.recorded.store(true, Relaxed);
         Ok(())
     }
 
     fn wait_on(&self, stream: &Stream, seconds: Option<i32>) -> Result<()> {
         self.0.core.require_waitable_on(stream)?;
-        self.enqueue(stream, || {
-            self.0.core.submit_wait(stream.device(), stream, seconds)
-        })
+        self.enqueue(stream, || self.0.core.submit_wait(stream.device(), stream, seconds))
     }
 
     fn await_record(&self) -> Result<()> {
@@ -234,10 +215,7 @@ impl Stream {
         event.0.core.require(EventFlags::WAITABLE, "resetting")?;
         // SAFETY: both handles are live, and the event is kept until the reset has run.
         event.enqueue(self, || unsafe {
-            call!(
-                self.device(),
-                aclrtResetEvent(event.as_raw(), self.as_raw())
-            )
+            call!(self.device(), aclrtResetEvent(event.as_raw(), self.as_raw()))
         })
     }
 }

@@ -81,10 +81,7 @@ impl Stream {
         let address = word.word_address()?;
         // SAFETY: the address is that of an aligned word, which is kept until the write has run.
         self.enqueue(Work::Value(address.addr()), [word.used()], |_| unsafe {
-            call!(
-                self.device(),
-                aclrtValueWrite(address, value, 0, self.as_raw())
-            )
+            call!(self.device(), aclrtValueWrite(address, value, 0, self.as_raw()))
         })
     }
 
@@ -116,10 +113,7 @@ impl Stream {
         let address = word.word_address()?;
         // SAFETY: the address is that of an aligned word, which is kept until the wait has ended.
         self.enqueue(Work::Value(address.addr()), [word.used()], |_| unsafe {
-            call!(
-                self.device(),
-                aclrtValueWait(address, value, comparison.to_raw(), self.as_raw())
-            )
+            call!(self.device(), aclrtValueWait(address, value, comparison.to_raw(), self.as_raw()))
         })
     }
 }

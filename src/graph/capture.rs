@@ -115,10 +115,7 @@ impl Capture {
             spoiled: Mutex::default(),
         };
         // Relaxed, so that blocking copies go on working here and on other threads.
-        let (stream, mode) = (
-            capture.origin.as_raw(),
-            sys::ACL_MODEL_RI_CAPTURE_MODE_RELAXED,
-        );
+        let (stream, mode) = (capture.origin.as_raw(), sys::ACL_MODEL_RI_CAPTURE_MODE_RELAXED);
         // SAFETY: the stream is live.
         device.create(|| unsafe { call!(device, aclmdlRICaptureBegin(stream, mode)) })?;
         Ok(capture)
@@ -145,22 +142,14 @@ impl Capture {
             hook: self.recorder.hook.get().cloned(),
             poison: None,
         };
-        Ok(Graph {
-            device,
-            raw,
-            holder,
-            state: state.into(),
-        })
+        Ok(Graph { device, raw, holder, state: state.into() })
     }
 
     fn end(&self) -> Result<Handle> {
         let mut raw = Handle::NULL;
         // SAFETY: the stream is live, and `raw` outlives the call.
         unsafe {
-            call!(
-                self.origin.device(),
-                aclmdlRICaptureEnd(self.origin.as_raw(), raw.out())
-            )
+            call!(self.origin.device(), aclmdlRICaptureEnd(self.origin.as_raw(), raw.out()))
         }?;
         Ok(raw)
     }
@@ -170,23 +159,14 @@ impl Capture {
         let (device, stream) = (self.origin.device(), self.origin.as_raw());
         let (mut status, mut graph) = (sys::ACL_MODEL_RI_CAPTURE_STATUS_ACTIVE, Handle::NULL);
         // SAFETY: the stream is live, and both outputs outlive the call.
-        _ = unsafe {
-            call!(
-                device,
-                aclmdlRICaptureGetInfo(stream, &mut status, graph.out())
-            )
-        };
+        _ = unsafe { call!(device, aclmdlRICaptureGetInfo(stream, &mut status, graph.out())) };
         status != sys::ACL_MODEL_RI_CAPTURE_STATUS_NONE
     }
 
     /// Ends the capture and destroys its graph. An error means that it is still open.
     fn discard(&self) -> Result<()> {
         match self.end() {
-            Ok(raw) => drop(graph_object(
-                self.origin.device().context(),
-                raw,
-                Vec::new(),
-            )),
+            Ok(raw) => drop(graph_object(self.origin.device().context(), raw, Vec::new())),
             Err(error) if self.is_open() => return Err(error),
             // Ending with loose forks fails, and the runtime then destroys the graph itself.
             Err(error) => log!(Debug, "discarded an unfinished capture: {error}"),
@@ -204,10 +184,7 @@ impl Drop for Capture {
             && let Err(error) = self.discard().or_else(|_| self.discard())
         {
             let device = self.origin.device().index();
-            log!(
-                Warn,
-                "leaked a graph of device {device}, whose capture is still open: {error}"
-            );
+            log!(Warn, "leaked a graph of device {device}, whose capture is still open: {error}");
         }
         holder.end_capture();
     }
@@ -216,9 +193,6 @@ impl Drop for Capture {
 impl fmt::Debug for Capture {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         let forks = self.forks.count();
-        f.debug_struct("Capture")
-            .field("stream", &self.origin)
-            .field("forks", &forks)
-            .finish()
+        f.debug_struct("Capture").field("stream", &self.origin).field("forks", &forks).finish()
     }
 }

@@ -52,10 +52,7 @@ impl Display for Drawing {
 
 fn lane(f: &mut Formatter<'_>, index: usize, tasks: &[Task]) -> fmt::Result {
     writeln!(f, "  subgraph cluster_{index} {{")?;
-    writeln!(
-        f,
-        "    graph [label=\"stream {index}\", labeljust=r, style=filled, color=gray94];"
-    )?;
+    writeln!(f, "    graph [label=\"stream {index}\", labeljust=r, style=filled, color=gray94];")?;
     for task in tasks {
         let (label, colour) = appearance(task);
         writeln!(
@@ -112,9 +109,7 @@ fn appearance(task: &Task) -> (String, &'static str) {
     };
     let (what, colour) = match &task.params {
         Ok(TaskParams::Kernel(kernel)) => {
-            let group = task
-                .group()
-                .map(|group| format!(", group {}", group.index()));
+            let group = task.group().map(|group| format!(", group {}", group.index()));
             let (name, blocks, group) = (&kernel.name, kernel.blocks, group.unwrap_or_default());
             (format!("{name}\nblocks: {blocks}{group}"), "gold")
         }
@@ -123,16 +118,12 @@ fn appearance(task: &Task) -> (String, &'static str) {
         }
         Ok(TaskParams::EventWait(wait)) => event("wait", wait.wait_flag == WaitFlag::External),
         Ok(TaskParams::EventReset(_)) => ("reset".into(), "white"),
-        Ok(TaskParams::ValueWrite(write)) => (
-            format!("write {}\nto {:#x}", write.value, write.address),
-            "palegreen",
-        ),
+        Ok(TaskParams::ValueWrite(write)) => {
+            (format!("write {}\nto {:#x}", write.value, write.address), "palegreen")
+        }
         Ok(TaskParams::ValueWait(wait)) => {
             let (comparison, value, address) = (wait.comparison, wait.value, wait.address);
-            (
-                format!("wait for {comparison:?} {value}\nat {address:#x}"),
-                "palegreen",
-            )
+            (format!("wait for {comparison:?} {value}\nat {address:#x}"), "palegreen")
         }
         Ok(TaskParams::Opaque) => ("opaque".into(), "white"),
         Ok(TaskParams::Unknown(_)) | Err(_) => ("unknown".into(), "white"),

@@ -48,20 +48,9 @@ struct Change {
 }
 
 enum Action {
-    Launch {
-        function: Handle,
-        config: LaunchConfig,
-        args: Vec<u8>,
-    },
-    Write {
-        word: Handle,
-        value: u64,
-    },
-    Wait {
-        word: Handle,
-        comparison: Comparison,
-        value: u64,
-    },
+    Launch { function: Handle, config: LaunchConfig, args: Vec<u8> },
+    Write { word: Handle, value: u64 },
+    Wait { word: Handle, comparison: Comparison, value: u64 },
     Disable,
 }
 
@@ -79,11 +68,7 @@ impl Graph {
     /// Starts a set of changes to the [`tasks`](Self::tasks). Applying them waits for the graph's
     /// replays, so changes on every step belong in a [task group](super::Capture::task_group).
     pub fn edit(&self) -> Edit<'_> {
-        Edit {
-            graph: self,
-            changes: BTreeMap::new(),
-            retained: Retained::new(&self.holder),
-        }
+        Edit { graph: self, changes: BTreeMap::new(), retained: Retained::new(&self.holder) }
     }
 
     /// Waits for the replays and the updates of task groups: the runtime edits only an idle graph.
@@ -92,10 +77,7 @@ impl Graph {
         let _entered = Entered::new(self);
         let ledger = self.device.ledger();
         ledger.wait_for(&self.holder.replays.pending(ledger).collect::<Vec<_>>())?;
-        state
-            .groups
-            .iter()
-            .try_for_each(|groups| groups.stream.synchronize())
+        state.groups.iter().try_for_each(|groups| groups.stream.synchronize())
     }
 
     /// Matches the tasks with the work that was captured: the nth launch of a function is the nth
@@ -131,9 +113,7 @@ impl Edit<'_> {
         config: impl Into<LaunchConfig>,
         args: impl KernelArgs<Kinds>,
     ) -> Result<()> {
-        self.check(task, "a kernel", |params| {
-            matches!(params, TaskParams::Kernel(_))
-        })?;
+        self.check(task, "a kernel", |params| matches!(params, TaskParams::Kernel(_)))?;
         let config = config.into();
         config.with_raw(|_, _| Ok(()))?;
         let action = Action::Launch {
@@ -147,13 +127,8 @@ impl Edit<'_> {
     /// Gives a value write another word and value, as in
     /// [`Stream::write_value`](crate::Stream::write_value).
     pub fn write_value(&mut self, task: &Task, word: &DeviceBuffer<u64>, value: u64) -> Result<()> {
-        self.check(task, "a value write", |params| {
-            matches!(params, TaskParams::ValueWrite(_))
-        })?;
-        let action = Action::Write {
-            word: Handle::new(word.word_address()?),
-            value,
-        };
+        self.check(task, "a value write", |params| matches!(params, TaskParams::ValueWrite(_)))?;
+        let action = Action::Write { word: Handle::new(word.word_address()?), value };
         self.add(task, action, [word.used()])
     }
 
@@ -166,15 +141,9 @@ impl Edit<'_> {
         comparison: Comparison,
         value: u64,
     ) -> Result<()> {
-        self.check(task, "a value wait", |params| {
-            matches!(params, TaskParams::ValueWait(_))
-        })?;
+        self.check(task, "a value wait", |params| matches!(params, TaskParams::ValueWait(_)))?;
         comparison.require_satisfiable(value)?;
-        let action = Action::Wait {
-            word: Handle::new(word.word_address()?),
-            comparison,
-            value,
-        };
+        let action = Action::Wait { word: Handle::new(word.word_address()?), comparison, value };
         self.add(task, action, [word.used()])
     }
 
@@ -186,9 +155,7 @@ impl Edit<'_> {
     /// kept alive.
     #[doc(alias = "aclmdlRITaskDisable")]
     pub unsafe fn disable_kernel(&mut self, task: &Task) -> Result<()> {
-        self.check(task, "a kernel", |params| {
-            matches!(params, TaskParams::Kernel(_))
-        })?;
+        self.check(task, "a kernel", |params| matches!(params, TaskParams::Kernel(_)))?;
         self.add(task, Action::Disable, [])
     }
 
@@ -196,9 +163,7 @@ impl Edit<'_> {
     /// then end before its work.
     #[doc(alias = "aclmdlRITaskDisable")]
     pub fn disable_value_write(&mut self, task: &Task) -> Result<()> {
-        self.check(task, "a value write", |params| {
-            matches!(params, TaskParams::ValueWrite(_))
-        })?;
+        self.check(task, "a value write", |params| matches!(params, TaskParams::ValueWrite(_)))?;
         self.add(task, Action::Disable, [])
     }
 
@@ -208,9 +173,7 @@ impl Edit<'_> {
         }
         let (sequence, params) = (task.sequence(), task.params()?);
         if !is_kind(&params) {
-            return Err(Error::invalid(format!(
-                "task {sequence} is not {kind}, but {params:?}"
-            )));
+            return Err(Error::invalid(format!("task {sequence} is not {kind}, but {params:?}")));
         }
         if task.group().is_some() {
             return Err(Error::invalid(format!(
@@ -239,11 +202,7 @@ impl Edit<'_> {
     /// the runtime fails a change, the graph is [poisoned](Error::Poisoned).
     #[doc(alias("aclmdlRITaskSetParams", "aclmdlRIUpdate"))]
     pub fn apply(self) -> Result<()> {
-        let Self {
-            graph,
-            mut changes,
-            retained,
-        } = self;
+        let Self { graph, mut changes, retained } = self;
         let state = &mut *graph.lock()?;
         state.require_sound(&graph.holder)?;
         if changes.is_empty() {
@@ -252,9 +211,7 @@ impl Edit<'_> {
         if state.edits.shares.is_none() {
             state.edits.shares = Some(graph.find_shares(state)?);
         }
-        changes
-            .values()
-            .try_for_each(|change| state.edits.admit(&change.task))?;
+        changes.values().try_for_each(|change| state.edits.admit(&change.task))?;
         graph.wait_until_idle(state)?;
         state.require_sound(&graph.holder)?;
 
@@ -290,10 +247,7 @@ impl Edits {
             )));
         }
         // A library's value task may be all that orders its work, and changing one is safe code.
-        let is_ours = self
-            .shares
-            .as_ref()
-            .is_some_and(|shares| shares.contains_key(&sequence));
+        let is_ours = self.shares.as_ref().is_some_and(|shares| shares.contains_key(&sequence));
         if !is_ours && !matches!(task.params, Ok(TaskParams::Kernel(_))) {
             return Err(Error::invalid(format!(
                 "task {sequence} is on a word that other code's tasks use, so it cannot be edited"
@@ -311,21 +265,14 @@ impl Change {
     unsafe fn submit(&mut self, device: &Device) -> Result<()> {
         let task = self.task.as_raw();
         let set = |type_, fill: &dyn Fn(&mut sys::aclmdlRITaskParams)| {
-            let mut raw = sys::aclmdlRITaskParams {
-                type_,
-                ..Default::default()
-            };
+            let mut raw = sys::aclmdlRITaskParams { type_, ..Default::default() };
             fill(&mut raw);
             // SAFETY: the caller vouches for the task. The parameters are of its type, and the
             // runtime copies them, with a kernel's arguments and attributes, during the call.
             unsafe { call!(device, aclmdlRITaskSetParams(task, &mut raw)) }
         };
         match self.action {
-            Action::Launch {
-                function,
-                config,
-                ref mut args,
-            } => {
+            Action::Launch { function, config, ref mut args } => {
                 let (bytes, size) = (args.as_mut_ptr(), args.len());
                 config.with_raw(|blocks, config| {
                     set(sys::ACL_MODEL_RI_TASK_KERNEL, &|raw| {
@@ -344,16 +291,14 @@ impl Change {
                 union.valueWriteTaskParams.devAddr = word.get();
                 union.valueWriteTaskParams.value = value;
             }),
-            Action::Wait {
-                word,
-                comparison,
-                value,
-            } => set(sys::ACL_MODEL_RI_TASK_VALUE_WAIT, &|raw| {
-                let union = &mut raw.__bindgen_anon_1;
-                union.valueWaitTaskParams.devAddr = word.get();
-                union.valueWaitTaskParams.value = value;
-                union.valueWaitTaskParams.flag = comparison.to_raw();
-            }),
+            Action::Wait { word, comparison, value } => {
+                set(sys::ACL_MODEL_RI_TASK_VALUE_WAIT, &|raw| {
+                    let union = &mut raw.__bindgen_anon_1;
+                    union.valueWaitTaskParams.devAddr = word.get();
+                    union.valueWaitTaskParams.value = value;
+                    union.valueWaitTaskParams.flag = comparison.to_raw();
+                })
+            }
             // SAFETY: the caller vouches for the task, which is of a type that can be disabled.
             Action::Disable => unsafe { call!(device, aclmdlRITaskDisable(task)) },
         }

@@ -57,13 +57,7 @@ impl Groups {
         }
         let (stream, recorder) = (device.reserved_stream(None)?, Recorder::new(holder));
         let recording = Stream::view(device, stream.queue().clone(), Some(recorder.clone()));
-        Ok(Some(Self {
-            slots,
-            stream,
-            recording,
-            recorder,
-            stale: false,
-        }))
+        Ok(Some(Self { slots, stream, recording, recorder, stale: false }))
     }
 
     pub fn objects(&self) -> impl Iterator<Item = Arc<Object>> {
@@ -89,10 +83,7 @@ impl Open<'_> {
         let (device, mut raw) = (self.stream.device(), Handle::NULL);
         // SAFETY: the stream is live, and `raw` outlives the call.
         let (ended, group) = self.capture.recorder.end_group(|| unsafe {
-            call!(
-                device,
-                aclmdlRICaptureTaskGrpEnd(self.stream.as_raw(), raw.out())
-            )
+            call!(device, aclmdlRICaptureTaskGrpEnd(self.stream.as_raw(), raw.out()))
         });
         (ended.map(|()| raw), group)
     }
@@ -125,34 +116,17 @@ impl Capture {
         let (gate, mut open) = self.open_group(stream)?;
         body(stream)?;
         let (raw, group) = open.end();
-        let raw = raw.and_then(|raw| {
-            if group.failed {
-                Err(Error::Poisoned(FAILED))
-            } else {
-                Ok(raw)
-            }
-        });
+        let raw =
+            raw.and_then(|raw| if group.failed { Err(Error::Poisoned(FAILED)) } else { Ok(raw) });
         let raw = raw.inspect_err(|_| self.spoil(FAILED))?;
         let mut slots = self.groups.lock();
-        slots.push(Slot {
-            raw,
-            gate,
-            retained: group.retained,
-        });
-        Ok(TaskGroup {
-            graph: self.recorder.holder.id(),
-            index: slots.len() - 1,
-        })
+        slots.push(Slot { raw, gate, retained: group.retained });
+        Ok(TaskGroup { graph: self.recorder.holder.id(), index: slots.len() - 1 })
     }
 
     fn open_group<'a>(&'a self, stream: &'a Stream) -> Result<(ResettableEvent, Open<'a>)> {
-        if !stream
-            .recorder()
-            .is_some_and(|recorder| Arc::ptr_eq(recorder, &self.recorder))
-        {
-            return Err(Error::invalid(
-                "a task group goes on a stream of its own capture",
-            ));
+        if !stream.recorder().is_some_and(|recorder| Arc::ptr_eq(recorder, &self.recorder)) {
+            return Err(Error::invalid("a task group goes on a stream of its own capture"));
         }
         let device = stream.device();
         device.require(Feature::TaskGroups)?;
@@ -165,11 +139,7 @@ impl Capture {
         let begun = gated
             .and_then(|()| self.recorder.begin_group(stream, begin))
             .inspect_err(|_| self.spoil(FAILED))?;
-        let open = Open {
-            capture: self,
-            stream,
-            ended: false,
-        };
+        let open = Open { capture: self, stream, ended: false };
         begun.map(|()| (gate, open))
     }
 }

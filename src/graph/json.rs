@@ -45,12 +45,7 @@ impl Graph {
             .map_err(|error| Error::TemporaryFile(io::Error::from(error)))?;
         let state = self.lock()?;
         // SAFETY: the graph is live and locked, and `path` outlives the call.
-        unsafe {
-            call!(
-                self.device,
-                aclmdlRIDebugJsonPrint(self.as_raw(), path.as_ptr(), flags)
-            )
-        }?;
+        unsafe { call!(self.device, aclmdlRIDebugJsonPrint(self.as_raw(), path.as_ptr(), flags)) }?;
         drop(state);
         let json = fs::read(&file).map_err(Error::TemporaryFile)?;
         Ok(escape_names(&String::from_utf8_lossy(&json), process::id()))

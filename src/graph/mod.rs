@@ -83,8 +83,7 @@ impl State {
                  overlap: capture the graph again",
             ));
         }
-        self.poison
-            .map_or(Ok(()), |reason| Err(Error::Poisoned(reason)))
+        self.poison.map_or(Ok(()), |reason| Err(Error::Poisoned(reason)))
     }
 }
 
@@ -124,10 +123,7 @@ impl Graph {
 
     fn lock(&self) -> Result<LockGuard<'_, State>> {
         refuse_in_callback()?;
-        let mut state = self
-            .state
-            .try_lock()
-            .map_or_else(|| self.lock_contended(), Ok)?;
+        let mut state = self.state.try_lock().map_or_else(|| self.lock_contended(), Ok)?;
         if let Some(replay) = self.holder.end_lease(self.device.ledger()) {
             state.last_replay = Some(replay);
         }
@@ -137,9 +133,7 @@ impl Graph {
     #[cold]
     fn lock_contended(&self) -> Result<LockGuard<'_, State>> {
         if ENTERED.try_with(|entered| entered.borrow().contains(&self.raw)) == Ok(true) {
-            return Err(Error::invalid(
-                "a graph cannot be used inside its own update",
-            ));
+            return Err(Error::invalid("a graph cannot be used inside its own update"));
         }
         Ok(self.state.lock())
     }
@@ -157,11 +151,8 @@ fn graph_object(context: &Context, raw: Handle, parts: Vec<Arc<Object>>) -> Obje
 impl Drop for Graph {
     fn drop(&mut self) {
         let State { body, groups, .. } = self.state.get_mut();
-        let parts = body
-            .retained
-            .objects()
-            .chain(groups.iter().flat_map(Groups::objects))
-            .collect();
+        let parts =
+            body.retained.objects().chain(groups.iter().flat_map(Groups::objects)).collect();
         let object = Arc::new(graph_object(self.device.context(), self.raw, parts));
         let ledger = self.device.ledger();
         // The update stream may still be rewriting tasks. Dropping it, next, polls that mark.
@@ -173,9 +164,6 @@ impl Drop for Graph {
 impl fmt::Debug for Graph {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         let device = self.device.index();
-        f.debug_struct("Graph")
-            .field("raw", &self.as_raw())
-            .field("device", &device)
-            .finish()
+        f.debug_struct("Graph").field("raw", &self.as_raw()).field("device", &device).finish()
     }
 }

@@ -255,10 +255,7 @@ mod tests {
     use super::*;
 
     fn decode(type_: u32, task_flag: u32) -> Decoded {
-        let mut raw = sys::aclmdlRITaskParams {
-            type_,
-            ..Default::default()
-        };
+        let mut raw = sys::aclmdlRITaskParams { type_, ..Default::default() };
         raw.__bindgen_anon_1.eventRecordTaskParams.recordFlag = task_flag;
         TaskParams::decode(&raw, |_| Ok("".into())).unwrap()
     }
@@ -270,13 +267,7 @@ mod tests {
 
     #[test]
     fn newer_flag_is_not_taken_for_a_known_one() {
-        assert_eq!(
-            decode(sys::ACL_MODEL_RI_TASK_EVENT_RECORD, 2),
-            Err(UnknownFlag(2))
-        );
-        assert_eq!(
-            decode(sys::ACL_MODEL_RI_TASK_EVENT_WAIT, 3),
-            Err(UnknownFlag(3))
-        );
+        assert_eq!(decode(sys::ACL_MODEL_RI_TASK_EVENT_RECORD, 2), Err(UnknownFlag(2)));
+        assert_eq!(decode(sys::ACL_MODEL_RI_TASK_EVENT_WAIT, 3), Err(UnknownFlag(3)));
     }
 }

@@ -157,26 +157,15 @@ impl<'a> Reader<'a> {
     fn new(graph: &'a Graph, state: &'a State) -> Self {
         let slots = state.groups.iter().flat_map(|groups| &groups.slots);
         let id = graph.holder.id();
-        let groups = slots
-            .enumerate()
-            .map(|(index, slot)| (slot.raw, TaskGroup { graph: id, index }));
-        Self {
-            graph,
-            state,
-            groups: groups.collect(),
-            names: HashMap::new(),
-        }
+        let groups =
+            slots.enumerate().map(|(index, slot)| (slot.raw, TaskGroup { graph: id, index }));
+        Self { graph, state, groups: groups.collect(), names: HashMap::new() }
     }
 
     fn read(&mut self, task: Handle) -> Result<Task> {
         let mut sequence = 0;
         // SAFETY: the task is the graph's, and `sequence` outlives the call.
-        unsafe {
-            call!(
-                self.graph.device,
-                aclmdlRITaskGetSeqId(task.get(), &mut sequence)
-            )
-        }?;
+        unsafe { call!(self.graph.device, aclmdlRITaskGetSeqId(task.get(), &mut sequence)) }?;
         let raw = self.raw_params(task)?;
         Ok(Task {
             raw: task,
@@ -213,10 +202,7 @@ impl<'a> Reader<'a> {
         };
         // SAFETY: the graph keeps the function's binary, and `name::read` passes `room` bytes.
         let name = name::read(|room, out| unsafe {
-            call!(
-                self.graph.device,
-                aclrtGetFunctionName(function.get(), room, out)
-            )
+            call!(self.graph.device, aclrtGetFunctionName(function.get(), room, out))
         });
         let name = match name {
             // Only a function that was looked up through the C API has a handle that works.

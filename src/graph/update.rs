@@ -101,9 +101,7 @@ impl Stream {
         let mut update = Update::begin(graph, state)?;
         let replay = self.execute(graph, update.state);
         // Only a replay that never reached the runtime leaves the graph unpoisoned on failure.
-        update
-            .closed
-            .fill(replay.is_ok() || graph.holder.is_disordered());
+        update.closed.fill(replay.is_ok() || graph.holder.is_disordered());
         update.unfinished = replay.is_ok();
         let _stall = Stall::new(self.device().ledger(), replay?);
         update.run(body)
@@ -136,14 +134,7 @@ impl<'a> Update<'a> {
                 .follow_last_replay(state)?;
         }
         let (rewritten, closed) = (vec![false; count], vec![false; count]);
-        Ok(Self {
-            graph,
-            state,
-            rewritten,
-            closed,
-            unfinished: true,
-            failed: false,
-        })
+        Ok(Self { graph, state, rewritten, closed, unfinished: true, failed: false })
     }
 
     fn run<T, E: From<Error>>(
@@ -173,18 +164,12 @@ impl<'a> Update<'a> {
         group: TaskGroup,
         body: impl FnOnce(&Stream) -> Result<(), E>,
     ) -> Result<(), E> {
-        let groups = self
-            .state
-            .groups
-            .as_mut()
-            .filter(|_| group.graph == self.graph.holder.id());
+        let groups = self.state.groups.as_mut().filter(|_| group.graph == self.graph.holder.id());
         let Some(groups) = groups else {
             return Err(Error::invalid("the task group belongs to another graph").into());
         };
         if mem::replace(&mut self.rewritten[group.index], true) {
-            return Err(
-                Error::invalid("a task group can be rewritten only once per update").into(),
-            );
+            return Err(Error::invalid("a task group can be rewritten only once per update").into());
         }
         // Stays set if `body` fails or panics, even if the caller carries on.
         let failed = mem::replace(&mut self.failed, true);
@@ -205,10 +190,7 @@ impl<'a> Update<'a> {
         if opened.is_err() {
             // A gate left shut would hang the replay, so try again. It may now be recorded twice.
             if let Err(error) = record() {
-                log!(
-                    Error,
-                    "a replay is stuck at a task group that could not be opened: {error}"
-                );
+                log!(Error, "a replay is stuck at a task group that could not be opened: {error}");
             }
             self.state.poison = Some("a task group's gate failed: capture the graph again");
         }
@@ -237,9 +219,7 @@ impl Drop for Update<'_> {
 
 impl fmt::Debug for Update<'_> {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        f.debug_struct("Update")
-            .field("graph", self.graph)
-            .finish_non_exhaustive()
+        f.debug_struct("Update").field("graph", self.graph).finish_non_exhaustive()
     }
 }
 
@@ -255,17 +235,10 @@ impl<'a> Rewrite<'a> {
         let (stream, group) = (&groups.recording, groups.slots[index].raw.get());
         // SAFETY: the stream is live, and the group belongs to a graph whose lock is held.
         let begun = groups.recorder.begin_group(stream, || unsafe {
-            call!(
-                stream.device(),
-                aclmdlRICaptureTaskUpdateBegin(stream.as_raw(), group)
-            )
+            call!(stream.device(), aclmdlRICaptureTaskUpdateBegin(stream.as_raw(), group))
         })?;
         // Made even after a failure, which may have taken effect, so that dropping it ends that.
-        let rewrite = Self {
-            groups,
-            index,
-            ended: false,
-        };
+        let rewrite = Self { groups, index, ended: false };
         begun.map(|()| rewrite)
     }
 
@@ -273,12 +246,8 @@ impl<'a> Rewrite<'a> {
         self.ended = true;
         let stream = &self.groups.stream;
         // SAFETY: the stream is live.
-        let end = || unsafe {
-            call!(
-                stream.device(),
-                aclmdlRICaptureTaskUpdateEnd(stream.as_raw())
-            )
-        };
+        let end =
+            || unsafe { call!(stream.device(), aclmdlRICaptureTaskUpdateEnd(stream.as_raw())) };
         // A stream that is left in an update could open no gate, so make sure that it is not.
         let end_surely = || end().inspect_err(|_| drop(end()));
         let (ended, group) = self.groups.recorder.end_group(end_surely);
@@ -289,9 +258,7 @@ impl<'a> Rewrite<'a> {
         }
         // The runtime applies the launches that it got, so old and new tasks may be mixed.
         retained.absorb(group.retained);
-        ended
-            .map_err(explain_count)
-            .and(Err(Error::Poisoned(STALE)))
+        ended.map_err(explain_count).and(Err(Error::Poisoned(STALE)))
     }
 }
 

@@ -49,10 +49,7 @@ impl<'a> Value<'a> {
         // SAFETY: a handle is a pointer, so all its bytes are initialised.
         let bytes =
             unsafe { slice::from_raw_parts((&raw const *address).cast(), size_of::<Handle>()) };
-        Self {
-            bytes,
-            align: align_of::<Handle>(),
-        }
+        Self { bytes, align: align_of::<Handle>() }
     }
 
     /// The runtime only reads through this.
@@ -90,10 +87,7 @@ impl<T: Pod> KernelArg<kind::Plain> for T {}
 impl<T: Pod> Argument<kind::Plain> for T {
     #[inline(always)]
     fn value(&self) -> Value<'_> {
-        Value {
-            bytes: bytemuck::bytes_of(self),
-            align: align_of::<T>(),
-        }
+        Value { bytes: bytemuck::bytes_of(self), align: align_of::<T>() }
     }
 
     #[inline(always)]

@@ -59,10 +59,7 @@ impl Device {
         self.create(|| {
             // SAFETY: `raw` and the options outlive the call, and `image` the binary.
             options.with_raw(|options| unsafe {
-                call!(
-                    self,
-                    aclrtBinaryLoadFromData(bytes, len, options, raw.out())
-                )
+                call!(self, aclrtBinaryLoadFromData(bytes, len, options, raw.out()))
             })
         })?;
         Ok(Binary::owning(self, raw, image))
@@ -84,18 +81,13 @@ impl Device {
     ) -> Result<Binary> {
         options.require_fit_for_file()?;
         let path = path.as_ref();
-        let absolute = loadable(path).map_err(|cause| Error::BinaryFile {
-            path: path.into(),
-            cause,
-        })?;
+        let absolute =
+            loadable(path).map_err(|cause| Error::BinaryFile { path: path.into(), cause })?;
         let mut raw = Handle::NULL;
         self.create(|| {
             // SAFETY: all three pointers outlive the call.
             options.with_raw(|options| unsafe {
-                call!(
-                    self,
-                    aclrtBinaryLoadFromFile(absolute.as_ptr(), options, raw.out())
-                )
+                call!(self, aclrtBinaryLoadFromFile(absolute.as_ptr(), options, raw.out()))
             })
         })?;
         Ok(Binary::owning(self, raw, Vec::new()))
@@ -127,10 +119,7 @@ impl Binary {
             drop(ManuallyDrop::into_inner(image));
             Ok(())
         });
-        Self {
-            resource: Resource::new(device, Some(object)),
-            raw,
-        }
+        Self { resource: Resource::new(device, Some(object)), raw }
     }
 
     /// Looks a kernel up by its symbol, which is its name in the source if that is `extern "C"`.
@@ -141,10 +130,7 @@ impl Binary {
         let mut raw = Handle::NULL;
         // SAFETY: the binary is live, and both pointers outlive the call.
         match unsafe {
-            call!(
-                self.device(),
-                aclrtBinaryGetFunction(self.raw.get(), symbol.as_ptr(), raw.out())
-            )
+            call!(self.device(), aclrtBinaryGetFunction(self.raw.get(), symbol.as_ptr(), raw.out()))
         } {
             Err(error) if error.code() == Some(ErrorCode::PARAM_INVALID) => Err(unknown()),
             found => found.and_then(|()| Kernel::new(self.resource.clone(), raw, name.into())),
@@ -165,9 +151,6 @@ impl Binary {
 impl fmt::Debug for Binary {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         let device = self.device().index();
-        f.debug_struct("Binary")
-            .field("raw", &self.as_raw())
-            .field("device", &device)
-            .finish()
+        f.debug_struct("Binary").field("raw", &self.as_raw()).field("device", &device).finish()
     }
 }

@@ -99,16 +99,11 @@ impl Device {
         }
         let outcome = program.compile(&options);
         // The log is only an account, so losing it must not hide the outcome.
-        let log = program
-            .log()
-            .unwrap_or_else(|error| format!("the log could not be read: {error}"));
+        let log =
+            program.log().unwrap_or_else(|error| format!("the log could not be read: {error}"));
         if let Err(Error::Runtime(failure)) = outcome {
             let name = source.name.as_str().into();
-            return Err(Error::Compile {
-                name,
-                log: log.into(),
-                failure,
-            });
+            return Err(Error::Compile { name, log: log.into(), failure });
         }
         outcome?;
         let lower = |expression: &String| Ok((expression.clone(), program.lower(expression)?));
@@ -122,18 +117,16 @@ impl Device {
     /// The value of the compiler's `--npu-arch` for this device, such as `dav-2201`.
     #[doc(alias = "ACL_DEV_ATTR_NPU_ARCH")]
     pub fn architecture(&self) -> Result<String> {
-        let number = self
-            .attribute(sys::ACL_DEV_ATTR_NPU_ARCH)
-            .or_else(|error| {
-                // Releases before 9.1 do not know the attribute.
-                let unknown = matches!(error, Error::Unsupported { .. })
-                    || matches!(
-                        error.code(),
-                        Some(ErrorCode::PARAM_INVALID | ErrorCode::INVALID_PARAM)
-                    );
-                let known = architecture_of(self.product());
-                known.filter(|_| unknown).ok_or(error)
-            })?;
+        let number = self.attribute(sys::ACL_DEV_ATTR_NPU_ARCH).or_else(|error| {
+            // Releases before 9.1 do not know the attribute.
+            let unknown = matches!(error, Error::Unsupported { .. })
+                || matches!(
+                    error.code(),
+                    Some(ErrorCode::PARAM_INVALID | ErrorCode::INVALID_PARAM)
+                );
+            let known = architecture_of(self.product());
+            known.filter(|_| unknown).ok_or(error)
+        })?;
         Ok(format!("dav-{number}"))
     }
 
@@ -193,17 +186,10 @@ impl<'a> Program<'a> {
         let _creating = CREATING.lock();
         // SAFETY: `raw` outlives the call, and both strings the program. There are no headers.
         unsafe {
-            call!(
-                library,
-                aclrtcCreateProg(raw.out(), text.as_ptr(), name.as_ptr(), 0, none, none)
-            )
+            call!(library, aclrtcCreateProg(raw.out(), text.as_ptr(), name.as_ptr(), 0, none, none))
         }?;
         let texts = vec![name, text];
-        Ok(Self {
-            library,
-            raw,
-            texts,
-        })
+        Ok(Self { library, raw, texts })
     }
 
     fn add_expression(&mut self, expression: &str) -> Result<()> {
@@ -215,39 +201,26 @@ impl<'a> Program<'a> {
     }
 
     fn compile(&self, options: &[String]) -> Result<()> {
-        let texts = options
-            .iter()
-            .map(|option| c_text("a compiler option", option));
+        let texts = options.iter().map(|option| c_text("a compiler option", option));
         let texts = texts.collect::<Result<Vec<_>>>()?;
         let mut pointers: Vec<_> = texts.iter().map(|text| text.as_ptr()).collect();
         let count = c_int::try_from(pointers.len())
             .map_err(|_| Error::invalid("there are too many compiler options"))?;
         // SAFETY: the program is live, and the array has `count` strings that outlive the call.
         unsafe {
-            call!(
-                self.library,
-                aclrtcCompileProg(self.raw.get(), count, pointers.as_mut_ptr())
-            )
+            call!(self.library, aclrtcCompileProg(self.raw.get(), count, pointers.as_mut_ptr()))
         }
     }
 
     fn log(&self) -> Result<String> {
         let mut size = 0;
         // SAFETY: the program is live, and `size` outlives the call.
-        unsafe {
-            call!(
-                self.library,
-                aclrtcGetCompileLogSize(self.raw.get(), &mut size)
-            )
-        }?;
+        unsafe { call!(self.library, aclrtcGetCompileLogSize(self.raw.get(), &mut size)) }?;
         // The size may leave the terminator out.
         let mut log = vec![0_u8; size + 1];
         // SAFETY: the program is live, and the buffer has room for the log and a terminator.
         unsafe {
-            call!(
-                self.library,
-                aclrtcGetCompileLog(self.raw.get(), log.as_mut_ptr().cast())
-            )
+            call!(self.library, aclrtcGetCompileLog(self.raw.get(), log.as_mut_ptr().cast()))
         }?;
         let text = String::from_utf8_lossy(&log);
         Ok(text.trim_end_matches('\0').trim_end().to_owned())
@@ -256,19 +229,11 @@ impl<'a> Program<'a> {
     fn image(&self) -> Result<Vec<u8>> {
         let mut size = 0;
         // SAFETY: the program is live, and `size` outlives the call.
-        unsafe {
-            call!(
-                self.library,
-                aclrtcGetBinDataSize(self.raw.get(), &mut size)
-            )
-        }?;
+        unsafe { call!(self.library, aclrtcGetBinDataSize(self.raw.get(), &mut size)) }?;
         let mut image = vec![0_u8; size];
         // SAFETY: the program is live, and the buffer has the size that it asked for.
         unsafe {
-            call!(
-                self.library,
-                aclrtcGetBinData(self.raw.get(), image.as_mut_ptr().cast())
-            )
+            call!(self.library, aclrtcGetBinData(self.raw.get(), image.as_mut_ptr().cast()))
         }?;
         Ok(image)
     }
@@ -277,10 +242,7 @@ impl<'a> Program<'a> {
         let (text, mut name) = (c_text("a name expression", expression)?, ptr::null());
         // SAFETY: the program is live, and both pointers outlive the call.
         unsafe {
-            call!(
-                self.library,
-                aclrtcGetLoweredName(self.raw.get(), text.as_ptr(), &mut name)
-            )
+            call!(self.library, aclrtcGetLoweredName(self.raw.get(), text.as_ptr(), &mut name))
         }?;
         if name.is_null() {
             return Err(Error::invalid(format!("{expression:?} names no kernel")));

@@ -65,10 +65,7 @@ impl LaunchConfig {
     /// A launch of `blocks` blocks. A count outside 1 to 65,535 is refused at the launch.
     #[inline]
     pub fn new(blocks: u32) -> Self {
-        Self {
-            blocks,
-            attributes: None,
-        }
+        Self { blocks, attributes: None }
     }
 
     /// The block count.
@@ -153,10 +150,7 @@ impl LaunchConfig {
             None => ptr::null_mut(),
             Some(attributes) => {
                 list = attributes.encode()?;
-                raw = sys::aclrtLaunchKernelCfg {
-                    numAttrs: list.len(),
-                    attrs: list.as_mut_ptr(),
-                };
+                raw = sys::aclrtLaunchKernelCfg { numAttrs: list.len(), attrs: list.as_mut_ptr() };
                 &raw mut raw
             }
         };
@@ -169,10 +163,7 @@ macro_rules! attribute {
     ($id:ident, $member:ident = $value:expr) => {{
         let mut value = sys::aclrtLaunchKernelAttrValue { rsv: [0; 4] };
         value.$member = $value;
-        sys::aclrtLaunchKernelAttr {
-            id: sys::$id,
-            value,
-        }
+        sys::aclrtLaunchKernelAttr { id: sys::$id, value }
     }};
 }
 
@@ -208,28 +199,17 @@ impl Timeout {
         if micros % MICROS_PER_SECOND == 0
             && let Ok(seconds) = u16::try_from(micros / MICROS_PER_SECOND)
         {
-            return Ok(attribute!(
-                ACL_RT_LAUNCH_KERNEL_ATTR_TIMEOUT,
-                timeout = seconds
-            ));
+            return Ok(attribute!(ACL_RT_LAUNCH_KERNEL_ATTR_TIMEOUT, timeout = seconds));
         }
-        let halves = sys::aclrtTimeoutUs {
-            timeoutLow: micros as u32,
-            timeoutHigh: (micros >> 32) as u32,
-        };
-        Ok(attribute!(
-            ACL_RT_LAUNCH_KERNEL_ATTR_TIMEOUT_US,
-            timeoutUs = halves
-        ))
+        let halves =
+            sys::aclrtTimeoutUs { timeoutLow: micros as u32, timeoutHigh: (micros >> 32) as u32 };
+        Ok(attribute!(ACL_RT_LAUNCH_KERNEL_ATTR_TIMEOUT_US, timeoutUs = halves))
     }
 }
 
 #[cold]
 fn bad_blocks(blocks: u32) -> Error {
-    Error::invalid(format!(
-        "a launch takes 1 to {} blocks, got {blocks}",
-        LaunchConfig::MAX_BLOCKS
-    ))
+    Error::invalid(format!("a launch takes 1 to {} blocks, got {blocks}", LaunchConfig::MAX_BLOCKS))
 }
 
 impl From<u32> for LaunchConfig {

@@ -104,24 +104,14 @@ impl Device {
         // SAFETY: the function is live, and the buffer has the stated capacity.
         unsafe { call!(self, aclrtGetFunctionName(raw.get(), NAME_CAPACITY, buffer)) }?;
         let name = String::from_utf8_lossy(&name);
-        Kernel::new(
-            Resource::new(self, None),
-            raw,
-            name.trim_end_matches('\0').into(),
-        )
+        Kernel::new(Resource::new(self, None), raw, name.trim_end_matches('\0').into())
     }
 }
 
 impl Kernel {
     pub(super) fn new(binary: Arc<Resource>, raw: Handle, name: Arc<str>) -> Result<Self> {
         let parameters = read_parameters(&binary.device, raw)?;
-        Ok(Self {
-            binary,
-            raw,
-            name,
-            parameters,
-            hidden: Hidden::default(),
-        })
+        Ok(Self { binary, raw, name, parameters, hidden: Hidden::default() })
     }
 
     /// The kernel's symbol name.
@@ -136,10 +126,7 @@ impl Kernel {
         let (attribute, mut value) = (sys::ACL_FUNC_ATTR_KERNEL_TYPE, 0);
         // SAFETY: the function is live, and `value` outlives the call.
         unsafe {
-            call!(
-                self.device(),
-                aclrtGetFunctionAttribute(self.as_raw(), attribute, &mut value)
-            )
+            call!(self.device(), aclrtGetFunctionAttribute(self.as_raw(), attribute, &mut value))
         }?;
         Ok(match value.try_into() {
             Ok(sys::ACL_KERNEL_TYPE_AICORE) => KernelType::AiCore,
@@ -202,11 +189,7 @@ impl Kernel {
         for (position, (value, parameter)) in args.values().zip(parameters).enumerate() {
             let (expected, given) = (parameter.size, value.bytes.len());
             if expected != given {
-                return Err(self.refuse(ArgumentMismatch::Size {
-                    position,
-                    expected,
-                    given,
-                }));
+                return Err(self.refuse(ArgumentMismatch::Size { position, expected, given }));
             }
         }
         Ok(())
@@ -214,10 +197,7 @@ impl Kernel {
 
     #[cold]
     fn refuse(&self, mismatch: ArgumentMismatch) -> Error {
-        Error::KernelArguments {
-            kernel: self.name().into(),
-            mismatch,
-        }
+        Error::KernelArguments { kernel: self.name().into(), mismatch }
     }
 }
 
@@ -227,12 +207,7 @@ fn read_parameters(device: &Device, function: Handle) -> Result<Option<Arc<[Para
     }
     let mut count = 0;
     // SAFETY: the function is live, and `count` outlives the call.
-    match unsafe {
-        call!(
-            device,
-            aclrtFunctionGetParamCount(function.get(), &mut count)
-        )
-    } {
+    match unsafe { call!(device, aclrtFunctionGetParamCount(function.get(), &mut count)) } {
         Err(Error::Unsupported { .. }) => return Ok(None),
         Err(error) if error.code() == Some(ErrorCode::PARAM_INVALID) => return Ok(None),
         counted => counted?,
@@ -241,12 +216,7 @@ fn read_parameters(device: &Device, function: Handle) -> Result<Option<Arc<[Para
         let mut parameter = Parameter::default();
         let Parameter { offset, size } = &mut parameter;
         // SAFETY: the function is live, and both outputs outlive the call.
-        unsafe {
-            call!(
-                device,
-                aclrtFunctionGetParamInfo(function.get(), index, offset, size)
-            )
-        }?;
+        unsafe { call!(device, aclrtFunctionGetParamInfo(function.get(), index, offset, size)) }?;
         Ok(parameter)
     };
     (0..count).map(parameter).collect::<Result<_>>().map(Some)
@@ -255,9 +225,6 @@ fn read_parameters(device: &Device, function: Handle) -> Result<Option<Arc<[Para
 impl fmt::Debug for Kernel {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         let device = self.device().index();
-        f.debug_struct("Kernel")
-            .field("name", &self.name)
-            .field("device", &device)
-            .finish()
+        f.debug_struct("Kernel").field("name", &self.name).field("device", &device).finish()
     }
 }

@@ -82,16 +82,11 @@ impl KernelArgs<ArgList> for &ArgList {}
 impl Arguments<ArgList> for &ArgList {
     fn values(&self) -> impl ExactSizeIterator<Item = Value<'_>> {
         let values = self.values.iter().cloned();
-        values.map(|(range, align)| Value {
-            bytes: &self.bytes[range],
-            align,
-        })
+        values.map(|(range, align)| Value { bytes: &self.bytes[range], align })
     }
 
     fn pointers(&self) -> impl AsMut<[*mut c_void]> {
-        self.values()
-            .map(Value::pointer)
-            .collect::<SmallVec<[_; 64]>>()
+        self.values().map(Value::pointer).collect::<SmallVec<[_; 64]>>()
     }
 
     fn uses<'a>(&'a self, kernel: Use<'a>) -> impl Uses<'a> {
@@ -101,8 +96,6 @@ impl Arguments<ArgList> for &ArgList {
 
 impl fmt::Debug for ArgList {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        f.debug_list()
-            .entries(self.values().map(|value| value.bytes))
-            .finish()
+        f.debug_list().entries(self.values().map(|value| value.bytes)).finish()
     }
 }

@@ -83,9 +83,7 @@ impl BinaryOptions {
         if self.ai_cpu.is_none() {
             return Ok(());
         }
-        Err(Error::invalid(
-            "`ai_cpu` needs the kernels' JSON file: use `load_binary_file_with`",
-        ))
+        Err(Error::invalid("`ai_cpu` needs the kernels' JSON file: use `load_binary_file_with`"))
     }
 
     pub(super) fn require_fit_for_file(&self) -> Result<()> {
@@ -112,27 +110,19 @@ impl BinaryOptions {
             AiCpuMode::Custom => 1,
         });
         let settings = [
-            (
-                sys::ACL_RT_BINARY_LOAD_OPT_LAZY_LOAD,
-                self.lazy.then_some(1),
-            ),
+            (sys::ACL_RT_BINARY_LOAD_OPT_LAZY_LOAD, self.lazy.then_some(1)),
             (sys::ACL_RT_BINARY_LOAD_OPT_MAGIC, magic),
             (sys::ACL_RT_BINARY_LOAD_OPT_CPU_KERNEL_MODE, cpu_mode),
         ];
         // Every member of the union is one 32-bit word at its start.
         let encode = |(type_, word): (_, Option<u32>)| {
-            let value = sys::aclrtBinaryLoadOptionValue {
-                rsv: [word?, 0, 0, 0],
-            };
+            let value = sys::aclrtBinaryLoadOptionValue { rsv: [word?, 0, 0, 0] };
             Some(sys::aclrtBinaryLoadOption { type_, value })
         };
         let mut list: Vec<_> = settings.into_iter().filter_map(encode).collect();
         if list.is_empty() {
             return load(ptr::null_mut());
         }
-        load(&mut sys::aclrtBinaryLoadOptions {
-            numOpt: list.len(),
-            options: list.as_mut_ptr(),
-        })
+        load(&mut sys::aclrtBinaryLoadOptions { numOpt: list.len(), options: list.as_mut_ptr() })
     }
 }

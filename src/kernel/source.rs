@@ -23,12 +23,7 @@ pub struct Source {
 impl Source {
     /// `name` stands for the text in the compiler's messages. No file is read.
     pub fn new(name: impl Into<String>, text: impl Into<String>) -> Self {
-        Self {
-            name: name.into(),
-            text: text.into(),
-            options: Vec::new(),
-            expressions: Vec::new(),
-        }
+        Self { name: name.into(), text: text.into(), options: Vec::new(), expressions: Vec::new() }
     }
 
     /// Adds one argument for the `bisheng` compiler, such as `-O2` or `-DTILE=256`. It is not split

@@ -62,9 +62,7 @@ impl Marks {
         let spill = match self.spill.get() {
             Some(spill) => spill,
             None if self.insert_inline(mark, ledger) => return,
-            None => self
-                .spill
-                .get_or_init(|| Box::new(array::from_fn(|_| OnceLock::new()))),
+            None => self.spill.get_or_init(|| Box::new(array::from_fn(|_| OnceLock::new()))),
         };
         let chunk = spill[mark.timeline() / CHUNK]
             .get_or_init(|| Box::new(array::from_fn(|_| AtomicU64::default())));
@@ -88,11 +86,7 @@ impl Marks {
         self.inline.iter().any(|slot| {
             let old = Mark(slot.load(Acquire));
             let covers = old.timeline() == mark.timeline() && old >= mark;
-            covers
-                || (usable(old)
-                    && slot
-                        .compare_exchange(old.0, mark.0, AcqRel, Acquire)
-                        .is_ok())
+            covers || (usable(old) && slot.compare_exchange(old.0, mark.0, AcqRel, Acquire).is_ok())
         })
     }
 
@@ -108,9 +102,7 @@ impl Marks {
 
     pub fn pending<'a>(&'a self, ledger: &'a Ledger) -> impl Iterator<Item = Mark> + 'a {
         let spilled = self.spill.get().into_iter().flat_map(|spill| spill.iter());
-        let slots = spilled
-            .filter_map(OnceLock::get)
-            .flat_map(|chunk| chunk.iter());
+        let slots = spilled.filter_map(OnceLock::get).flat_map(|chunk| chunk.iter());
         self.inline
             .iter()
             .chain(slots)

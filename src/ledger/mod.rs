@@ -68,9 +68,7 @@ impl Ledger {
     }
 
     fn queues(&self) -> impl Iterator<Item = Arc<Queue>> {
-        self.timelines
-            .iter()
-            .filter_map(|(_, timeline)| timeline.queue.lock().clone())
+        self.timelines.iter().filter_map(|(_, timeline)| timeline.queue.lock().clone())
     }
 
     fn take_queue(&self, index: usize) -> Option<Arc<Queue>> {
@@ -87,10 +85,7 @@ impl Ledger {
             return Err(too_many());
         }
         // Another thread may have taken the last index since the check.
-        match self
-            .timelines
-            .push_with(|index| Arc::new(Timeline::new(index)))
-        {
+        match self.timelines.push_with(|index| Arc::new(Timeline::new(index))) {
             index if index < marks::TIMELINES => Ok(self.timelines[index].clone()),
             _ => Err(too_many()),
         }
@@ -126,11 +121,7 @@ impl Ledger {
     /// Tells the graphs with a replay pending on `timeline` that its waits did not hold.
     fn disorder(&self, timeline: usize) {
         for graph in self.graphs.lock().iter().filter_map(Weak::upgrade) {
-            if graph
-                .replays
-                .pending(self)
-                .any(|mark| mark.timeline() == timeline)
-            {
+            if graph.replays.pending(self).any(|mark| mark.timeline() == timeline) {
                 graph.disorder();
             }
         }

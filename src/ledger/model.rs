@@ -23,12 +23,7 @@ struct Lane {
 impl Lane {
     fn new(ledger: &Arc<Ledger>) -> Arc<Self> {
         let (ledger, timeline) = (ledger.clone(), ledger.claim_timeline().unwrap());
-        Arc::new(Self {
-            ledger,
-            timeline,
-            queued: AtomicUsize::new(0),
-            ended: AtomicUsize::new(0),
-        })
+        Arc::new(Self { ledger, timeline, queued: AtomicUsize::new(0), ended: AtomicUsize::new(0) })
     }
 
     fn enqueue(&self, mark: impl FnOnce(&Epoch<'_>) -> Result<()>) -> Result<()> {
@@ -80,10 +75,7 @@ fn retire(marks: &Marks, lanes: Vec<Arc<Lane>>) -> Arc<AtomicBool> {
     let (released, ledger) = (Arc::new(AtomicBool::new(false)), lanes[0].ledger.clone());
     let flag = released.clone();
     let probe = Item::Probe(Box::new(move || {
-        assert!(
-            lanes.iter().all(|lane| lane.is_idle()),
-            "released while in use"
-        );
+        assert!(lanes.iter().all(|lane| lane.is_idle()), "released while in use");
         flag.store(true, SeqCst);
     }));
     ledger.park(probe, marks.pending(&ledger).collect());
@@ -111,19 +103,11 @@ fn racing_synchronize_never_frees_work_that_it_did_not_cover() {
 #[test]
 fn drop_racing_two_confirmations_is_released_after_both() {
     model(|ledger| {
-        let (lanes, marks) = (
-            vec![Lane::new(&ledger), Lane::new(&ledger)],
-            Marks::default(),
-        );
+        let (lanes, marks) = (vec![Lane::new(&ledger), Lane::new(&ledger)], Marks::default());
         lanes.iter().for_each(|lane| lane.enqueue_using(&marks));
-        let waiters: Vec<_> = lanes
-            .iter()
-            .map(|lane| spawn(lane, Lane::synchronize))
-            .collect();
+        let waiters: Vec<_> = lanes.iter().map(|lane| spawn(lane, Lane::synchronize)).collect();
         let released = retire(&marks, lanes);
-        waiters
-            .into_iter()
-            .for_each(|waiter| waiter.join().unwrap());
+        waiters.into_iter().for_each(|waiter| waiter.join().unwrap());
         assert!(released.load(SeqCst), "a sweep missed the parked item");
     });
 }
@@ -156,25 +140,20 @@ fn guard_race(
         lane.synchronize();
     }
     _ = queue.join().unwrap();
-    assert!(
-        lane.is_idle(),
-        "the device is using memory that the host holds"
-    );
+    assert!(lane.is_idle(), "the device is using memory that the host holds");
 }
 
 #[test]
 fn guard_and_copy_exclude_each_other() {
     model(|ledger| {
-        let (lane, memory) = (
-            Lane::new(&ledger),
-            Arc::new((HostUsage::default(), Usage::default())),
-        );
+        let (lane, memory) =
+            (Lane::new(&ledger), Arc::new((HostUsage::default(), Usage::default())));
         let shared = memory.clone();
         let copy = spawn(&lane, move |lane| {
             lane.enqueue(|epoch| {
-                shared.0.admit(&shared.1, false, |usage| {
-                    usage.marks.add(epoch.mark(), &lane.ledger)
-                })
+                shared
+                    .0
+                    .admit(&shared.1, false, |usage| usage.marks.add(epoch.mark(), &lane.ledger))
             })
         });
         guard_race(&lane, &memory, copy);
@@ -188,9 +167,8 @@ fn guard_and_replay_exclude_each_other() {
         let graph = ledger.new_holder();
         memory.0.link(&memory.1, false, &graph).unwrap();
         graph.end_capture();
-        let replay = spawn(&lane, move |lane| {
-            lane.enqueue(|epoch| graph.mark_replay(epoch, &lane.ledger))
-        });
+        let replay =
+            spawn(&lane, move |lane| lane.enqueue(|epoch| graph.mark_replay(epoch, &lane.ledger)));
         guard_race(&lane, &memory, replay);
     });
 }
@@ -198,23 +176,14 @@ fn guard_and_replay_exclude_each_other() {
 #[test]
 fn replay_stays_visible_while_its_graph_is_dropped() {
     model(|ledger| {
-        let (lane, usage, graph) = (
-            Lane::new(&ledger),
-            Arc::new(Usage::default()),
-            ledger.new_holder(),
-        );
+        let (lane, usage, graph) =
+            (Lane::new(&ledger), Arc::new(Usage::default()), ledger.new_holder());
         usage.link(&graph);
         graph.end_capture();
-        lane.enqueue(|epoch| graph.mark_replay(epoch, &ledger))
-            .unwrap();
+        lane.enqueue(|epoch| graph.mark_replay(epoch, &ledger)).unwrap();
         let shared = usage.clone();
         let dropper = spawn(&lane, move |lane| shared.unlink(&graph, &lane.ledger));
-        assert!(
-            usage
-                .pending(&ledger)
-                .unwrap()
-                .contains(&lane.timeline.open())
-        );
+        assert!(usage.pending(&ledger).unwrap().contains(&lane.timeline.open()));
         dropper.join().unwrap();
     });
 }
@@ -223,8 +192,7 @@ fn replay_stays_visible_while_its_graph_is_dropped() {
 fn wait_that_an_abort_ended_confirms_no_replay() {
     model(|ledger| {
         let (lane, graph) = (Lane::new(&ledger), ledger.new_holder());
-        lane.enqueue(|epoch| graph.mark_replay(epoch, &ledger))
-            .unwrap();
+        lane.enqueue(|epoch| graph.mark_replay(epoch, &ledger)).unwrap();
         let emptied = Arc::new(super::sync::Mutex::<bool>::default());
         let seen = emptied.clone();
         let waiter = spawn(&lane, move |lane| {

@@ -33,13 +33,7 @@ impl Object {
         destroy: impl FnOnce(&Context) -> Result<()> + Send + 'static,
     ) -> Self {
         let destroy = Mutex::new(Some(Box::new(destroy) as Destroy));
-        Self {
-            context: context.clone(),
-            what,
-            heap: None,
-            bytes: 0,
-            destroy,
-        }
+        Self { context: context.clone(), what, heap: None, bytes: 0, destroy }
     }
 
     /// Says that destroying the object returns memory, which makes it worth waiting for.
@@ -56,12 +50,7 @@ impl Object {
     pub fn leak(&self, reason: &str) {
         let destroy = self.destroy.lock().take();
         if destroy.is_some() {
-            log!(
-                Warn,
-                "leaked {} of device {}: {reason}",
-                self.what,
-                self.context.device
-            );
+            log!(Warn, "leaked {} of device {}: {reason}", self.what, self.context.device);
         }
     }
 }
@@ -72,12 +61,7 @@ impl Drop for Object {
         if let Some(destroy) = self.destroy.get_mut().take()
             && let Err(error) = destroy(&self.context)
         {
-            log!(
-                Warn,
-                "leaked {} of device {}: {error}",
-                self.what,
-                self.context.device
-            );
+            log!(Warn, "leaked {} of device {}: {error}", self.what, self.context.device);
         }
     }
 }

@@ -69,16 +69,9 @@ impl Lot {
     }
 
     fn take_if(&mut self, due: impl Fn(Mark) -> bool) -> Option<Vec<Parked>> {
-        let batch = self
-            .waiting
-            .first_entry()
-            .filter(|first| due(*first.key()))?
-            .remove();
+        let batch = self.waiting.first_entry().filter(|first| due(*first.key()))?.remove();
         self.objects -= batch.len();
-        self.bytes -= batch
-            .iter()
-            .map(|parked| parked.item.bytes())
-            .sum::<usize>();
+        self.bytes -= batch.iter().map(|parked| parked.item.bytes()).sum::<usize>();
         Some(batch)
     }
 }
@@ -103,10 +96,7 @@ impl Ledger {
             }
             lot.objects += 1;
             lot.bytes += item.bytes();
-            lot.waiting
-                .entry(mark)
-                .or_default()
-                .push(Parked { item, marks });
+            lot.waiting.entry(mark).or_default().push(Parked { item, marks });
             if !std::mem::replace(&mut lot.listed, true) {
                 self.backlog.lock().push_back(mark.timeline());
             }
@@ -124,17 +114,10 @@ impl Ledger {
     pub(super) fn sweep(&self, timeline: &Timeline) {
         loop {
             let lost = timeline.is_lost();
-            let due = timeline
-                .parked
-                .lock()
-                .take_if(|mark| lost || timeline.passed(mark));
+            let due = timeline.parked.lock().take_if(|mark| lost || timeline.passed(mark));
             let Some(batch) = due else { return };
             for Parked { item, marks } in batch {
-                if lost {
-                    self.leak(item)
-                } else {
-                    self.park(item, marks)
-                }
+                if lost { self.leak(item) } else { self.park(item, marks) }
             }
         }
     }

@@ -139,10 +139,7 @@ impl Queue {
     pub(super) fn leak(&self, reason: &str) {
         let progress = self.progress.lock();
         let event = progress.event.as_ref().map(|(_, object)| object);
-        self.object
-            .iter()
-            .chain(event)
-            .for_each(|object| object.leak(reason));
+        self.object.iter().chain(event).for_each(|object| object.leak(reason));
     }
 
     /// Asks whether the stream is idle, and notes it if so. Never waits.
@@ -170,18 +167,11 @@ impl Queue {
         if let (Some((event, _)), Some(mark)) = (&progress.event, progress.recorded) {
             let mut status = sys::ACL_EVENT_RECORDED_STATUS_NOT_READY;
             // SAFETY: `progress` keeps the event alive, and `status` outlives the call.
-            unsafe {
-                call!(
-                    self.context,
-                    aclrtQueryEventStatus(event.get(), &mut status)
-                )
-            }?;
+            unsafe { call!(self.context, aclrtQueryEventStatus(event.get(), &mut status)) }?;
             if status == sys::ACL_EVENT_RECORDED_STATUS_COMPLETE {
                 self.timeline.raise(mark);
             }
-            progress
-                .recorded
-                .take_if(|mark| self.timeline.passed(*mark));
+            progress.recorded.take_if(|mark| self.timeline.passed(*mark));
         }
         if track
             && progress.recorded.is_none()
@@ -202,10 +192,7 @@ impl Queue {
                 let mut event = Handle::NULL;
                 // SAFETY: `event` outlives the call.
                 unsafe { call!(self.context, aclrtCreateEventExWithFlag(event.out(), flags)) }?;
-                progress
-                    .event
-                    .insert((event, Object::event(&self.context, event)))
-                    .0
+                progress.event.insert((event, Object::event(&self.context, event))).0
             }
         };
         let Some(epoch) = self.timeline.try_lock() else {
@@ -232,14 +219,9 @@ impl Object {
 impl Drop for Queue {
     fn drop(&mut self) {
         if let Err(error) = self.errors.take() {
-            log!(
-                Error,
-                "a stream was dropped with an error that nobody saw: {error}"
-            );
+            log!(Error, "a stream was dropped with an error that nobody saw: {error}");
         }
         // Only now can nobody confirm this timeline's epochs on the word of this stream.
-        self.timeline
-            .vacant
-            .store(!self.timeline.is_lost(), Release);
+        self.timeline.vacant.store(!self.timeline.is_lost(), Release);
     }
 }

@@ -51,17 +51,11 @@ impl Timeline {
 
     #[inline(always)]
     pub fn lock(&self) -> Epoch<'_> {
-        Epoch {
-            _lock: self.lock.lock(),
-            timeline: self,
-        }
+        Epoch { _lock: self.lock.lock(), timeline: self }
     }
 
     pub(super) fn try_lock(&self) -> Option<Epoch<'_>> {
-        Some(Epoch {
-            _lock: self.lock.try_lock()?,
-            timeline: self,
-        })
+        Some(Epoch { _lock: self.lock.try_lock()?, timeline: self })
     }
 
     /// A mark that covers all the work queued so far.
@@ -74,8 +68,7 @@ impl Timeline {
     /// Closes the epoch unless that means waiting for the lock. Either way, gives a mark whose
     /// work has all reached the runtime.
     pub(super) fn close_if_free(&self) -> Mark {
-        self.try_lock()
-            .map_or_else(|| Mark(self.open().0 - 1), |epoch| epoch.close())
+        self.try_lock().map_or_else(|| Mark(self.open().0 - 1), |epoch| epoch.close())
     }
 
     #[inline]

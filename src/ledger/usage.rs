@@ -25,10 +25,7 @@ pub(crate) struct Holder {
 impl Holder {
     pub(super) fn new() -> Self {
         static NEXT: std::sync::atomic::AtomicU64 = std::sync::atomic::AtomicU64::new(0);
-        Self {
-            id: NEXT.fetch_add(1, Relaxed),
-            ..Self::default()
-        }
+        Self { id: NEXT.fetch_add(1, Relaxed), ..Self::default() }
     }
 
     /// Unlike the graph's address, this is never used again.
@@ -73,10 +70,7 @@ impl Holder {
         // Waits out a replay that saw the lease; later holders of this lock see that it has ended.
         drop(ledger.timeline(first.timeline()).lock());
         let later = self.replays.pending(ledger);
-        later
-            .filter(|mark| mark.timeline() == first.timeline())
-            .chain([first])
-            .max()
+        later.filter(|mark| mark.timeline() == first.timeline()).chain([first]).max()
     }
 
     /// Marks a replay, unless a guard is in its way.
@@ -101,10 +95,7 @@ pub(crate) struct Usage {
 
 impl Usage {
     pub fn new(marks: Marks) -> Self {
-        Self {
-            marks,
-            holders: Mutex::default(),
-        }
+        Self { marks, holders: Mutex::default() }
     }
 
     pub fn link(&self, holder: &Arc<Holder>) {
@@ -114,10 +105,7 @@ impl Usage {
     /// Undoes one [`link`](Self::link). The replays queued so far still count.
     pub fn unlink(&self, holder: &Arc<Holder>, ledger: &Ledger) {
         // The marks arrive before the link goes, and `pending` looks in the opposite order.
-        holder
-            .replays
-            .pending(ledger)
-            .for_each(|mark| self.marks.add(mark, ledger));
+        holder.replays.pending(ledger).for_each(|mark| self.marks.add(mark, ledger));
         let mut holders = self.holders.lock();
         if let Some(index) = holders.iter().position(|held| Arc::ptr_eq(held, holder)) {
             holders.swap_remove(index);
@@ -150,11 +138,7 @@ struct Guards {
 impl Guards {
     #[inline]
     fn admit(&self, write: bool) -> Result<()> {
-        if self.writer || (write && self.readers > 0) {
-            Err(Error::Borrowed)
-        } else {
-            Ok(())
-        }
+        if self.writer || (write && self.readers > 0) { Err(Error::Borrowed) } else { Ok(()) }
     }
 }
 
@@ -200,11 +184,7 @@ impl HostUsage {
         let holders = conflicting.holders.lock().clone();
         holders.iter().for_each(|holder| *holder.guards.lock() += 1);
         drop(guards);
-        let loan = Loan {
-            host: self,
-            write,
-            holders,
-        };
+        let loan = Loan { host: self, write, holders };
         Ok((loan, conflicting.pending(ledger)?))
     }
 }
@@ -218,9 +198,7 @@ pub(crate) struct Loan<'a> {
 
 impl Drop for Loan<'_> {
     fn drop(&mut self) {
-        self.holders
-            .iter()
-            .for_each(|holder| *holder.guards.lock() -= 1);
+        self.holders.iter().for_each(|holder| *holder.guards.lock() -= 1);
         let mut guards = self.host.guards.lock();
         if self.write {
             guards.writer = false;

@@ -103,12 +103,7 @@ impl Ledger {
                 // A thread stuck on a full queue can hold the lock for longer than the timeout.
                 mark = queue.timeline.close_if_free();
                 // SAFETY: the queue keeps the stream alive.
-                unsafe {
-                    call!(
-                        queue.context,
-                        aclrtSynchronizeStreamWithTimeout(raw, millis)
-                    )
-                }?;
+                unsafe { call!(queue.context, aclrtSynchronizeStreamWithTimeout(raw, millis)) }?;
             } else {
                 mark = queue.timeline.lock().close();
                 // SAFETY: the queue keeps the stream alive.
@@ -225,9 +220,7 @@ impl Ledger {
     /// Discards the work that would hold up a device's reset for ever. For when no handle is left.
     pub fn abort_stranded(&self) -> Result<()> {
         let stranded = self.queues().filter(|queue| queue.is_stranded());
-        stranded
-            .map(|queue| self.abort(&queue))
-            .fold(Ok(()), Result::and)
+        stranded.map(|queue| self.abort(&queue)).fold(Ok(()), Result::and)
     }
 
     /// Discards a stream's work.
@@ -245,8 +238,7 @@ impl Ledger {
         let mut watchers = Vec::new();
         if took_effect {
             self.disorder(index);
-            self.queues()
-                .for_each(|other| other.strand_if_behind(index, self));
+            self.queues().for_each(|other| other.strand_if_behind(index, self));
             watchers = std::mem::take(&mut *queue.watchers.lock());
         }
         queue.timeline.end_abort(took_effect);

@@ -46,9 +46,8 @@ impl Stream {
         copies: &[(PinnedBuffer<T>, DeviceBuffer<T>)],
     ) -> Result<()> {
         let transfers = plan(copies.iter().map(|(from, to)| (&from.0, &to.0)))?;
-        let uses = copies
-            .iter()
-            .flat_map(|(from, to)| [Use::pinned_read(&from.0.resource), to.used()]);
+        let uses =
+            copies.iter().flat_map(|(from, to)| [Use::pinned_read(&from.0.resource), to.used()]);
         // SAFETY: the transfers lie within the buffers in `uses`, in that direction.
         unsafe { self.batch(&transfers, uses, sys::ACL_MEMCPY_HOST_TO_DEVICE) }
     }
@@ -60,9 +59,8 @@ impl Stream {
         copies: &[(DeviceBuffer<T>, PinnedBuffer<T>)],
     ) -> Result<()> {
         let transfers = plan(copies.iter().map(|(from, to)| (&from.0, &to.0)))?;
-        let uses = copies
-            .iter()
-            .flat_map(|(from, to)| [Use::pinned_write(&to.0.resource), from.used()]);
+        let uses =
+            copies.iter().flat_map(|(from, to)| [Use::pinned_write(&to.0.resource), from.used()]);
         // SAFETY: the transfers lie within the buffers in `uses`, in that direction.
         unsafe { self.batch(&transfers, uses, sys::ACL_MEMCPY_DEVICE_TO_HOST) }
     }
@@ -163,17 +161,10 @@ fn plan<'a, T: 'a>(
 }
 
 fn direction(device: &Device, kind: sys::aclrtMemcpyKind) -> sys::aclrtMemcpyBatchAttr {
-    let host = sys::aclrtMemLocation {
-        id: 0,
-        type_: sys::ACL_MEM_LOCATION_TYPE_HOST,
-    };
+    let host = sys::aclrtMemLocation { id: 0, type_: sys::ACL_MEM_LOCATION_TYPE_HOST };
     let (from, to) = match kind {
         sys::ACL_MEMCPY_HOST_TO_DEVICE => (host, device.location()),
         _ => (device.location(), host),
     };
-    sys::aclrtMemcpyBatchAttr {
-        dstLoc: to,
-        srcLoc: from,
-        rsv: [0; 16],
-    }
+    sys::aclrtMemcpyBatchAttr { dstLoc: to, srcLoc: from, rsv: [0; 16] }
 }

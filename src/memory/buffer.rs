@@ -89,14 +89,10 @@ impl Device {
     ) -> Result<DeviceBuffer<T>> {
         let (address, object) = match bytes_of::<T>(len)? {
             0 => (Handle::NULL, None),
-            bytes => self
-                .malloc(bytes, policy)
-                .map(|(address, object)| (address, Some(object)))?,
+            bytes => self.malloc(bytes, policy).map(|(address, object)| (address, Some(object)))?,
         };
         // SAFETY: the resource owns an allocation of that size.
-        Ok(DeviceBuffer(unsafe {
-            Span::new(Resource::new(self, object), address, len)
-        }))
+        Ok(DeviceBuffer(unsafe { Span::new(Resource::new(self, object), address, len) }))
     }
 
     /// Allocates `len` zeroed elements.
@@ -126,15 +122,11 @@ impl Device {
         len: usize,
     ) -> Result<DeviceBuffer<T>> {
         if bytes_of::<T>(len)? > 0 && address.is_null() {
-            return Err(Error::invalid(format!(
-                "cannot adopt {len} elements at a null address"
-            )));
+            return Err(Error::invalid(format!("cannot adopt {len} elements at a null address")));
         }
         let address = Handle::new(address.cast());
         // SAFETY: the caller keeps the memory valid.
-        Ok(DeviceBuffer(unsafe {
-            Span::new(Resource::new(self, None), address, len)
-        }))
+        Ok(DeviceBuffer(unsafe { Span::new(Resource::new(self, None), address, len) }))
     }
 
     pub(super) fn malloc(

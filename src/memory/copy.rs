@@ -36,12 +36,7 @@ impl Stream {
                 "the two sides of a copy overlap: go through a third buffer",
             ));
         }
-        self.memcpy(
-            &from.0,
-            &to.0,
-            [from.used(), to.used()],
-            sys::ACL_MEMCPY_DEVICE_TO_DEVICE,
-        )
+        self.memcpy(&from.0, &to.0, [from.used(), to.used()], sys::ACL_MEMCPY_DEVICE_TO_DEVICE)
     }
 
     #[inline(always)]
@@ -60,10 +55,7 @@ impl Stream {
         let (from, to) = (from.address.get(), to.address.get());
         // SAFETY: both sides have `bytes` bytes, and `uses` keeps them alive and the host away.
         self.enqueue(Work::Other, uses, |_| unsafe {
-            call!(
-                self.device(),
-                aclrtMemcpyAsync(to, bytes, from, bytes, kind, self.as_raw())
-            )
+            call!(self.device(), aclrtMemcpyAsync(to, bytes, from, bytes, kind, self.as_raw()))
         })
     }
 }

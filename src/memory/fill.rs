@@ -36,17 +36,13 @@ impl<T: Pod> DeviceBuffer<T> {
             let address = self.0.address.get();
             // SAFETY: the buffer has `bytes` bytes, and the fill ends before the call returns.
             return unsafe {
-                call!(
-                    self.device(),
-                    aclrtMemset(address, bytes, byte.into(), bytes)
-                )
+                call!(self.device(), aclrtMemset(address, bytes, byte.into(), bytes))
             };
         }
         let chunk = vec![value; HOST_CHUNK_BYTES.div_ceil(size_of::<T>()).min(self.len())];
         (0..self.len()).step_by(chunk.len()).try_for_each(|start| {
             let len = chunk.len().min(self.len() - start);
-            self.slice(start..start + len)?
-                .copy_from_slice(&chunk[..len])
+            self.slice(start..start + len)?.copy_from_slice(&chunk[..len])
         })
     }
 }
@@ -66,10 +62,7 @@ impl Stream {
         if let Some([byte]) = period(&value) {
             // SAFETY: the buffer has `bytes` bytes, and is kept alive.
             return self.enqueue(Work::Other, [buffer.used()], |_| unsafe {
-                call!(
-                    device,
-                    aclrtMemsetAsync(address, bytes, byte.into(), bytes, stream)
-                )
+                call!(device, aclrtMemsetAsync(address, bytes, byte.into(), bytes, stream))
             });
         }
         if let Some(word) = period(&value).map(u32::from_ne_bytes)
@@ -79,10 +72,7 @@ impl Stream {
         {
             // SAFETY: the buffer has `bytes / 4` aligned words, and is kept alive.
             let outcome = self.enqueue(Work::Other, [buffer.used()], |_| unsafe {
-                call!(
-                    device,
-                    aclrtMemsetD32Async(address, bytes, word, bytes / 4, stream)
-                )
+                call!(device, aclrtMemsetD32Async(address, bytes, word, bytes / 4, stream))
             });
             if !matches!(outcome, Err(Error::Unsupported { .. })) {
                 return outcome;

@@ -66,10 +66,7 @@ impl Device {
         let mut base = Handle::NULL;
         // SAFETY: `base` outlives the call.
         self.create(|| unsafe {
-            call!(
-                self,
-                aclrtReserveMemAddress(base.out(), reserved, 0, ptr::null_mut(), 0)
-            )
+            call!(self, aclrtReserveMemAddress(base.out(), reserved, 0, ptr::null_mut(), 0))
         })?;
         let mappings = Arc::new(Mutex::new(Vec::new()));
         let owned = mappings.clone();
@@ -90,10 +87,7 @@ impl Device {
 
     /// This device, as the runtime names a place for memory.
     pub(super) fn location(&self) -> sys::aclrtMemLocation {
-        sys::aclrtMemLocation {
-            id: self.index() as u32,
-            type_: sys::ACL_MEM_LOCATION_TYPE_DEVICE,
-        }
+        sys::aclrtMemLocation { id: self.index() as u32, type_: sys::ACL_MEM_LOCATION_TYPE_DEVICE }
     }
 
     fn physical_properties(&self) -> sys::aclrtPhysicalMemProp {
@@ -112,10 +106,7 @@ impl Device {
         let option = sys::ACL_RT_MEM_ALLOC_GRANULARITY_RECOMMENDED;
         // SAFETY: both pointers outlive the call.
         unsafe {
-            call!(
-                self,
-                aclrtMemGetAllocationGranularity(&mut properties, option, &mut granule)
-            )
+            call!(self, aclrtMemGetAllocationGranularity(&mut properties, option, &mut granule))
         }?;
         Ok(granule.max(1))
     }
@@ -162,27 +153,16 @@ impl<T: Pod> GrowableBuffer<T> {
         let (properties, mut physical) = (device.physical_properties(), Handle::NULL);
         // SAFETY: both pointers outlive the call.
         device.allocate(Heap::Device(device.index()), || unsafe {
-            call!(
-                device,
-                aclrtMallocPhysical(physical.out(), bytes, &properties, 0)
-            )
+            call!(device, aclrtMallocPhysical(physical.out(), bytes, &properties, 0))
         })?;
         let address = self.buffer.0.address.offset(self.mapped);
         // SAFETY: the range is reserved and unmapped, and has the physical memory's size.
-        let mapped = unsafe {
-            call!(
-                device,
-                aclrtMapMem(address.get(), bytes, 0, physical.get(), 0)
-            )
-        };
+        let mapped =
+            unsafe { call!(device, aclrtMapMem(address.get(), bytes, 0, physical.get(), 0)) };
         if mapped.is_err() {
             // SAFETY: nothing has been given an address in this memory.
             if let Err(error) = unsafe { call!(device, aclrtFreePhysical(physical.get())) } {
-                log!(
-                    Warn,
-                    "leaked physical memory of device {}: {error}",
-                    device.index()
-                );
+                log!(Warn, "leaked physical memory of device {}: {error}", device.index());
             }
             return mapped;
         }

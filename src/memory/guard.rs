@@ -13,11 +13,7 @@ use crate::ledger::Loan;
 
 /// The elements' address, made fit for a slice even if they have no bytes.
 fn first<T: Pod>(buffer: &PinnedBuffer<T>) -> *mut T {
-    if buffer.0.bytes() == 0 {
-        NonNull::dangling().as_ptr()
-    } else {
-        buffer.as_raw()
-    }
+    if buffer.0.bytes() == 0 { NonNull::dangling().as_ptr() } else { buffer.as_raw() }
 }
 
 /// Shared access to a [`PinnedBuffer`]. Until it is dropped, nothing can write to the allocation.
@@ -31,19 +27,13 @@ pub struct WriteGuard<'a, T>(ReadGuard<'a, T>);
 
 impl<'a, T: Pod> ReadGuard<'a, T> {
     pub(super) fn new(buffer: &'a PinnedBuffer<T>) -> Result<Self> {
-        Ok(Self {
-            buffer,
-            _loan: buffer.0.resource.borrow(false)?,
-        })
+        Ok(Self { buffer, _loan: buffer.0.resource.borrow(false)? })
     }
 }
 
 impl<'a, T: Pod> WriteGuard<'a, T> {
     pub(super) fn new(buffer: &'a PinnedBuffer<T>) -> Result<Self> {
-        Ok(Self(ReadGuard {
-            buffer,
-            _loan: buffer.0.resource.borrow(true)?,
-        }))
+        Ok(Self(ReadGuard { buffer, _loan: buffer.0.resource.borrow(true)? }))
     }
 }
 

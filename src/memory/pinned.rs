@@ -60,9 +60,7 @@ impl Device {
             unsafe { address.get().cast::<u8>().write_bytes(0, bytes) };
         }
         // SAFETY: the resource owns an allocation of that size.
-        Ok(PinnedBuffer(unsafe {
-            Span::new(Resource::pinned(self, object), address, len)
-        }))
+        Ok(PinnedBuffer(unsafe { Span::new(Resource::pinned(self, object), address, len) }))
     }
 
     /// Allocates a pinned copy of `values`.

@@ -48,11 +48,7 @@ impl Pool {
     /// How much the pool has lent and cached.
     pub fn usage(&self) -> PoolUsage {
         let (in_use, peak, cached) = self.0.cache().usage();
-        PoolUsage {
-            in_use,
-            peak,
-            cached,
-        }
+        PoolUsage { in_use, peak, cached }
     }
 
     /// Gives the cached memory back to the runtime, each block once its work is known to have
@@ -85,17 +81,13 @@ impl Stream {
         let address = block.address;
         // SAFETY: the block has at least `bytes` bytes. It carries its marks from one life to the
         // next, so it is freed only after all the work that ever used it.
-        Ok(DeviceBuffer(unsafe {
-            Span::new(Resource::pooled(device, block), address, len)
-        }))
+        Ok(DeviceBuffer(unsafe { Span::new(Resource::pooled(device, block), address, len) }))
     }
 
     #[inline(always)]
     fn cached_block(&self, size: usize) -> Option<Box<Block>> {
         let device = self.device();
-        device
-            .cache()
-            .take(size, self.lane(), !self.is_recording(), device.ledger())
+        device.cache().take(size, self.lane(), !self.is_recording(), device.ledger())
     }
 
     #[cold]

@@ -15,20 +15,13 @@ use crate::error::{Error, Result};
 pub(crate) fn bytes_of<T>(len: usize) -> Result<usize> {
     match len.checked_mul(size_of::<T>()) {
         Some(bytes) if isize::try_from(bytes).is_ok() => Ok(bytes),
-        _ => Err(Error::SizeOverflow {
-            len,
-            element_size: size_of::<T>(),
-        }),
+        _ => Err(Error::SizeOverflow { len, element_size: size_of::<T>() }),
     }
 }
 
 #[inline]
 pub(super) fn require_same_len(from: usize, to: usize) -> Result<()> {
-    if from == to {
-        Ok(())
-    } else {
-        Err(Error::LengthMismatch { from, to })
-    }
+    if from == to { Ok(()) } else { Err(Error::LengthMismatch { from, to }) }
 }
 
 /// `len` elements at `address`, all inside the allocation that `resource` keeps alive.
@@ -47,12 +40,7 @@ impl<T> Span<T> {
     /// or in use by queued work.
     #[inline]
     pub unsafe fn new(resource: Arc<Resource>, address: Handle, len: usize) -> Self {
-        Self {
-            resource,
-            address,
-            len,
-            element: PhantomData,
-        }
+        Self { resource, address, len, element: PhantomData }
     }
 
     #[inline]

@@ -44,12 +44,7 @@ pub struct Rows {
 impl Rows {
     /// `count` rows of `width` elements, with no gaps on either side.
     pub fn new(count: usize, width: usize) -> Self {
-        Self {
-            count,
-            width,
-            source_pitch: width,
-            destination_pitch: width,
-        }
+        Self { count, width, source_pitch: width, destination_pitch: width }
     }
 
     /// The distance from the start of one source row to the next: at least the width.
@@ -100,11 +95,8 @@ impl Plan {
             return Ok(None);
         }
         let gapless = [rows.source_pitch, rows.destination_pitch] == [rows.width; 2];
-        let rows = if gapless || rows.count == 1 {
-            Rows::new(1, rows.count * rows.width)
-        } else {
-            rows
-        };
+        let rows =
+            if gapless || rows.count == 1 { Rows::new(1, rows.count * rows.width) } else { rows };
         // Nothing overflows: each of these is now at most a buffer's size.
         Ok(Some(Self {
             first: Transfer::new(from, to, rows.width),

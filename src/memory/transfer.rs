@@ -16,11 +16,7 @@ pub(super) struct Transfer {
 impl Transfer {
     /// A copy of `len` elements between the starts of two spans.
     pub fn new<T>(from: &Span<T>, to: &Span<T>, len: usize) -> Self {
-        Self {
-            from: from.address,
-            to: to.address,
-            bytes: len * size_of::<T>(),
-        }
+        Self { from: from.address, to: to.address, bytes: len * size_of::<T>() }
     }
 
     /// # Safety
@@ -31,10 +27,7 @@ impl Transfer {
         let (from, to, bytes) = (self.from.get(), self.to.get(), self.bytes);
         // SAFETY: the caller vouches for both sides.
         unsafe {
-            call!(
-                stream.device(),
-                aclrtMemcpyAsync(to, bytes, from, bytes, kind, stream.as_raw())
-            )
+            call!(stream.device(), aclrtMemcpyAsync(to, bytes, from, bytes, kind, stream.as_raw()))
         }
     }
 }

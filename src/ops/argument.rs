@@ -168,8 +168,7 @@ impl<T, A: ToRaw<Raw = *const T>> ToRaw for Option<A> {
     type Raw = *const T;
 
     fn to_raw<'a>(&'a self, call: &mut Invocation<'a>) -> Result<Self::Raw> {
-        self.as_ref()
-            .map_or(Ok(ptr::null()), |present| present.to_raw(call))
+        self.as_ref().map_or(Ok(ptr::null()), |present| present.to_raw(call))
     }
 }
 

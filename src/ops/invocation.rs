@@ -50,10 +50,7 @@ impl Drop for Owned {
         let status = unsafe { (self.destroy)(self.raw.as_ptr()) };
         if status != sys::ACLNN_SUCCESS {
             let function = self.function;
-            log!(
-                Warn,
-                "leaked an object of the operator library: {function} returned {status}"
-            );
+            log!(Warn, "leaked an object of the operator library: {function} returned {status}");
         }
     }
 }
@@ -156,11 +153,7 @@ impl<'a> Invocation<'a> {
     fn workspace(&self, bytes: usize) -> Result<Workspace> {
         let allocate = || {
             let span = self.stream.scratch::<u8>(bytes)?.0;
-            Ok(Workspace {
-                resource: span.resource,
-                address: span.address,
-                bytes,
-            })
+            Ok(Workspace { resource: span.resource, address: span.address, bytes })
         };
         match self.stream.recorder() {
             Some(recorder) => recorder.workspace(self.stream, bytes, allocate),
@@ -218,9 +211,7 @@ impl<'a> Invocation<'a> {
         let items = items.collect::<Result<Vec<_>>>()?;
         // SAFETY: the array has that many live descriptors, and the library copies it.
         let list = unsafe {
-            self.create(create, destroy, |create| {
-                create(items.as_ptr(), items.len() as u64)
-            })
+            self.create(create, destroy, |create| create(items.as_ptr(), items.len() as u64))
         }?;
         let adopted = self.descriptors.drain(first..first + items.len());
         adopted.for_each(Owned::release);

@@ -32,11 +32,7 @@ impl Layout {
                 strides.len()
             )));
         }
-        Ok(Self {
-            shape: shape.into(),
-            strides: strides.into(),
-            offset,
-        })
+        Ok(Self { shape: shape.into(), strides: strides.into(), offset })
     }
 
     /// Row-major order.
@@ -53,11 +49,7 @@ impl Layout {
     /// Proves that every element lies among the first `capacity`, and that the library, which
     /// multiplies these numbers unchecked in `i64`, cannot overflow.
     pub fn check(&self, capacity: usize, element_size: usize) -> Result<()> {
-        let Self {
-            shape,
-            strides,
-            offset,
-        } = self;
+        let Self { shape, strides, offset } = self;
         // An axis of length 0 must not hide the others: the library forms partial products.
         let (mut volume, mut span) = (1_usize, *offset);
         for (len, stride) in self.axes() {
@@ -139,10 +131,7 @@ impl Layout {
         if axis < self.shape.len() {
             return Ok(());
         }
-        Err(Error::invalid(format!(
-            "shape {:?} has no axis {axis}",
-            self.shape
-        )))
+        Err(Error::invalid(format!("shape {:?} has no axis {axis}", self.shape)))
     }
 }
 
@@ -150,8 +139,5 @@ fn require_rank(shape: &[usize]) -> Result<()> {
     if shape.len() <= MAX_RANK {
         return Ok(());
     }
-    Err(Error::invalid(format!(
-        "a tensor has at most {MAX_RANK} axes, got {}",
-        shape.len()
-    )))
+    Err(Error::invalid(format!("a tensor has at most {MAX_RANK} axes, got {}", shape.len())))
 }

@@ -57,10 +57,7 @@ pub(super) struct Libraries {
 
 impl Libraries {
     pub fn load(runtime: &Library) -> Result<Self> {
-        Ok(Self {
-            base: runtime.companion(BASE, PROBE)?,
-            found: Mutex::default(),
-        })
+        Ok(Self { base: runtime.companion(BASE, PROBE)?, found: Mutex::default() })
     }
 
     /// The operator whose second phase is `launch` and whose first is `plan`.
@@ -151,12 +148,7 @@ fn vendors(folder: &Path) -> Vec<PathBuf> {
         String::new()
     });
     let mut settings = config.lines().filter_map(|line| line.split_once('='));
-    let (_, names) = settings
-        .find(|(key, _)| key.trim() == "load_priority")
-        .unwrap_or_default();
+    let (_, names) = settings.find(|(key, _)| key.trim() == "load_priority").unwrap_or_default();
     let names = names.split(',').map(str::trim);
-    names
-        .filter(|name| !name.is_empty())
-        .map(|name| folder.join(name))
-        .collect()
+    names.filter(|name| !name.is_empty()).map(|name| folder.join(name)).collect()
 }

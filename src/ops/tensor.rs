@@ -70,12 +70,7 @@ impl Tensor {
 
     fn checked(bytes: Arc<DeviceBuffer<u8>>, data_type: DataType, layout: Layout) -> Result<Self> {
         layout.check(bytes.len() / data_type.size(), data_type.size())?;
-        Ok(Self {
-            bytes,
-            data_type,
-            layout,
-            format: Format::Nd,
-        })
+        Ok(Self { bytes, data_type, layout, format: Format::Nd })
     }
 
     fn view(&self, layout: Layout) -> Result<Self> {
@@ -141,10 +136,7 @@ impl Tensor {
                 self.data_type
             )));
         }
-        Ok(Self {
-            data_type,
-            ..self.clone()
-        })
+        Ok(Self { data_type, ..self.clone() })
     }
 
     /// The same tensor with its axes labelled. Views of the result are [`Format::Nd`] again.
@@ -154,10 +146,7 @@ impl Tensor {
                 "format {format:?} needs {rank} axes, and the shape is {:?}",
                 self.shape()
             ))),
-            _ => Ok(Self {
-                format,
-                ..self.clone()
-            }),
+            _ => Ok(Self { format, ..self.clone() }),
         }
     }
 

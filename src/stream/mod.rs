@@ -95,9 +95,7 @@ impl Stream {
         uses: impl Uses<'a>,
         submit: impl FnOnce(&Epoch<'_>) -> Result<()>,
     ) -> Result<()> {
-        recorder.record(self, work, uses.into_uses(), || {
-            submit(&self.queue.timeline.lock())
-        })
+        recorder.record(self, work, uses.into_uses(), || submit(&self.queue.timeline.lock()))
     }
 
     /// The start of a shortcut past [`enqueue`](Self::enqueue), for repeating a record, a wait or
@@ -106,11 +104,7 @@ impl Stream {
     #[inline(always)]
     pub(crate) fn shortcut(&self, owner: &Device) -> Option<Current<'_>> {
         let plain = self.device == *owner && !self.is_recording() && !self.queue.timeline.is_lost();
-        if plain {
-            self.device.context().if_current()
-        } else {
-            None
-        }
+        if plain { self.device.context().if_current() } else { None }
     }
 
     /// Another handle on `queue`, which does not retire it.
@@ -119,12 +113,7 @@ impl Stream {
         queue: Arc<Queue>,
         recorder: Option<Arc<Recorder>>,
     ) -> Self {
-        Self {
-            device: device.clone(),
-            queue,
-            recorder,
-            retires: false,
-        }
+        Self { device: device.clone(), queue, recorder, retires: false }
     }
 
     #[inline(always)]
@@ -147,11 +136,7 @@ impl Stream {
                  run: do that outside the capture or update"
             ))
         }
-        if self.is_recording() {
-            Err(refusal(action))
-        } else {
-            Ok(())
-        }
+        if self.is_recording() { Err(refusal(action)) } else { Ok(()) }
     }
 
     /// Whether work on this stream goes into a graph instead of running.
@@ -221,12 +206,7 @@ impl Stream {
     pub fn priority(&self) -> Result<u32> {
         let mut priority = 0;
         // SAFETY: the stream is live, and `priority` outlives the call.
-        unsafe {
-            call!(
-                self.device,
-                aclrtStreamGetPriority(self.as_raw(), &mut priority)
-            )
-        }?;
+        unsafe { call!(self.device, aclrtStreamGetPriority(self.as_raw(), &mut priority)) }?;
         Ok(priority)
     }
 

@@ -136,10 +136,7 @@ impl Device {
         let mut raw = Handle::NULL;
         // SAFETY: `raw` outlives the call.
         self.create(|| unsafe {
-            call!(
-                self,
-                aclrtCreateStreamWithConfig(raw.out(), priority, flags.bits())
-            )
+            call!(self, aclrtCreateStreamWithConfig(raw.out(), priority, flags.bits()))
         })?;
         let object = Object::new(self.context(), "a stream", move |context| {
             // SAFETY: the ledger drops this once the stream is idle and nobody else holds it.
@@ -150,18 +147,8 @@ impl Device {
 
     fn admit_stream(&self, raw: Handle, object: Option<Object>, reserved: bool) -> Result<Stream> {
         let (context, device_errors) = (self.context().clone(), self.errors().clone());
-        let queue = self.ledger().admit(QueueSpec {
-            context,
-            raw,
-            object,
-            reserved,
-            device_errors,
-        })?;
-        Ok(Stream {
-            device: self.clone(),
-            queue,
-            recorder: None,
-            retires: true,
-        })
+        let queue =
+            self.ledger().admit(QueueSpec { context, raw, object, reserved, device_errors })?;
+        Ok(Stream { device: self.clone(), queue, recorder: None, retires: true })
     }
 }

@@ -52,10 +52,7 @@ pub(crate) struct Body {
 
 impl Body {
     fn new(holder: &Arc<Holder>) -> Self {
-        Self {
-            retained: Retained::new(holder),
-            captured: HashMap::new(),
-        }
+        Self { retained: Retained::new(holder), captured: HashMap::new() }
     }
 }
 
@@ -75,11 +72,7 @@ impl Recorder {
             #[cfg(feature = "ops")]
             workspaces: Default::default(),
         });
-        Arc::new(Self {
-            holder: holder.clone(),
-            hook: OnceLock::new(),
-            state,
-        })
+        Arc::new(Self { holder: holder.clone(), hook: OnceLock::new(), state })
     }
 
     /// Hands the work's resources to the graph, and then lets `submit` call the runtime.
@@ -108,12 +101,10 @@ impl Recorder {
             Some(group) if group.stream != stream.queue.raw => Err(Error::invalid(
                 "while a task group is open, the capture's other streams must stay silent",
             )),
-            Some(_) if !matches!(work, Work::Kernel(_) | Work::Launch) => Err(Error::invalid(
-                "a task group holds only kernel launches and operators",
-            )),
-            Some(group) => run(&mut group.retained)
-                .map(drop)
-                .inspect_err(|_| group.failed = true),
+            Some(_) if !matches!(work, Work::Kernel(_) | Work::Launch) => {
+                Err(Error::invalid("a task group holds only kernel launches and operators"))
+            }
+            Some(group) => run(&mut group.retained).map(drop).inspect_err(|_| group.failed = true),
         }
     }
 
@@ -149,11 +140,7 @@ impl Recorder {
         let group = &mut self.state.lock().group;
         require_none(group)?;
         let retained = Retained::new(&self.holder);
-        *group = Some(Group {
-            stream: stream.queue.raw,
-            retained,
-            failed: false,
-        });
+        *group = Some(Group { stream: stream.queue.raw, retained, failed: false });
         Ok(begin())
     }
 
@@ -174,9 +161,5 @@ impl Recorder {
 }
 
 fn require_none(group: &Option<Group>) -> Result<()> {
-    if group.is_some() {
-        Err(Error::invalid("task groups cannot be nested"))
-    } else {
-        Ok(())
-    }
+    if group.is_some() { Err(Error::invalid("task groups cannot be nested")) } else { Ok(()) }
 }

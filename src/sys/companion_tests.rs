@@ -41,15 +41,9 @@ fn a_companion_is_beside_the_runtimes_link_or_its_file_or_where_named() {
 fn an_absent_companion_differs_from_a_wrong_one() {
     let folder = Folder::new();
     let runtime = Library::open(folder.library("libacl_rt.so", RUNTIME)).unwrap();
-    assert!(matches!(
-        hccl(&runtime, FILE),
-        Err(LoadError::NotFound { .. })
-    ));
+    assert!(matches!(hccl(&runtime, FILE), Err(LoadError::NotFound { .. })));
     folder.library(FILE, STUB);
-    assert!(matches!(
-        hccl(&runtime, FILE),
-        Err(LoadError::WrongLibrary { .. })
-    ));
+    assert!(matches!(hccl(&runtime, FILE), Err(LoadError::WrongLibrary { .. })));
 }
 
 #[test]

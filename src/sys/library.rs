@@ -126,10 +126,7 @@ impl Library {
     }
 
     fn from_object(object: SharedObject) -> Self {
-        let origin = Origin::File {
-            found: object.found.clone(),
-            real: object.real.clone(),
-        };
+        let origin = Origin::File { found: object.found.clone(), real: object.real.clone() };
         let object = std::mem::ManuallyDrop::new(object);
         // SAFETY: the file is trusted to be the CANN library that it appears to be, and
         // `ManuallyDrop` keeps it loaded for good.

@@ -39,10 +39,7 @@ const ADDED_LATER: &[(&str, &[&str])] = &[
             "aclrtMemsetD32Async",
         ],
     ),
-    (
-        "9.2.0-beta.1",
-        &["aclrtRecordEventWithFlag", "aclrtStreamWaitEventWithFlag"],
-    ),
+    ("9.2.0-beta.1", &["aclrtRecordEventWithFlag", "aclrtStreamWaitEventWithFlag"]),
 ];
 
 /// The first CANN release whose runtime has `function`, counting from 8.5.0, the oldest supported.
@@ -61,23 +58,12 @@ pub fn first_release(function: &str) -> Option<&'static str> {
     if !Api::NAMES.contains(&function) || in_another_library(function) {
         return None;
     }
-    let later = ADDED_LATER
-        .iter()
-        .find(|(_, added)| added.contains(&function));
+    let later = ADDED_LATER.iter().find(|(_, added)| added.contains(&function));
     Some(later.map_or(OLDEST_SUPPORTED, |(release, _)| release))
 }
 
 fn in_another_library(function: &str) -> bool {
-    let descriptor = [
-        "Tensor",
-        "Scalar",
-        "IntArray",
-        "FloatArray",
-        "BoolArray",
-        "OpExecutor",
-    ];
-    ["aclrtc", "aclnn", "Hccl"]
-        .iter()
-        .any(|prefix| function.starts_with(prefix))
+    let descriptor = ["Tensor", "Scalar", "IntArray", "FloatArray", "BoolArray", "OpExecutor"];
+    ["aclrtc", "aclnn", "Hccl"].iter().any(|prefix| function.starts_with(prefix))
         || descriptor.iter().any(|kind| function.contains(kind))
 }

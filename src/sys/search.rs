@@ -17,19 +17,12 @@ const RUNTIME: Wanted<'static> = Wanted {
 };
 
 /// `set_env.sh` sets each of these to the install folder.
-const INSTALL_VARIABLES: [&str; 3] = [
-    "ASCEND_HOME_PATH",
-    "ASCEND_TOOLKIT_HOME",
-    "ASCEND_AICPU_PATH",
-];
+const INSTALL_VARIABLES: [&str; 3] =
+    ["ASCEND_HOME_PATH", "ASCEND_TOOLKIT_HOME", "ASCEND_AICPU_PATH"];
 
 /// Where the libraries are below an `Ascend` folder, newest layout first.
-const BELOW_ASCEND: [&str; 4] = [
-    "cann/lib64",
-    "ascend-toolkit/latest/lib64",
-    "nnae/latest/lib64",
-    "nnrt/latest/lib64",
-];
+const BELOW_ASCEND: [&str; 4] =
+    ["cann/lib64", "ascend-toolkit/latest/lib64", "nnae/latest/lib64", "nnrt/latest/lib64"];
 
 /// Where they are below any other folder that may be called the installation.
 const BELOW_INSTALL: [&str; 3] = ["lib64", "", "latest/lib64"];
@@ -52,10 +45,7 @@ pub(super) fn installed_runtime() -> Outcome {
         }
         search.loader_path()?;
         let per_user = variable("HOME").map(|home| home.join("Ascend"));
-        for ascend in [PathBuf::from("/usr/local/Ascend")]
-            .into_iter()
-            .chain(per_user)
-        {
+        for ascend in [PathBuf::from("/usr/local/Ascend")].into_iter().chain(per_user) {
             search.below(&ascend, &BELOW_ASCEND)?;
         }
         Continue(())
@@ -63,9 +53,7 @@ pub(super) fn installed_runtime() -> Outcome {
 }
 
 pub(super) fn runtime_at(location: &Path) -> Outcome {
-    Search::run(RUNTIME, &RUNTIME_FILES.map(Path::new), |search| {
-        search.location(location)
-    })
+    Search::run(RUNTIME, &RUNTIME_FILES.map(Path::new), |search| search.location(location))
 }
 
 pub(super) fn companion(file: &Path, probe: &CStr, neighbours: [&PathBuf; 2]) -> Outcome {
@@ -82,9 +70,7 @@ pub(super) fn companion(file: &Path, probe: &CStr, neighbours: [&PathBuf; 2]) ->
 }
 
 fn variable(name: &str) -> Option<PathBuf> {
-    env::var_os(name)
-        .filter(|value| !value.is_empty())
-        .map(PathBuf::from)
+    env::var_os(name).filter(|value| !value.is_empty()).map(PathBuf::from)
 }
 
 /// A search in progress. Each step breaks with the outcome, or continues to the next place.
@@ -102,12 +88,7 @@ impl<'a> Search<'a> {
         files: &'a [&'a Path],
         steps: impl FnOnce(&mut Self) -> ControlFlow<Outcome>,
     ) -> Outcome {
-        let mut search = Self {
-            wanted,
-            files,
-            tried: Vec::new(),
-            passed_over: None,
-        };
+        let mut search = Self { wanted, files, tried: Vec::new(), passed_over: None };
         if let Break(outcome) = steps(&mut search) {
             return outcome;
         }
@@ -135,9 +116,7 @@ impl<'a> Search<'a> {
     }
 
     fn below(&mut self, root: &Path, folders: &[&str]) -> ControlFlow<Outcome> {
-        folders
-            .iter()
-            .try_for_each(|folder| self.folder(&root.join(folder)))
+        folders.iter().try_for_each(|folder| self.folder(&root.join(folder)))
     }
 
     fn folder(&mut self, folder: &Path) -> ControlFlow<Outcome> {

@@ -62,11 +62,7 @@ impl SharedObject {
         if answers_as_stub(&handle) {
             return Err(LoadError::Stub { path: real });
         }
-        Ok(Self {
-            handle,
-            found,
-            real,
-        })
+        Ok(Self { handle, found, real })
     }
 
     pub(super) fn symbol(&self, name: &CStr) -> Option<NonNull<c_void>> {
@@ -142,13 +138,7 @@ fn classify(file: &Path, wanted: &Wanted<'_>, message: String) -> LoadError {
             library: wanted.library.into(),
             tried: vec![format!("the loader's path: {message}")],
         },
-        Some(folder) => LoadError::NotALibrary {
-            path: format!("{folder}{name}").into(),
-            message,
-        },
-        None => LoadError::MissingDependency {
-            path: file.into(),
-            message,
-        },
+        Some(folder) => LoadError::NotALibrary { path: format!("{folder}{name}").into(), message },
+        None => LoadError::MissingDependency { path: file.into(), message },
     }
 }

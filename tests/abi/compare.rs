@@ -64,9 +64,7 @@ fn compile(source: &str, mode: &[&str], include: &[PathBuf]) -> Output {
         command.arg("-I").arg(folder);
     }
     command.args(["-std=c++17", "-w"]).args(mode).arg(file);
-    command
-        .output()
-        .unwrap_or_else(|error| panic!("cannot run {command:?}: {error}"))
+    command.output().unwrap_or_else(|error| panic!("cannot run {command:?}: {error}"))
 }
 
 struct Program<'a> {

@@ -65,13 +65,9 @@ fn statement(text: &str) -> Declaration {
                 .collect()
         };
         let kind = if head.contains("enum") {
-            Kind::Enum {
-                enumerators: members(',', "="),
-            }
+            Kind::Enum { enumerators: members(',', "=") }
         } else {
-            Kind::Record {
-                fields: members(';', "["),
-            }
+            Kind::Record { fields: members(';', "[") }
         };
         (text, kind)
     } else if text.starts_with("typedef") {
@@ -82,11 +78,7 @@ fn statement(text: &str) -> Declaration {
         (before(text, "("), Kind::Function)
     };
     let name = last_identifier(declarator).expect("a declaration has a name");
-    Declaration {
-        name,
-        text: text.into(),
-        kind,
-    }
+    Declaration { name, text: text.into(), kind }
 }
 
 fn before<'a>(text: &'a str, mark: &str) -> &'a str {

@@ -31,10 +31,7 @@ fn named_headers() -> Option<Vec<PathBuf>> {
 
 fn installed_headers() -> Option<Vec<PathBuf>> {
     let library = Library::find().ok()?;
-    let mut candidates = library
-        .path()?
-        .ancestors()
-        .map(|folder| folder.join("include"));
+    let mut candidates = library.path()?.ancestors().map(|folder| folder.join("include"));
     let include = candidates.find(|include| include.join("acl/acl.h").exists())?;
     Some(vec![include.join("aclnn"), include])
 }
@@ -53,19 +50,9 @@ fn declarations_match_the_vendors_headers() {
     else {
         return say("skipped: no vendor headers (install CANN or set ACLRT_VENDOR_INCLUDE)");
     };
-    let Comparison {
-        assertions,
-        absent,
-        differences,
-    } = compare(&parse(&our_headers()), &include);
-    assert!(
-        differences.is_empty(),
-        "include/ differs from {include:?}:\n{differences}"
-    );
-    assert!(
-        !absent.contains(&"aclInit".into()),
-        "{include:?} holds no ACL headers"
-    );
+    let Comparison { assertions, absent, differences } = compare(&parse(&our_headers()), &include);
+    assert!(differences.is_empty(), "include/ differs from {include:?}:\n{differences}");
+    assert!(!absent.contains(&"aclInit".into()), "{include:?} holds no ACL headers");
     say(&format!(
         "{assertions} assertions hold with {:?}. Not compared, as the vendor's headers lack them: {}",
         compiler().get_program(),
@@ -88,10 +75,7 @@ fn every_generated_function_and_constant_is_compared() {
     let generated: BTreeSet<&str> = include_str!(concat!(env!("OUT_DIR"), "/bindings.rs"))
         .lines()
         .map(str::trim_start)
-        .filter_map(|line| {
-            line.strip_prefix("pub fn ")
-                .or(line.strip_prefix("pub const "))
-        })
+        .filter_map(|line| line.strip_prefix("pub fn ").or(line.strip_prefix("pub const ")))
         .filter_map(|rest| identifiers(rest).next())
         .collect();
     assert!(generated.contains("aclInit"));
@@ -127,21 +111,14 @@ fn each_kind_of_wrong_declaration_is_reported() {
         ("void* Handle", "int Handle", "Handle"),
         ("(void*)", "(void*, int)", "Callback"),
         ("SECOND = 1", "SECOND = 2", "SECOND"),
-        (
-            "int left; int right;",
-            "int right; int left;",
-            "Params.left",
-        ),
+        ("int left; int right;", "int right; int left;", "Params.left"),
         ("long wide", "double wide", "Params.wide"),
         ("}; } Params", "}; long extra; } Params", "Params"),
         ("Mode, Params*", "Params*, Mode", "run"),
         ("int run", "long run", "run"),
     ] {
         let differences = compare_with_sample(&SAMPLE.replace(right, wrong)).differences;
-        assert!(
-            differences.contains(&format!("{culprit} differs")),
-            "{wrong}: {differences}"
-        );
+        assert!(differences.contains(&format!("{culprit} differs")), "{wrong}: {differences}");
     }
 }
 

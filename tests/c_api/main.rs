@@ -66,9 +66,8 @@ fn page() -> String {
     let mut page = INTRODUCTION.to_owned();
     for header in files_in(Path::new("include")) {
         let text = fs::read_to_string(header).unwrap();
-        let functions: BTreeSet<_> = matches(&declared, &text)
-            .filter(|name| unlisted.remove(name))
-            .collect();
+        let functions: BTreeSet<_> =
+            matches(&declared, &text).filter(|name| unlisted.remove(name)).collect();
         if !functions.is_empty() {
             let title = matches(&title, &text).next().unwrap();
             writeln!(page, "\n## {}", title.replace('*', r"\*")).unwrap();
@@ -84,19 +83,12 @@ fn section(layer: &SafeLayer, functions: &BTreeSet<String>) -> String {
     for function in functions {
         // One Rust function makes both of an operator's calls.
         let name = function.trim_end_matches("GetWorkspaceSize").to_owned();
-        let items = layer
-            .items
-            .iter()
-            .filter(|item| item.aliases.contains(&name));
+        let items = layer.items.iter().filter(|item| item.aliases.contains(&name));
         let paths: Vec<_> = items.map(|item| format!("`{}`", item.path)).collect();
         if paths.is_empty() {
             raw.push(format!("`{function}`"));
         } else {
-            let instead = if layer.names.contains(&name) {
-                ""
-            } else {
-                " instead"
-            };
+            let instead = if layer.names.contains(&name) { "" } else { " instead" };
             writeln!(rows, "| `{function}` | {}{instead} |", paths.join(", ")).unwrap();
         }
     }

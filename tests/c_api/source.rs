@@ -39,16 +39,9 @@ impl SafeLayer {
             }
         }
         // Private types have `pub` methods too.
-        let names = layer
-            .items
-            .iter()
-            .filter_map(|item| item.path.rsplit("::").next());
+        let names = layer.items.iter().filter_map(|item| item.path.rsplit("::").next());
         let public: BTreeSet<_> = names.map(str::to_owned).collect();
-        layer.items.retain(|item| {
-            item.owner
-                .as_ref()
-                .is_none_or(|owner| public.contains(owner))
-        });
+        layer.items.retain(|item| item.owner.as_ref().is_none_or(|owner| public.contains(owner)));
         layer
     }
 }
@@ -78,19 +71,15 @@ pub fn regex(pattern: &str) -> Regex {
 
 /// The first group of each match that has one.
 pub fn matches(pattern: &Regex, text: &str) -> impl Iterator<Item = String> {
-    pattern
-        .captures_iter(text)
-        .filter_map(|groups| Some(groups.get(1)?.as_str().to_owned()))
+    pattern.captures_iter(text).filter_map(|groups| Some(groups.get(1)?.as_str().to_owned()))
 }
 
 fn items_in(file: &Path, text: &str) -> Vec<Item> {
     let implementation = regex(r"^( *)impl(?:<.*?>)? (?:.* for )?(\w+)");
     let declaration =
         regex(r"^( *)(?:pub (?:const |unsafe |safe )*(fn|struct|enum|trait)|(macro_rules!)) (\w+)");
-    let (quoted, call) = (
-        regex(r#""(\w+)""#),
-        regex(r"(?s)(?:call|hccl)!\(.*?\b((?:acl|Hccl)\w+)\("),
-    );
+    let (quoted, call) =
+        (regex(r#""(\w+)""#), regex(r"(?s)(?:call|hccl)!\(.*?\b((?:acl|Hccl)\w+)\("));
     let module = ["ops", "collective"]
         .into_iter()
         .find(|module| file.starts_with(Path::new("src").join(module)));

@@ -34,10 +34,7 @@ impl Rank {
 
     fn new(communicator: Communicator) -> Result<Self> {
         let stream = communicator.device().stream()?;
-        Ok(Self {
-            communicator,
-            stream,
-        })
+        Ok(Self { communicator, stream })
     }
 
     /// Two ranks that have made their links, after which the emulator lets one thread drive both.
@@ -70,14 +67,8 @@ impl Rank {
 /// Runs `body` for each item on a thread of its own, and gives the outcomes in order.
 fn each_outcome<I: Sync, T: Send>(items: &[I], body: impl Fn(&I) -> T + Sync) -> Vec<T> {
     thread::scope(|scope| {
-        let threads: Vec<_> = items
-            .iter()
-            .map(|item| scope.spawn(|| body(item)))
-            .collect();
-        threads
-            .into_iter()
-            .map(|thread| thread.join().unwrap())
-            .collect()
+        let threads: Vec<_> = items.iter().map(|item| scope.spawn(|| body(item))).collect();
+        threads.into_iter().map(|thread| thread.join().unwrap()).collect()
     })
 }
 

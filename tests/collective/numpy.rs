@@ -12,35 +12,18 @@ use crate::portable::has_ranks;
 use crate::{Rank, on_each};
 
 fn reduction(case: &Value) -> Reduction {
-    let all = [
-        Reduction::Sum,
-        Reduction::Product,
-        Reduction::Max,
-        Reduction::Min,
-    ];
+    let all = [Reduction::Sum, Reduction::Product, Reduction::Max, Reduction::Min];
     let named = |reduction: &Reduction| case["reduction"] == format!("{reduction:?}");
     all.into_iter().find(named).unwrap()
 }
 
 fn play<T: Stored + Element>(rank: &Rank, case: &Value) -> Result<()> {
-    let Rank {
-        communicator,
-        stream,
-    } = rank;
+    let Rank { communicator, stream } = rank;
     let (own, ranks) = (communicator.rank(), communicator.ranks());
-    let values = |side: &str| -> Vec<T> {
-        items(&case[side][own]["values"])
-            .iter()
-            .map(T::parse)
-            .collect()
-    };
-    let (from, expected) = (
-        stream.device().buffer_from(&values("inputs"))?,
-        values("outputs"),
-    );
-    let to = stream
-        .device()
-        .buffer_from(&vec![T::parse(&99.into()); expected.len()])?;
+    let values =
+        |side: &str| -> Vec<T> { items(&case[side][own]["values"]).iter().map(T::parse).collect() };
+    let (from, expected) = (stream.device().buffer_from(&values("inputs"))?, values("outputs"));
+    let to = stream.device().buffer_from(&vec![T::parse(&99.into()); expected.len()])?;
     match case["operator"].as_str().unwrap() {
         "all_reduce" => stream.all_reduce(communicator, &from, &to, reduction(case))?,
         "reduce_scatter" => stream.reduce_scatter(communicator, &from, &to, reduction(case))?,
@@ -74,9 +57,7 @@ fn play_cases(runtime: &Runtime, count: usize) -> Outcome {
     cases.retain(|case| items(&case["inputs"]).len() == count);
     assert!(!cases.is_empty());
     for case in &cases {
-        match on_each(&ranks, |rank| {
-            with_type!(case["inputs"][0], play(rank, case))
-        }) {
+        match on_each(&ranks, |rank| with_type!(case["inputs"][0], play(rank, case))) {
             Err(error @ Error::Unsupported { .. }) if is_older => println!("skipped: {error}"),
             played => drop(played.map_err(|error| format!("{error} for {case}"))?),
         }
@@ -96,7 +77,5 @@ fn two_ranks_match_numpy() -> Outcome {
 
 #[test]
 fn three_emulated_ranks_match_numpy() {
-    common::emulate(Emulator::builder().devices(3), |rig| {
-        play_cases(&rig.runtime, 3)
-    });
+    common::emulate(Emulator::builder().devices(3), |rig| play_cases(&rig.runtime, 3));
 }

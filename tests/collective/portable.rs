@@ -49,10 +49,7 @@ fn ranks_meet_through_root_info_sent_as_bytes() -> Outcome {
 #[serial_test::serial]
 fn root_info_of_another_length_is_refused() {
     for len in [0, RootInfo::LEN - 1, RootInfo::LEN + 1] {
-        assert_refused(
-            RootInfo::from_bytes(&vec![0; len]),
-            "root info has 4108 bytes",
-        );
+        assert_refused(RootInfo::from_bytes(&vec![0; len]), "root info has 4108 bytes");
     }
 }
 
@@ -60,24 +57,12 @@ fn root_info_of_another_length_is_refused() {
 #[serial]
 fn impossible_groups_are_refused() -> Outcome {
     let (device, root) = (common::device(), RootInfo::from_bytes(&[0; RootInfo::LEN])?);
-    assert_refused(
-        Communicator::new(&device, &root, 2, 2),
-        "no rank 2: the group has 2",
-    );
+    assert_refused(Communicator::new(&device, &root, 2, 2), "no rank 2: the group has 2");
     assert_refused(Communicator::new(&device, &root, 0, 0), "no rank 0");
-    assert_refused(
-        Communicator::new(&device, &root, 0, usize::MAX),
-        "cannot have",
-    );
+    assert_refused(Communicator::new(&device, &root, 0, usize::MAX), "cannot have");
     assert_refused(Communicator::all(&[]), "at least one device");
-    assert_refused(
-        Communicator::all(&[device.clone(), device.clone()]),
-        "listed twice",
-    );
-    assert_refused(
-        Communicator::all(&[device, common::device()]),
-        "another runtime",
-    );
+    assert_refused(Communicator::all(&[device.clone(), device.clone()]), "listed twice");
+    assert_refused(Communicator::all(&[device, common::device()]), "another runtime");
     Ok(())
 }
 
@@ -85,16 +70,10 @@ fn impossible_groups_are_refused() -> Outcome {
 #[serial]
 fn lengths_are_checked_against_the_rank_count() -> Outcome {
     with_pair(|ranks| {
-        let Rank {
-            communicator,
-            stream,
-        } = &ranks[0];
+        let Rank { communicator, stream } = &ranks[0];
         let zeros = |len| stream.device().zeroed::<f32>(len);
         let (two, three, none) = (zeros(2)?, zeros(3)?, zeros(0)?);
-        assert_refused(
-            stream.all_reduce(communicator, &two, &three, Sum),
-            "got 2 and 3 elements",
-        );
+        assert_refused(stream.all_reduce(communicator, &two, &three, Sum), "got 2 and 3 elements");
         assert_refused(
             stream.all_gather(communicator, &two, &three),
             "2 elements for each of 2 ranks, got 3",
@@ -104,10 +83,7 @@ fn lengths_are_checked_against_the_rank_count() -> Outcome {
             stream.reduce_scatter(communicator, &three, &two, Sum),
             "2 elements for each of 2 ranks, got 3",
         );
-        assert_refused(
-            stream.all_to_all(communicator, &two, &three),
-            "got 2 and 3 elements",
-        );
+        assert_refused(stream.all_to_all(communicator, &two, &three), "got 2 and 3 elements");
         assert_refused(
             stream.all_to_all(communicator, &three, &zeros(3)?),
             "3 elements evenly among 2",
@@ -120,21 +96,12 @@ fn lengths_are_checked_against_the_rank_count() -> Outcome {
 #[serial]
 fn overlapping_buffers_are_refused() -> Outcome {
     with_pair(|ranks| {
-        let Rank {
-            communicator,
-            stream,
-        } = &ranks[0];
+        let Rank { communicator, stream } = &ranks[0];
         let whole = stream.device().zeroed::<f32>(4)?;
         let (front, middle) = (whole.slice(..2)?, whole.slice(1..3)?);
-        assert_refused(
-            stream.all_reduce(communicator, &front, &middle, Sum),
-            "overlap",
-        );
+        assert_refused(stream.all_reduce(communicator, &front, &middle, Sum), "overlap");
         assert_refused(stream.all_gather(communicator, &front, &whole), "overlap");
-        assert_refused(
-            stream.reduce_scatter(communicator, &whole, &front, Sum),
-            "overlap",
-        );
+        assert_refused(stream.reduce_scatter(communicator, &whole, &front, Sum), "overlap");
         assert_refused(stream.all_to_all(communicator, &whole, &whole), "overlap");
         Ok(())
     })
@@ -144,13 +111,7 @@ fn overlapping_buffers_are_refused() -> Outcome {
 #[serial]
 fn peers_must_be_other_ranks_of_the_group() -> Outcome {
     with_pair(|ranks| {
-        let (
-            Rank {
-                communicator,
-                stream,
-            },
-            buffer,
-        ) = (&ranks[0], ranks[0].buffer(&[1])?);
+        let (Rank { communicator, stream }, buffer) = (&ranks[0], ranks[0].buffer(&[1])?);
         assert_refused(stream.broadcast(communicator, &buffer, 2), "no rank 2");
         assert_refused(stream.send(communicator, &buffer, 2), "no rank 2");
         assert_refused(stream.send(communicator, &buffer, 0), "its own peer");
@@ -164,14 +125,8 @@ fn peers_must_be_other_ranks_of_the_group() -> Outcome {
 fn streams_and_buffers_of_another_device_are_refused() -> Outcome {
     with_pair(|ranks| {
         let foreign = ranks[1].buffer(&[1])?;
-        for outcome in [
-            ranks[0].sum(&foreign),
-            ranks[0].sum_on(&ranks[1].stream, &foreign),
-        ] {
-            assert!(
-                matches!(outcome, Err(Error::WrongDevice { .. })),
-                "{outcome:?}"
-            );
+        for outcome in [ranks[0].sum(&foreign), ranks[0].sum_on(&ranks[1].stream, &foreign)] {
+            assert!(matches!(outcome, Err(Error::WrongDevice { .. })), "{outcome:?}");
         }
         Ok(())
     })
@@ -191,16 +146,10 @@ fn empty_operation_needs_no_other_rank() -> Outcome {
 #[serial]
 fn type_that_cannot_be_reduced_is_unsupported() -> Outcome {
     with_pair(|ranks| {
-        let Rank {
-            communicator,
-            stream,
-        } = &ranks[0];
+        let Rank { communicator, stream } = &ranks[0];
         let bytes = stream.device().zeroed::<u8>(4)?;
         let outcome = stream.all_reduce(communicator, &bytes, &bytes, Sum);
-        assert!(
-            matches!(outcome, Err(Error::Unsupported { .. })),
-            "{outcome:?}"
-        );
+        assert!(matches!(outcome, Err(Error::Unsupported { .. })), "{outcome:?}");
         Ok(())
     })
 }
@@ -212,10 +161,8 @@ fn graph_repeats_its_collective() -> Outcome {
         needs!(ranks[0].stream.device(), Capture);
         let sums = on_each(ranks, |rank| {
             let buffer = rank.buffer(&[rank.number() as i32 + 1])?;
-            let graph = rank
-                .stream
-                .device()
-                .capture(|capture| rank.sum_on(capture.stream(), &buffer))?;
+            let graph =
+                rank.stream.device().capture(|capture| rank.sum_on(capture.stream(), &buffer))?;
             (0..3).try_for_each(|_| rank.stream.replay(&graph))?;
             buffer.to_vec()
         })?;

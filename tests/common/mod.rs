@@ -6,12 +6,7 @@
 //! Every portable test is `#[serial]`. With CANN they share one context, where a device-wide wait
 //! would meet another test's held stream, and a callback's panic would fail another's synchronize.
 
-#![allow(
-    dead_code,
-    unused_imports,
-    unused_macros,
-    reason = "each suite uses a part"
-)]
+#![allow(dead_code, unused_imports, unused_macros, reason = "each suite uses a part")]
 
 pub mod fixtures;
 #[path = "../../examples/common/kernels.rs"]
@@ -34,9 +29,7 @@ pub fn runtime() -> Runtime {
 
 /// Device 0 of [`runtime`].
 pub fn device() -> Device {
-    runtime()
-        .device(0)
-        .unwrap_or_else(|error| panic!("{error}"))
+    runtime().device(0).unwrap_or_else(|error| panic!("{error}"))
 }
 
 /// Ends a portable test early, with a note, on a device that lacks one of the features.
@@ -53,10 +46,7 @@ pub(crate) use needs;
 /// Whether the driver refuses the newer graph features, whatever the product and the release have.
 pub fn has_old_driver(device: &Device) -> aclrt::Result<bool> {
     let probe = device.capture(|capture| capture.fork().map(drop))?;
-    Ok(matches!(
-        probe.tasks(),
-        Err(aclrt::Error::Unsupported { .. })
-    ))
+    Ok(matches!(probe.tasks(), Err(aclrt::Error::Unsupported { .. })))
 }
 
 /// Like `needs!`, for features that an old driver can refuse as well.
@@ -106,28 +96,18 @@ impl Rig {
         let emulator = settings.build();
         let runtime = Runtime::new(emulator.library()).unwrap();
         let device = runtime.device(0).unwrap();
-        Self {
-            emulator,
-            runtime,
-            device,
-        }
+        Self { emulator, runtime, device }
     }
 
     pub fn kernels(&self) -> Kernels {
-        Kernels::load(&self.device)
-            .unwrap()
-            .expect("this product compiles kernels")
+        Kernels::load(&self.device).unwrap().expect("this product compiles kernels")
     }
 
     /// Shuts down, and asserts that the emulator found nothing wrong and holds nothing. All other
     /// handles must have been dropped.
     #[track_caller]
     pub fn finish(self) {
-        let Self {
-            emulator,
-            runtime,
-            device,
-        } = self;
+        let Self { emulator, runtime, device } = self;
         drop(device);
         runtime.shutdown().unwrap();
         assert!(emulator.findings().is_empty(), "{:#?}", emulator.findings());

@@ -56,11 +56,7 @@ fn device_describes_itself() -> Outcome {
     let device = runtime.device(0)?;
     assert_eq!(device, runtime.device(0)?);
     assert!(device.name().starts_with("Ascend"), "{}", device.name());
-    assert!(
-        runtime
-            .version()?
-            .starts_with(|first: char| first.is_ascii_digit())
-    );
+    assert!(runtime.version()?.starts_with(|first: char| first.is_ascii_digit()));
     let memory = device.memory()?;
     assert!(0 < memory.free && memory.free <= memory.total, "{memory:?}");
     assert!(device.cores()?.ai_cores > 0);
@@ -88,10 +84,7 @@ fn stream_keeps_its_options() -> Outcome {
     let stream = device.stream_with(StreamOptions::new().flags(flags).priority(2))?;
     assert_eq!((stream.flags()?, stream.priority()?), (flags, 2));
     assert_ne!(stream.id()?, device.stream()?.id()?);
-    assert_refused(
-        device.stream_with(StreamOptions::new().priority(8)),
-        "0 to 7, got 8",
-    );
+    assert_refused(device.stream_with(StreamOptions::new().priority(8)), "0 to 7, got 8");
     Ok(())
 }
 
@@ -99,11 +92,9 @@ fn stream_keeps_its_options() -> Outcome {
 #[serial_test::serial]
 fn stream_that_cannot_be_waited_for_is_refused() {
     let device = device();
-    for bits in [
-        sys::ACL_STREAM_PERSISTENT,
-        sys::ACL_STREAM_CPU_SCHEDULE,
-        sys::ACL_STREAM_DEVICE_USE_ONLY,
-    ] {
+    for bits in
+        [sys::ACL_STREAM_PERSISTENT, sys::ACL_STREAM_CPU_SCHEDULE, sys::ACL_STREAM_DEVICE_USE_ONLY]
+    {
         let options = StreamOptions::new().flags(StreamFlags::from_bits_retain(bits));
         assert_refused(device.stream_with(options), "cannot be waited for");
     }
@@ -117,10 +108,7 @@ fn synchronize_times_out_and_the_stream_goes_on() -> Outcome {
     let go = device.resettable_event(EventFlags::SYNC)?;
     stream.wait(&go)?;
     assert!(!stream.query()?);
-    assert!(matches!(
-        stream.synchronize_timeout(Duration::ZERO),
-        Err(Error::Timeout(_))
-    ));
+    assert!(matches!(stream.synchronize_timeout(Duration::ZERO), Err(Error::Timeout(_))));
     other.record(&go)?;
     stream.synchronize_timeout(Duration::from_secs(60))?;
     assert!(stream.query()?);

@@ -39,10 +39,7 @@ pub struct Handover {
 
 impl Handover {
     pub fn new(stream: &Stream) -> Result<Self> {
-        Ok(Self {
-            source: stream.device().zeroed(64)?,
-            target: stream.device().zeroed(64)?,
-        })
+        Ok(Self { source: stream.device().zeroed(64)?, target: stream.device().zeroed(64)? })
     }
 
     pub fn produce(&self, stream: &Stream, value: u8) -> Result<()> {

@@ -1,10 +1,6 @@
 //! Every example, with each of its calls failing in turn.
 
-#![allow(
-    dead_code,
-    clippy::duplicate_mod,
-    reason = "each example brings its `main` and `common`"
-)]
+#![allow(dead_code, clippy::duplicate_mod, reason = "each example brings its `main` and `common`")]
 
 use std::fs;
 use std::path::Path;

@@ -56,11 +56,7 @@ fn capture_that_cannot_be_ended_is_logged_as_a_leak() {
         fail_capture(&emulator.runtime().unwrap().device(0).unwrap());
     });
     let trial = trial.unwrap();
-    assert!(
-        trial.log[0].starts_with("leaked a graph"),
-        "{:?}",
-        trial.log
-    );
+    assert!(trial.log[0].starts_with("leaked a graph"), "{:?}", trial.log);
 }
 
 #[test]

@@ -86,8 +86,7 @@ fn attempt(workload: Workload, case: Option<Case>) -> Result<Trial<Vec<String>>,
     } else {
         Emulator::new()
     };
-    case.into_iter()
-        .for_each(|case| emulator.inject(case.fault()));
+    case.into_iter().for_each(|case| emulator.inject(case.fault()));
     Trial::run(emulator, move |emulator| match emulator.runtime() {
         Ok(runtime) => {
             let ran = workload(&runtime).err().map(|error| error.to_string());
@@ -162,11 +161,7 @@ fn cases(counts: &BTreeMap<&'static str, u64>) -> Vec<Case> {
     use Manner::{After, Before, DeviceLost, OutOfMemory, Unsupported};
     let mut cases = Vec::new();
     let mut add = |function, count: u64, step, manner| {
-        cases.extend((1..=count).step_by(step).map(|nth| Case {
-            function,
-            nth,
-            manner,
-        }));
+        cases.extend((1..=count).step_by(step).map(|nth| Case { function, nth, manner }));
     };
     for (&function, &count) in counts {
         add(Some(function), count, 1, Before);

@@ -88,11 +88,7 @@ impl<T: Send + 'static> Trial<T> {
         let outcome = receiver.recv_timeout(WATCHDOG);
         let log = mem::take(&mut *LOG.lock().unwrap());
         match outcome {
-            Ok(outcome) => Ok(Self {
-                outcome,
-                log,
-                emulator,
-            }),
+            Ok(outcome) => Ok(Self { outcome, log, emulator }),
             Err(RecvTimeoutError::Disconnected) => Err(format!("panicked; log: {log:#?}")),
             Err(RecvTimeoutError::Timeout) => Err(format!("hung; log: {log:#?}")),
         }
@@ -108,18 +104,12 @@ impl<T> Trial<T> {
             let logged = self.log.iter().filter(|line| line.starts_with(&words));
             (*kind, (kind.live)(&live).saturating_sub(logged.count()))
         };
-        KINDS
-            .iter()
-            .map(unlogged)
-            .filter(|&(_, count)| count > 0)
-            .collect()
+        KINDS.iter().map(unlogged).filter(|&(_, count)| count > 0).collect()
     }
 
     /// The releases that the runtime answered with an error, which is how a double free shows.
     pub fn failed_releases(&self) -> impl Iterator<Item = &String> {
-        self.log
-            .iter()
-            .filter(|line| line.starts_with("leaked") && line.contains(" returned "))
+        self.log.iter().filter(|line| line.starts_with("leaked") && line.contains(" returned "))
     }
 }
 

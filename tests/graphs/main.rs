@@ -32,12 +32,7 @@ impl Chain {
             };
             Ok::<_, Error>([group(0)?, group(1)?])
         })?;
-        Ok(Self {
-            graph,
-            groups,
-            kernels,
-            cells,
-        })
+        Ok(Self { graph, groups, kernels, cells })
     }
 
     fn set(&self, update: &mut Update<'_>, index: usize, factor: f32) -> Result<()> {
@@ -63,12 +58,7 @@ fn link(
     index: usize,
     factor: f32,
 ) -> Result<()> {
-    kernels.scale(
-        stream,
-        &cells.slice(index..=index)?,
-        &cells.slice(index + 1..)?,
-        factor,
-    )
+    kernels.scale(stream, &cells.slice(index..=index)?, &cells.slice(index + 1..)?, factor)
 }
 
 /// A graph that adds 1 to the buffer.

@@ -86,11 +86,7 @@ fn wrong_count_or_size_is_named_and_nothing_runs() -> Outcome {
             stream.launch(&add, 1, ()),
             stream.launch(&add, 1, (&x, &x, &x, 8_u32, 0_u32)),
             stream.launch(&add, 1, (&x, &x, &x, 8_u64)),
-            stream.launch(
-                &add,
-                1,
-                &*ArgList::new().push(&x).push(8_u32).push(&x).push(&x),
-            ),
+            stream.launch(&add, 1, &*ArgList::new().push(&x).push(8_u32).push(&x).push(&x)),
         ]
     };
     assert_eq!(

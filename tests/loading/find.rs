@@ -93,10 +93,8 @@ fn a_relative_name_is_in_the_working_folder_not_on_the_loaders_path() {
     let home = Folder::new();
     let file = home.library("libacl_rt.so", RUNTIME);
     home.library("other/libacl_rt.so", RUNTIME);
-    let variables = [
-        ("ACLRT_LIBRARY", "libacl_rt.so".into()),
-        ("LD_LIBRARY_PATH", home.path("other")),
-    ];
+    let variables =
+        [("ACLRT_LIBRARY", "libacl_rt.so".into()), ("LD_LIBRARY_PATH", home.path("other"))];
     assert_found(find(&home, &variables), &file);
 }
 
@@ -112,25 +110,16 @@ fn the_loaders_find_is_reported_as_the_real_file() {
 fn a_wrong_aclrt_library_is_an_error_even_with_cann_elsewhere() {
     let home = Folder::new();
     home.library("cann/lib64/libacl_rt.so", RUNTIME);
-    let variables = [
-        ("ACLRT_LIBRARY", home.path("typo")),
-        ("ASCEND_HOME_PATH", home.path("cann")),
-    ];
-    assert_error(
-        &find(&home, &variables),
-        "BadVariable",
-        &["ACLRT_LIBRARY", "typo"],
-    );
+    let variables = [("ACLRT_LIBRARY", home.path("typo")), ("ASCEND_HOME_PATH", home.path("cann"))];
+    assert_error(&find(&home, &variables), "BadVariable", &["ACLRT_LIBRARY", "typo"]);
 }
 
 #[test]
 fn a_variable_left_from_a_removed_installation_is_passed_over() {
     let home = Folder::new();
     let file = home.library("cann/lib64/libacl_rt.so", RUNTIME);
-    let variables = [
-        ("ASCEND_HOME_PATH", home.path("gone")),
-        ("ASCEND_TOOLKIT_HOME", home.path("cann/")),
-    ];
+    let variables =
+        [("ASCEND_HOME_PATH", home.path("gone")), ("ASCEND_TOOLKIT_HOME", home.path("cann/"))];
     assert_found(find(&home, &variables), &file);
 }
 
@@ -142,10 +131,7 @@ fn no_cann_lists_every_place_and_what_to_do() {
     let home = Folder::new();
     // An empty variable must not stand for the working folder.
     home.library("lib64/libacl_rt.so", RUNTIME);
-    let variables = [
-        ("ASCEND_HOME_PATH", home.path("gone")),
-        ("ASCEND_TOOLKIT_HOME", "".into()),
-    ];
+    let variables = [("ASCEND_HOME_PATH", home.path("gone")), ("ASCEND_TOOLKIT_HOME", "".into())];
     let mentions = [
         "gone",
         "ASCEND_TOOLKIT_HOME: not set",
@@ -168,13 +154,7 @@ fn a_stub_never_hides_a_real_library() {
     let (stubs, real) = (home.path("stubs"), home.path("real"));
     let both = env::join_paths([&stubs, &real]).unwrap();
     assert_found(find(&home, &[("LD_LIBRARY_PATH", both.into())]), &file);
-    assert_found(
-        find(
-            &home,
-            &[("ASCEND_HOME_PATH", stubs), ("LD_LIBRARY_PATH", real)],
-        ),
-        &file,
-    );
+    assert_found(find(&home, &[("ASCEND_HOME_PATH", stubs), ("LD_LIBRARY_PATH", real)]), &file);
 }
 
 #[test]
@@ -196,11 +176,7 @@ fn a_broken_installation_is_not_replaced_by_another() {
     home.file("damaged/libacl_rt.so", "");
     for variable in ["ASCEND_HOME_PATH", "LD_LIBRARY_PATH"] {
         let outcome = find(&home, &[(variable, home.path("driverless"))]);
-        assert_error(
-            &outcome,
-            "MissingDependency",
-            &["libmock_ascend_hal.so", "set_env.sh"],
-        );
+        assert_error(&outcome, "MissingDependency", &["libmock_ascend_hal.so", "set_env.sh"]);
         let outcome = find(&home, &[(variable, home.path("damaged"))]);
         assert_error(&outcome, "NotALibrary", &["damaged/libacl_rt.so"]);
     }

@@ -26,12 +26,8 @@ fn a_loaded_file_has_its_own_functions_and_no_others() {
     drop(library);
     let (mut major, mut minor, mut patch) = (0, 0, 0);
     // SAFETY: the mock defines both with these types, and a library is never unloaded.
-    let (status, unlisted) = unsafe {
-        (
-            get_version(&mut major, &mut minor, &mut patch),
-            unlisted.read(),
-        )
-    };
+    let (status, unlisted) =
+        unsafe { (get_version(&mut major, &mut minor, &mut patch), unlisted.read()) };
     assert_eq!((status, major, minor, unlisted), (0, 1, 17, 7));
 }
 
@@ -74,10 +70,7 @@ fn nothing_there_is_not_found_and_says_where_it_looked() {
     ] {
         let error = Library::open(path).unwrap_err();
         assert!(matches!(error, LoadError::NotFound { .. }), "{error}");
-        assert!(
-            error.to_string().contains(mentioned.to_str().unwrap()),
-            "{error}"
-        );
+        assert!(error.to_string().contains(mentioned.to_str().unwrap()), "{error}");
     }
 }
 
@@ -85,14 +78,8 @@ fn nothing_there_is_not_found_and_says_where_it_looked() {
 fn a_missing_dependency_is_named() {
     let folder = Folder::new();
     let error = Library::open(runtime_without_driver(&folder, "libacl_rt.so")).unwrap_err();
-    assert!(
-        matches!(error, LoadError::MissingDependency { .. }),
-        "{error}"
-    );
-    assert!(
-        error.to_string().contains("libmock_ascend_hal.so"),
-        "{error}"
-    );
+    assert!(matches!(error, LoadError::MissingDependency { .. }), "{error}");
+    assert!(error.to_string().contains("libmock_ascend_hal.so"), "{error}");
 }
 
 #[test]
@@ -102,10 +89,7 @@ fn a_stub_is_recognised_by_its_answer_or_its_folder() {
     for path in [
         folder.library("copied/libacl_rt.so", STUB),
         folder.link("linked/libacl_rt.so", &in_devlib),
-        folder.file(
-            "devlib/linux/aarch64/libascendcl.so",
-            "for another processor",
-        ),
+        folder.file("devlib/linux/aarch64/libascendcl.so", "for another processor"),
         folder.path("devlib/"),
     ] {
         let error = Library::open(path).unwrap_err();
@@ -146,10 +130,7 @@ fn another_library_is_not_the_runtime() {
     let folder = Folder::new();
     let error = Library::open(folder.library("libz.so", "int deflate;")).unwrap_err();
     assert!(matches!(error, LoadError::WrongLibrary { .. }), "{error}");
-    assert!(
-        error.to_string().contains("is not the ACL runtime"),
-        "{error}"
-    );
+    assert!(error.to_string().contains("is not the ACL runtime"), "{error}");
 }
 
 #[test]

@@ -21,10 +21,7 @@ fn a_lookup_fills_the_table_and_lives_as_long_as_the_library() {
     // SAFETY: this is `finalize`, which has no conditions.
     assert_eq!(unsafe { library.api().aclFinalize.unwrap()() }, 100_037);
     assert_eq!(format!("{:?}", library.api()), r#"{"aclFinalize"}"#);
-    assert_eq!(
-        (library.to_string().as_str(), library.path()),
-        ("a lookup", None)
-    );
+    assert_eq!((library.to_string().as_str(), library.path()), ("a lookup", None));
     assert_eq!(Arc::strong_count(&state), 2);
     std::thread::spawn(|| drop(library)).join().unwrap();
     assert_eq!(Arc::strong_count(&state), 1);

@@ -71,8 +71,7 @@ impl Cann {
     }
 
     fn library(&self, file: &str, source: &str) -> PathBuf {
-        self.folder
-            .library_with(file, source, &[self.base.as_ref()])
+        self.folder.library_with(file, source, &[self.base.as_ref()])
     }
 
     /// Adds a library whose operator prints `file`.
@@ -120,12 +119,7 @@ fn every_kind_of_argument_reaches_c() {
 #[test]
 fn libraries_are_tried_in_the_documented_order() {
     let cann = Cann::new();
-    let packages = [
-        "my ops",
-        "relative",
-        "opp/vendors/second",
-        "opp/vendors/first",
-    ];
+    let packages = ["my ops", "relative", "opp/vendors/second", "opp/vendors/first"];
     let mut files = Vec::from(packages.map(|package| format!("{package}/{IN_PACKAGE}")));
     files.extend(["_math", "_nn", "_legacy", ""].map(|part| format!("lib64/libopapi{part}.so")));
     let paths: Vec<_> = files.iter().map(|file| cann.operator(file)).collect();
@@ -136,15 +130,10 @@ fn libraries_are_tried_in_the_documented_order() {
         "opp/vendors/config.ini",
         "# load_priority=unlisted\r\nload_priority=second, first\r\n",
     );
-    let listed = format!(
-        ":{}:absent:relative:",
-        cann.folder.path("my ops/").display()
-    );
+    let listed = format!(":{}:absent:relative:", cann.folder.path("my ops/").display());
     let installed = cann.folder.path("opp/");
-    let variables = [
-        ("ASCEND_CUSTOM_OPP_PATH", listed.as_ref()),
-        ("ASCEND_OPP_PATH", installed.as_ref()),
-    ];
+    let variables =
+        [("ASCEND_CUSTOM_OPP_PATH", listed.as_ref()), ("ASCEND_OPP_PATH", installed.as_ref())];
     for (file, path) in files.iter().zip(paths) {
         assert_mentions(&cann.call(&variables), &format!("ran in {file}"));
         fs::remove_file(path).unwrap();
@@ -176,20 +165,12 @@ fn library_without_the_operator_stays_loaded() {
 fn damaged_package_is_not_passed_over() {
     let cann = Cann::new();
     cann.operator("lib64/libopapi.so");
-    cann.folder
-        .file(&format!("damaged/{IN_PACKAGE}"), "not a library");
-    let source = concat!(
-        "#define FIRST_PHASE_ONLY\n",
-        include_str!("fixtures/operator.c")
-    );
+    cann.folder.file(&format!("damaged/{IN_PACKAGE}"), "not a library");
+    let source = concat!("#define FIRST_PHASE_ONLY\n", include_str!("fixtures/operator.c"));
     cann.library(&format!("half/{IN_PACKAGE}"), source);
-    for (package, words) in [
-        ("damaged", "is not a shared library"),
-        ("half", "only the operator's other phase"),
-    ] {
-        assert_mentions(
-            &cann.call(&[("ASCEND_CUSTOM_OPP_PATH", package.as_ref())]),
-            words,
-        );
+    for (package, words) in
+        [("damaged", "is not a shared library"), ("half", "only the operator's other phase")]
+    {
+        assert_mentions(&cann.call(&[("ASCEND_CUSTOM_OPP_PATH", package.as_ref())]), words);
     }
 }

@@ -79,10 +79,7 @@ impl Emulator {
         let lane = state.streams[stream].lane;
         state.lanes[lane].pauses += 1;
         state.pauses += 1;
-        Pause {
-            shared: Arc::clone(&self.0.shared),
-            stream: Some(stream),
-        }
+        Pause { shared: Arc::clone(&self.0.shared), stream: Some(stream) }
     }
 
     /// Pauses every stream, those of graphs and those made later included.
@@ -90,10 +87,7 @@ impl Emulator {
         let mut state = self.state();
         state.lanes.pauses += 1;
         state.pauses += 1;
-        Pause {
-            shared: Arc::clone(&self.0.shared),
-            stream: None,
-        }
+        Pause { shared: Arc::clone(&self.0.shared), stream: None }
     }
 
     /// Makes calls fail as `fault` describes.
@@ -101,10 +95,7 @@ impl Emulator {
     /// # Panics
     /// If it names a function that the emulator does not have.
     pub fn inject(&self, fault: Fault) {
-        fault
-            .function
-            .iter()
-            .for_each(|function| assert_exported(function));
+        fault.function.iter().for_each(|function| assert_exported(function));
         self.state().faults.armed.push(fault);
     }
 
@@ -157,11 +148,7 @@ impl Emulator {
 
     /// Each function that has been called, in order of name, with its count.
     pub fn call_counts(&self) -> std::collections::BTreeMap<&'static str, u64> {
-        self.state()
-            .calls
-            .iter()
-            .map(|(&function, &count)| (function, count))
-            .collect()
+        self.state().calls.iter().map(|(&function, &count)| (function, count)).collect()
     }
 
     /// What the program holds now.
@@ -176,10 +163,7 @@ impl Emulator {
 
     /// The references that `aclrtSetDevice` has taken on a device and no reset has given back.
     pub fn device_references(&self, device: usize) -> usize {
-        self.state()
-            .devices
-            .get(device)
-            .map_or(0, |device| device.references)
+        self.state().devices.get(device).map_or(0, |device| device.references)
     }
 
     /// Everything found so far, each once, up to 256. Only tasks that have run are covered, so
@@ -211,21 +195,14 @@ impl Emulator {
         let state = self.wait_for("a call to block", |state| {
             state.blocked.len() >= threads && !state.has_ready_work() && !state.hosts_stale
         });
-        state
-            .blocked
-            .iter()
-            .map(|&(_, function)| function)
-            .collect()
+        state.blocked.iter().map(|&(_, function)| function).collect()
     }
 
     fn wait_for(&self, what: &str, done: impl Fn(&State) -> bool) -> MutexGuard<'_, State> {
         let mut state = self.state();
         state.waiting_controls += 1;
-        let waited = self
-            .0
-            .shared
-            .controls
-            .wait_timeout_while(state, PATIENCE, |state| !done(state));
+        let waited =
+            self.0.shared.controls.wait_timeout_while(state, PATIENCE, |state| !done(state));
         let (mut state, time) = waited.unwrap_or_else(PoisonError::into_inner);
         state.waiting_controls -= 1;
         assert!(!time.timed_out(), "waited {PATIENCE:?} for {what}");
@@ -234,18 +211,11 @@ impl Emulator {
 }
 
 fn assert_exported(function: &str) {
-    assert!(
-        abi::is_exported(function),
-        "the emulator has no function `{function}`"
-    );
+    assert!(abi::is_exported(function), "the emulator has no function `{function}`");
 }
 
 fn stream_of(state: &mut State, stream: sys::aclrtStream) -> usize {
-    let handle = if stream.is_null() {
-        state.any_stream(0).unwrap_or(0)
-    } else {
-        stream.addr()
-    };
+    let handle = if stream.is_null() { state.any_stream(0).unwrap_or(0) } else { stream.addr() };
     assert!(
         state.streams.get(handle).is_some(),
         "{stream:?} is not a live stream of this emulator"
@@ -262,9 +232,7 @@ pub struct Pause {
 
 impl fmt::Debug for Pause {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        f.debug_struct("Pause")
-            .field("stream", &self.stream)
-            .finish_non_exhaustive()
+        f.debug_struct("Pause").field("stream", &self.stream).finish_non_exhaustive()
     }
 }
 
@@ -275,10 +243,7 @@ impl Drop for Pause {
             return;
         }
         state.pauses -= 1;
-        match self
-            .stream
-            .map(|stream| state.streams.get(stream).map(|stream| stream.lane))
-        {
+        match self.stream.map(|stream| state.streams.get(stream).map(|stream| stream.lane)) {
             None => state.lanes.pauses -= 1,
             Some(Some(lane)) => {
                 state.lanes[lane].pauses -= 1;

@@ -28,10 +28,7 @@ impl Fault {
     /// # Panics
     /// If `code` is 0, which means success.
     pub fn call(function: &str, code: i32) -> Self {
-        Self {
-            function: Some(function.to_owned()),
-            ..Self::any_call(code)
-        }
+        Self { function: Some(function.to_owned()), ..Self::any_call(code) }
     }
 
     /// Makes any function that returns a code return `code`.
@@ -85,11 +82,7 @@ impl Faults {
     pub fn on_call(&mut self, function: &str, returns_code: bool) -> Option<Fault> {
         let mut due = None;
         self.armed.retain_mut(|fault| {
-            if fault
-                .function
-                .as_ref()
-                .map_or(!returns_code, |name| name != function)
-            {
+            if fault.function.as_ref().map_or(!returns_code, |name| name != function) {
                 return true;
             }
             fault.remaining = fault.remaining.saturating_sub(1);

@@ -81,10 +81,8 @@ impl fmt::Display for Live {
         if self.is_empty() {
             return f.write_str("nothing");
         }
-        let counts: Vec<_> = self
-            .counts()
-            .map(|(kind, count)| format!("{kind}: {count}"))
-            .collect();
+        let counts: Vec<_> =
+            self.counts().map(|(kind, count)| format!("{kind}: {count}")).collect();
         write!(
             f,
             "{} ({} device bytes, {} pinned)",
@@ -98,16 +96,9 @@ impl fmt::Display for Live {
 impl State {
     pub fn live(&self) -> Live {
         let mut live = self.process.abandoned.clone();
-        live.contexts += self
-            .contexts
-            .iter()
-            .filter(|(_, context)| !context.is_primary)
-            .count();
-        live.streams += self
-            .streams
-            .iter()
-            .filter(|(_, stream)| stream.role == Role::Created)
-            .count();
+        live.contexts += self.contexts.iter().filter(|(_, context)| !context.is_primary).count();
+        live.streams +=
+            self.streams.iter().filter(|(_, stream)| stream.role == Role::Created).count();
         live.events += self.events.len();
         live.notifies += self.notifies.len();
         live.graphs += self.graphs.len();

@@ -34,14 +34,8 @@ pub(crate) struct Chip {
 
 impl Product {
     /// Every product.
-    pub const ALL: &[Self] = &[
-        Self::Inference,
-        Self::Training,
-        Self::Edge,
-        Self::A2,
-        Self::A3,
-        Self::Atlas350,
-    ];
+    pub const ALL: &[Self] =
+        &[Self::Inference, Self::Training, Self::Edge, Self::A2, Self::A3, Self::Atlas350];
 
     /// The value of `ACLRT_EMU_PRODUCT` that selects this product.
     pub fn name(self) -> &'static str {
@@ -123,9 +117,7 @@ impl Release {
     pub(crate) fn first_with(function: &str) -> Self {
         let first = aclrt::sys::first_release(function).unwrap_or_default();
         let mut releases = Self::ALL.iter().copied();
-        releases
-            .find(|release| first.starts_with(release.name()))
-            .unwrap_or(Self::V8_5)
+        releases.find(|release| first.starts_with(release.name())).unwrap_or(Self::V8_5)
     }
 }
 

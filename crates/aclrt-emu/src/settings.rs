@@ -113,10 +113,7 @@ impl Builder {
     /// # Panics
     /// If there are more than 64.
     pub fn devices(mut self, count: usize) -> Self {
-        assert!(
-            count <= MAX_DEVICES,
-            "a host has at most {MAX_DEVICES} devices, not {count}"
-        );
+        assert!(count <= MAX_DEVICES, "a host has at most {MAX_DEVICES} devices, not {count}");
         self.devices = count;
         self
     }
@@ -216,11 +213,7 @@ fn variable<T>(
     if value.is_empty() {
         return Ok(None);
     }
-    let parsed = parse(&value).ok_or(SettingError {
-        setting,
-        value,
-        valid,
-    })?;
+    let parsed = parse(&value).ok_or(SettingError { setting, value, valid })?;
     Ok(Some(parsed))
 }
 
@@ -231,9 +224,7 @@ pub(crate) fn choice<T: Copy>(
 ) -> Result<Option<T>, SettingError> {
     let names: Vec<_> = all.iter().copied().map(name).collect();
     variable(setting, format!("one of {}", names.join(", ")), |value| {
-        let position = names
-            .iter()
-            .position(|name| name.eq_ignore_ascii_case(value));
+        let position = names.iter().position(|name| name.eq_ignore_ascii_case(value));
         position.map(|position| all[position])
     })
 }
@@ -242,9 +233,7 @@ fn number<T>(setting: &'static str, most: T) -> Result<Option<T>, SettingError>
 where
     T: FromStr + PartialOrd + std::fmt::Display,
 {
-    variable(
-        setting,
-        format!("a whole number from 0 to {most}"),
-        |value| value.parse().ok().filter(|number| *number <= most),
-    )
+    variable(setting, format!("a whole number from 0 to {most}"), |value| {
+        value.parse().ok().filter(|number| *number <= most)
+    })
 }

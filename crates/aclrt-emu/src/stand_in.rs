@@ -28,10 +28,7 @@ pub(crate) fn by_name(name: &str) -> Option<Arc<StandIn>> {
 }
 
 pub(crate) fn by_symbol(symbol: usize) -> Option<Arc<StandIn>> {
-    lock(&REGISTERED)
-        .values()
-        .find(|stand_in| stand_in.symbol == Some(symbol))
-        .cloned()
+    lock(&REGISTERED).values().find(|stand_in| stand_in.symbol == Some(symbol)).cloned()
 }
 
 /// Makes `body` the kernel of this name in every binary of every emulator in the process.
@@ -115,14 +112,8 @@ impl Kernel {
     /// Like [`new`](Self::new), for parameters whose alignment does not follow from their size,
     /// such as a struct of two `u32`. Each is aligned to at least 4.
     pub fn with_layouts(name: &str, params: &[Layout]) -> Self {
-        let params = params
-            .iter()
-            .map(|layout| (layout.size(), layout.align().max(4)))
-            .collect();
-        Self {
-            params,
-            ..Self::new(name, &[])
-        }
+        let params = params.iter().map(|layout| (layout.size(), layout.align().max(4))).collect();
+        Self { params, ..Self::new(name, &[]) }
     }
 
     /// Sets the kernel's type.
@@ -241,13 +232,7 @@ impl KernelCall<'_> {
         args: &[u8],
         by: &Toucher,
     ) -> Outcome {
-        let call = KernelCall {
-            shared,
-            ticket,
-            launch,
-            args,
-            by,
-        };
+        let call = KernelCall { shared, ticket, launch, args, by };
         let result = panic::catch_unwind(AssertUnwindSafe(|| {
             call.check_arguments()
                 .and_then(|()| (launch.stand_in.body)(&call))
@@ -258,10 +243,7 @@ impl KernelCall<'_> {
                 .downcast_ref::<String>()
                 .map(String::as_str)
                 .or(panic.downcast_ref::<&str>().copied());
-            Err(format!(
-                "the stand-in panicked: {}",
-                text.unwrap_or("no message")
-            ))
+            Err(format!("the stand-in panicked: {}", text.unwrap_or("no message")))
         });
         let code = match launch.stand_in.kind {
             KernelType::Vector => code::VECTOR_CORE_EXCEPTION,
@@ -272,13 +254,10 @@ impl KernelCall<'_> {
 
     fn check_arguments(&self) -> KernelResult {
         let stand_in = &self.launch.stand_in;
-        let (needed, given) = (
-            stand_in.params.last().map_or(0, |last| last.end),
-            self.args.len(),
-        );
+        let (needed, given) = (stand_in.params.last().map_or(0, |last| last.end), self.args.len());
         if given < needed {
             return Err(
-                format!("its parameters take {needed} bytes, and it was given {given}").into(),
+                format!("its parameters take {needed} bytes, and it was given {given}").into()
             );
         }
         if stand_in.sync_address {
@@ -295,20 +274,14 @@ impl KernelCall<'_> {
 
     fn state(&self) -> KernelResult<MutexGuard<'_, State>> {
         let state = self.shared.lock();
-        if state.is_current(self.ticket) {
-            Ok(state)
-        } else {
-            Err("the kernel was aborted".into())
-        }
+        if state.is_current(self.ticket) { Ok(state) } else { Err("the kernel was aborted".into()) }
     }
 
     /// The bytes of the argument at `index`.
     pub fn arg_bytes(&self, index: usize) -> KernelResult<&[u8]> {
         let stand_in = &self.launch.stand_in;
         let bytes = stand_in.params[stand_in.sync_address.into()..].get(index);
-        Ok(&self.args[bytes
-            .ok_or_else(|| format!("it has no parameter {index}"))?
-            .clone()])
+        Ok(&self.args[bytes.ok_or_else(|| format!("it has no parameter {index}"))?.clone()])
     }
 
     /// The argument at `index`, whose size must be that of `T`.
@@ -341,36 +314,21 @@ impl KernelCall<'_> {
 
     /// The value of the launch attribute with this id, if it was set.
     pub fn attribute(&self, id: aclrt::sys::aclrtLaunchKernelAttrId) -> Option<u64> {
-        let (_, value) = self
-            .launch
-            .attributes
-            .iter()
-            .rfind(|attribute| attribute.0 == id)?;
+        let (_, value) = self.launch.attributes.iter().rfind(|attribute| attribute.0 == id)?;
         Some(u128::from_le_bytes(*value) as u64)
     }
 
     /// Reads `count` values. Fails if they are not all in live memory.
     pub fn read<T: Pod>(&self, address: u64, count: usize) -> KernelResult<Vec<T>> {
         let mut state = self.state()?;
-        state.probe(
-            self.by,
-            address as usize,
-            count.saturating_mul(size_of::<T>()),
-            Mode::Read,
-        )?;
+        state.probe(self.by, address as usize, count.saturating_mul(size_of::<T>()), Mode::Read)?;
         let mut values = bytemuck::zeroed_vec(count);
-        state.read(
-            self.by,
-            address as usize,
-            bytemuck::cast_slice_mut(&mut values),
-        )?;
+        state.read(self.by, address as usize, bytemuck::cast_slice_mut(&mut values))?;
         Ok(values)
     }
 
     /// Writes values. Fails, and writes nothing, if they are not all in live memory.
     pub fn write<T: Pod>(&self, address: u64, values: &[T]) -> KernelResult {
-        Ok(self
-            .state()?
-            .write(self.by, address as usize, bytemuck::cast_slice(values))?)
+        Ok(self.state()?.write(self.by, address as usize, bytemuck::cast_slice(values))?)
     }
 }

@@ -53,18 +53,8 @@ fn memory_and_work_stay_flat_without_any_host_wait() {
         for round in 0..operations / 5 / PER_ROUND {
             let (stream, start) = (streams[round % 4], random.usize(..256));
             ok!(acl, aclrtStreamWaitEvent(stream, event));
-            acl.fill(
-                stream,
-                shared.wrapping_byte_add(start),
-                random.usize(1..=256 - start),
-                1,
-            );
-            acl.copy(
-                stream,
-                shared,
-                weights.wrapping_byte_add(start),
-                256 - start,
-            );
+            acl.fill(stream, shared.wrapping_byte_add(start), random.usize(1..=256 - start), 1);
+            acl.copy(stream, shared, weights.wrapping_byte_add(start), 256 - start);
             ok!(acl, aclmdlRIExecuteAsync(graph, stream));
             ok!(acl, aclrtRecordEvent(event, stream));
             // This bounds the queues, and unlike a synchronize it tells the detector nothing.
@@ -72,10 +62,7 @@ fn memory_and_work_stay_flat_without_any_host_wait() {
         }
         assert_eq!(acl.found(), []);
         let (held, requested) = (HELD.load(Relaxed), REQUESTED.load(Relaxed) - requested);
-        println!(
-            "{:?}, {held} bytes held, {requested} requested",
-            began.elapsed()
-        );
+        println!("{:?}, {held} bytes held, {requested} requested", began.elapsed());
         (held, requested)
     });
 

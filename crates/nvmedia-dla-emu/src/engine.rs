@@ -80,13 +80,10 @@ impl State {
             return false;
         };
         let task = task.clone();
-        let signaled = task
-            .sof
-            .filter(|&start| !self.has_expired(start))
-            .or_else(|| {
-                self.finish(engine, &task);
-                task.eof
-            });
+        let signaled = task.sof.filter(|&start| !self.has_expired(start)).or_else(|| {
+            self.finish(engine, &task);
+            task.eof
+        });
         if let Some(point) = signaled {
             self.timelines[point.timeline].reached += 1;
         }
@@ -101,17 +98,11 @@ impl State {
                 tensor.result = Some((engine, status));
             }
         }
-        self.get::<Engine>(engine)
-            .expect("it has this task")
-            .queue
-            .pop_front();
+        self.get::<Engine>(engine).expect("it has this task").queue.pop_front();
     }
 
     fn compute(&mut self, task: &Task) -> Outcome {
-        if self
-            .all::<Tensor>()
-            .any(|(id, tensor)| tensor.locked && task.uses(id))
-        {
+        if self.all::<Tensor>().any(|(id, tensor)| tensor.locked && task.uses(id)) {
             self.fault("a task ran on a tensor that the host has locked");
             return Err(ERROR);
         }
@@ -188,11 +179,7 @@ pub unsafe extern "C" fn NvMediaDlaGetMaxOutstandingTasks(
     out: *mut u32,
 ) -> NvMediaStatus {
     // SAFETY: the caller passes null or a place for the result.
-    unsafe {
-        query("NvMediaDlaGetMaxOutstandingTasks", dla, out, |_| {
-            Ok(MAX_TASKS)
-        })
-    }
+    unsafe { query("NvMediaDlaGetMaxOutstandingTasks", dla, out, |_| Ok(MAX_TASKS)) }
 }
 
 #[unsafe(no_mangle)]
@@ -307,16 +294,8 @@ macro_rules! describe {
     };
 }
 
-describe!(
-    inputs,
-    NvMediaDlaGetNumOfInputTensors,
-    NvMediaDlaGetInputTensorDescriptor
-);
-describe!(
-    outputs,
-    NvMediaDlaGetNumOfOutputTensors,
-    NvMediaDlaGetOutputTensorDescriptor
-);
+describe!(inputs, NvMediaDlaGetNumOfInputTensors, NvMediaDlaGetInputTensorDescriptor);
+describe!(outputs, NvMediaDlaGetNumOfOutputTensors, NvMediaDlaGetOutputTensorDescriptor);
 
 fn tensor_of(data: &NvMediaDlaData) -> Id {
     data.pointer.tensor.addr()
@@ -336,10 +315,7 @@ pub unsafe extern "C" fn NvMediaDlaDataRegister(
         require(flags == 0, BAD)?;
         state.get::<Tensor>(tensor)?;
         let engine = state.get::<Engine>(dla.addr())?;
-        require(
-            engine.current.is_some() && engine.tensors.insert(tensor),
-            ERROR,
-        )
+        require(engine.current.is_some() && engine.tensors.insert(tensor), ERROR)
     })
 }
 
@@ -354,18 +330,10 @@ pub unsafe extern "C" fn NvMediaDlaDataUnregister(
     let tensor = unsafe { data.as_ref() }.map_or(0, tensor_of);
     enter("NvMediaDlaDataUnregister", dla.addr(), |state| {
         state.get::<Tensor>(tensor)?;
-        if state
-            .get::<Engine>(dla.addr())?
-            .queue
-            .iter()
-            .any(|task| task.uses(tensor))
-        {
+        if state.get::<Engine>(dla.addr())?.queue.iter().any(|task| task.uses(tensor)) {
             state.fault("a task uses the tensor");
         }
-        require(
-            state.get::<Engine>(dla.addr())?.tensors.remove(&tensor),
-            ERROR,
-        )
+        require(state.get::<Engine>(dla.addr())?.tensors.remove(&tensor), ERROR)
     })
 }
 
@@ -381,18 +349,12 @@ pub unsafe extern "C" fn NvMediaDlaSubmit(
 ) -> NvMediaStatus {
     let [inputs, outputs] = [inputs, outputs].map(|args| {
         // SAFETY: the caller passes null or arguments with as much data as they state.
-        let data = unsafe {
-            args.as_ref()
-                .map(|args| array(args.dlaData, args.numArgs as usize))
-        };
-        data.map(|data| data.iter().map(tensor_of).collect::<Vec<_>>())
-            .ok_or(BAD)
+        let data = unsafe { args.as_ref().map(|args| array(args.dlaData, args.numArgs as usize)) };
+        data.map(|data| data.iter().map(tensor_of).collect::<Vec<_>>()).ok_or(BAD)
     });
     let dla = dla.addr();
     let has_room = |state: &State| {
-        state
-            .peek(dla)
-            .is_none_or(|engine: &Engine| engine.queue.len() < engine.depth)
+        state.peek(dla).is_none_or(|engine: &Engine| engine.queue.len() < engine.depth)
     };
     enter_when("NvMediaDlaSubmit", dla, Duration::ZERO, has_room, |state| {
         let (inputs, outputs) = (inputs?, outputs?);
@@ -415,15 +377,7 @@ pub unsafe extern "C" fn NvMediaDlaSubmit(
         let engine = state.get::<Engine>(dla)?;
         (engine.sof.latest, engine.eof.latest, engine.has_submitted) = (sof, eof, true);
         let pre_fences = mem::take(&mut engine.pre_fences);
-        engine.queue.push_back(Task {
-            number,
-            network,
-            inputs,
-            outputs,
-            pre_fences,
-            sof,
-            eof,
-        });
+        engine.queue.push_back(Task { number, network, inputs, outputs, pre_fences, sof, eof });
         Ok(())
     })
 }

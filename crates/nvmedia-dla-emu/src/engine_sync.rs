@@ -28,10 +28,7 @@ impl State {
     /// The engine's edge on that side, if `object` is registered for it.
     fn edge(&mut self, dla: Id, side: Side, object: Id) -> Outcome<&mut Edge> {
         // NVIDIA calls it unsupported there, without naming the status.
-        require(
-            matches!(side, Side::End) || !self.is_drive_os_5(),
-            NOT_SUPPORTED,
-        )?;
+        require(matches!(side, Side::End) || !self.is_drive_os_5(), NOT_SUPPORTED)?;
         let engine = self.get::<Engine>(dla)?;
         match (side, engine.objects.get(&object).copied()) {
             (Side::Start, Some(NVMEDIA_SOFSYNCOBJ | NVMEDIA_SOF_PRESYNCOBJ)) => Ok(&mut engine.sof),
@@ -41,10 +38,7 @@ impl State {
     }
 
     fn set_object(&mut self, dla: Id, side: Side, object: Id) -> Outcome {
-        let has_other = self
-            .edge(dla, side, object)?
-            .object
-            .is_some_and(|set| set != object);
+        let has_other = self.edge(dla, side, object)?.object.is_some_and(|set| set != object);
         if has_other || self.get::<Engine>(dla)?.has_submitted {
             self.fault("only one object may be set, before the first submit");
             return Err(ERROR);
@@ -60,27 +54,20 @@ impl State {
         object: Id,
         out: Option<&mut NvSciSyncFence>,
     ) -> Outcome {
-        let latest = self
-            .edge(dla, side, object)?
-            .latest
-            .filter(|point| point.object == object);
+        let latest = self.edge(dla, side, object)?.latest.filter(|point| point.object == object);
         self.fill_fence(out.ok_or(BAD)?, latest.ok_or(ERROR)?)
     }
 }
 
 pub fn version(slot: usize, out: Option<&mut NvMediaVersion>) -> NvMediaStatus {
-    enter(
-        "NvMediaDlaNvSciSyncGetVersion",
-        slot_handle(slot),
-        |state| {
-            let out = out.ok_or(BAD)?;
-            (out.major, out.minor) = (state.version.major, state.version.minor);
-            if !state.is_drive_os_5() {
-                out.patch = 0;
-            }
-            Ok(())
-        },
-    )
+    enter("NvMediaDlaNvSciSyncGetVersion", slot_handle(slot), |state| {
+        let out = out.ok_or(BAD)?;
+        (out.major, out.minor) = (state.version.major, state.version.minor);
+        if !state.is_drive_os_5() {
+            out.patch = 0;
+        }
+        Ok(())
+    })
 }
 
 #[unsafe(no_mangle)]
@@ -179,10 +166,7 @@ pub unsafe extern "C" fn NvMediaDlaInsertPreNvSciSyncFence(
         let point = *state.get::<Point>(fence)?;
         let engine = state.get::<Engine>(dla.addr())?;
         let kind = engine.objects.get(&point.object).copied();
-        require(
-            matches!(kind, Some(NVMEDIA_PRESYNCOBJ | NVMEDIA_EOF_PRESYNCOBJ)),
-            BAD,
-        )?;
+        require(matches!(kind, Some(NVMEDIA_PRESYNCOBJ | NVMEDIA_EOF_PRESYNCOBJ)), BAD)?;
         require(
             engine.pre_fences.len() < NVMEDIA_DLA_MAX_PRENVSCISYNCFENCES as usize,
             NOT_SUPPORTED,

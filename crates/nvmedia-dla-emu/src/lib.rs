@@ -88,11 +88,7 @@ impl Emulator {
 
     /// Returns once this many threads are waiting inside C functions.
     pub fn wait_until_blocked(&self, threads: usize) {
-        drop(
-            self.0
-                .blocked
-                .wait_while(self.0.state(), |state| state.blocked < threads),
-        );
+        drop(self.0.blocked.wait_while(self.0.state(), |state| state.blocked < threads));
     }
 
     /// Makes the next task to end fail, with its outputs unwritten.

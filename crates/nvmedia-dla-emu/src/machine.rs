@@ -129,9 +129,7 @@ impl State {
             return Err(bad_parameter(self.current_call));
         }
         let object = self.objects.get_mut(&id).expect("just seen");
-        Ok((object.as_mut() as &mut dyn Any)
-            .downcast_mut()
-            .expect("just seen"))
+        Ok((object.as_mut() as &mut dyn Any).downcast_mut().expect("just seen"))
     }
 
     pub fn remove<T: Object>(&mut self, id: Id) -> Outcome {
@@ -141,9 +139,7 @@ impl State {
     }
 
     pub fn all<T: Object>(&self) -> impl Iterator<Item = (Id, &T)> {
-        self.objects
-            .keys()
-            .filter_map(|&id| Some((id, self.peek(id)?)))
+        self.objects.keys().filter_map(|&id| Some((id, self.peek(id)?)))
     }
 
     /// Gives the caller a handle to a new object.
@@ -171,11 +167,7 @@ fn bad_parameter(function: &str) -> u32 {
 }
 
 fn general_error(function: &str) -> u32 {
-    if function.starts_with("NvSci") {
-        NvSciError_ResourceError
-    } else {
-        NVMEDIA_STATUS_ERROR
-    }
+    if function.starts_with("NvSci") { NvSciError_ResourceError } else { NVMEDIA_STATUS_ERROR }
 }
 
 /// Fails with `code` unless `condition` holds.
@@ -207,10 +199,7 @@ pub fn enter_when(
     let mut state = machine.state();
     let index = state.calls.len();
     state.calls.push(function);
-    let failure = state
-        .injection
-        .take_if(|(at, _)| *at == index)
-        .map(|(_, failure)| failure);
+    let failure = state.injection.take_if(|(at, _)| *at == index).map(|(_, failure)| failure);
     if failure == Some(Failure::BeforeEffect) {
         return general_error(function);
     }
@@ -281,10 +270,7 @@ pub unsafe fn array<'a, T>(first: *const T, count: usize) -> &'a [T] {
 /// # Safety
 /// `value` is null or points to `len` bytes, and any bytes make a valid `T`.
 pub unsafe fn attribute<T>(value: *const std::ffi::c_void, len: usize) -> Outcome<T> {
-    require(
-        !value.is_null() && len == size_of::<T>(),
-        NvSciError_BadParameter,
-    )?;
+    require(!value.is_null() && len == size_of::<T>(), NvSciError_BadParameter)?;
     // SAFETY: the caller's promise, and the size was just checked.
     Ok(unsafe { value.cast::<T>().read_unaligned() })
 }

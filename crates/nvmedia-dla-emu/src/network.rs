@@ -25,11 +25,7 @@ impl Network {
             return None;
         };
         let len = u16::from_le_bytes([low, high]);
-        (len > 0).then_some(Self {
-            inputs,
-            outputs,
-            len,
-        })
+        (len > 0).then_some(Self { inputs, outputs, len })
     }
 
     pub fn descriptor(self, name: &str) -> NvMediaDlaTensorDescriptor {
@@ -60,11 +56,8 @@ impl Network {
     }
 
     pub fn run(self, inputs: &[Vec<u8>]) -> Vec<u8> {
-        let element = |at| {
-            inputs
-                .iter()
-                .fold(1, |sum: u8, input: &Vec<u8>| sum.wrapping_add(input[at]))
-        };
+        let element =
+            |at| inputs.iter().fold(1, |sum: u8, input: &Vec<u8>| sum.wrapping_add(input[at]));
         (0..usize::from(self.len)).map(element).collect()
     }
 }

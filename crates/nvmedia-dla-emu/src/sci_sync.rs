@@ -69,11 +69,7 @@ impl State {
     pub fn reserve(&mut self, object: Id) -> Outcome<Point> {
         let timeline = self.get::<SyncObj>(object)?.0;
         self.timelines[timeline].reserved += 1;
-        Ok(Point {
-            object,
-            timeline,
-            value: self.timelines[timeline].reserved,
-        })
+        Ok(Point { object, timeline, value: self.timelines[timeline].reserved })
     }
 
     pub fn fill_fence(&mut self, fence: &mut NvSciSyncFence, point: Point) -> Outcome {
@@ -98,9 +94,7 @@ impl State {
 }
 
 pub fn open_module(slot: usize, out: Option<&mut NvSciSyncModule>) -> NvSciError {
-    enter("NvSciSyncModuleOpen", slot_handle(slot), |state| {
-        state.create(out, Module)
-    })
+    enter("NvSciSyncModuleOpen", slot_handle(slot), |state| state.create(out, Module))
 }
 
 #[unsafe(no_mangle)]
@@ -121,24 +115,16 @@ pub unsafe extern "C" fn NvSciSyncAttrListCreate(
     let (module, out) = (module.addr(), unsafe { out.as_mut() });
     enter("NvSciSyncAttrListCreate", module, |state| {
         state.get::<Module>(module)?;
-        state.create(
-            out,
-            Needs {
-                module,
-                ..Needs::default()
-            },
-        )
+        state.create(out, Needs { module, ..Needs::default() })
     })
 }
 
 #[unsafe(no_mangle)]
 pub extern "C" fn NvSciSyncAttrListFree(list: NvSciSyncAttrList) {
     let list = list.addr();
-    enter_void("NvSciSyncAttrListFree", list, |state| {
-        match state.peek::<Grants>(list) {
-            Some(_) => state.remove::<Grants>(list),
-            None => state.remove::<Needs>(list),
-        }
+    enter_void("NvSciSyncAttrListFree", list, |state| match state.peek::<Grants>(list) {
+        Some(_) => state.remove::<Grants>(list),
+        None => state.remove::<Needs>(list),
     });
 }
 
@@ -185,11 +171,7 @@ pub unsafe extern "C" fn NvSciSyncAttrListReconcile(
     let first = lists.first().map_or(0, |list| list.addr());
     enter("NvSciSyncAttrListReconcile", first, |state| {
         let module = state.get::<Needs>(first)?.module;
-        let mut grants = Grants {
-            module,
-            cpu: 0,
-            dla: 0,
-        };
+        let mut grants = Grants { module, cpu: 0, dla: 0 };
         let (mut signalers, mut has_waiter) = (0, false);
         for list in lists {
             let needs = *state.get::<Needs>(list.addr())?;
@@ -207,13 +189,7 @@ pub unsafe extern "C" fn NvSciSyncAttrListReconcile(
         if signalers == 1 && has_waiter {
             return state.create(out, grants);
         }
-        state.create(
-            conflicts,
-            Needs {
-                module,
-                ..Needs::default()
-            },
-        )?;
+        state.create(conflicts, Needs { module, ..Needs::default() })?;
         Err(NvSciError_ReconciliationFailed)
     })
 }
@@ -229,11 +205,7 @@ pub unsafe extern "C" fn NvSciSyncObjAlloc(
     let out = unsafe { out.as_mut() };
     enter("NvSciSyncObjAlloc", list.addr(), |state| {
         let grants = *state.get::<Grants>(list.addr())?;
-        state.timelines.push(Timeline {
-            grants,
-            reached: 0,
-            reserved: 0,
-        });
+        state.timelines.push(Timeline { grants, reached: 0, reserved: 0 });
         state.create(out, SyncObj(state.timelines.len() - 1))
     })
 }
@@ -257,10 +229,7 @@ pub unsafe extern "C" fn NvSciSyncObjDup(
 pub extern "C" fn NvSciSyncObjFree(object: NvSciSyncObj) {
     let object = object.addr();
     enter_void("NvSciSyncObjFree", object, |state| {
-        if state
-            .all::<Engine>()
-            .any(|(_, engine)| engine.objects.contains_key(&object))
-        {
+        if state.all::<Engine>().any(|(_, engine)| engine.objects.contains_key(&object)) {
             state.fault("the object is still registered");
         }
         state.remove::<SyncObj>(object)
@@ -335,9 +304,7 @@ pub unsafe extern "C" fn NvSciSyncFenceWait(
     let context = context.addr();
     let may_wait = |state: &State, point: Point| {
         let grants = state.timelines[point.timeline].grants;
-        let module = state
-            .peek::<WaitContext>(context)
-            .map(|context| context.module);
+        let module = state.peek::<WaitContext>(context).map(|context| context.module);
         grants.cpu & WAIT != 0 && module == Some(grants.module)
     };
     let ready = |state: &State| {
@@ -384,8 +351,6 @@ pub unsafe extern "C" fn NvSciSyncFenceDup(
 pub unsafe extern "C" fn NvSciSyncFenceClear(fence: *mut NvSciSyncFence) {
     // SAFETY: the caller passes null or an initialised fence.
     if let Some(fence) = unsafe { fence.as_mut() } {
-        enter_void("NvSciSyncFenceClear", fence_id(fence), |state| {
-            state.clear_fence(fence)
-        });
+        enter_void("NvSciSyncFenceClear", fence_id(fence), |state| state.clear_fence(fence));
     }
 }

@@ -55,9 +55,7 @@ impl State {
 }
 
 pub fn create_device(slot: usize) -> *mut NvMediaDevice {
-    enter_create("NvMediaDeviceCreate", slot, |state| {
-        Some(state.insert(Device))
-    })
+    enter_create("NvMediaDeviceCreate", slot, |state| Some(state.insert(Device)))
 }
 
 pub extern "C" fn NvMediaDeviceDestroy(device: *mut NvMediaDevice) {
@@ -67,16 +65,12 @@ pub extern "C" fn NvMediaDeviceDestroy(device: *mut NvMediaDevice) {
 }
 
 pub fn open_module(slot: usize, out: Option<&mut NvSciBufModule>) -> NvSciError {
-    enter("NvSciBufModuleOpen", slot_handle(slot), |state| {
-        state.create(out, Module)
-    })
+    enter("NvSciBufModuleOpen", slot_handle(slot), |state| state.create(out, Module))
 }
 
 #[unsafe(no_mangle)]
 pub extern "C" fn NvSciBufModuleClose(module: NvSciBufModule) {
-    enter_void("NvSciBufModuleClose", module.addr(), |state| {
-        state.remove::<Module>(module.addr())
-    });
+    enter_void("NvSciBufModuleClose", module.addr(), |state| state.remove::<Module>(module.addr()));
 }
 
 /// # Safety
@@ -96,9 +90,7 @@ pub unsafe extern "C" fn NvSciBufAttrListCreate(
 
 #[unsafe(no_mangle)]
 pub extern "C" fn NvSciBufAttrListFree(list: NvSciBufAttrList) {
-    enter_void("NvSciBufAttrListFree", list.addr(), |state| {
-        state.remove::<List>(list.addr())
-    });
+    enter_void("NvSciBufAttrListFree", list.addr(), |state| state.remove::<List>(list.addr()));
 }
 
 /// # Safety
@@ -113,10 +105,7 @@ pub unsafe extern "C" fn NvSciBufAttrListSetAttrs(
         let list = state.get::<List>(list.addr())?;
         // SAFETY: the caller passes `count` pairs.
         for pair in unsafe { array(pairs, count) } {
-            require(
-                pair.key == NvSciBufGeneralAttrKey_RequiredPerm,
-                NvSciError_BadParameter,
-            )?;
+            require(pair.key == NvSciBufGeneralAttrKey_RequiredPerm, NvSciError_BadParameter)?;
             // SAFETY: the value has the length that the pair states.
             let permission: NvSciBufAttrValAccessPerm = unsafe { attribute(pair.value, pair.len) }?;
             list.writable = permission == NvSciBufAccessPerm_ReadWrite;
@@ -147,14 +136,7 @@ pub unsafe extern "C" fn NvSciBufAttrListReconcile(
         }
         lens.dedup();
         if let [len] = lens[..] {
-            return state.create(
-                out,
-                List {
-                    writable,
-                    len: Some(len),
-                    reconciled: true,
-                },
-            );
+            return state.create(out, List { writable, len: Some(len), reconciled: true });
         }
         state.create(conflicts, List::default())?;
         Err(NvSciError_ReconciliationFailed)
@@ -171,23 +153,17 @@ pub unsafe extern "C" fn NvSciBufObjAlloc(
     const GARBAGE: u8 = 0xA5;
     // SAFETY: the caller passes null or a place for the result.
     let out = unsafe { out.as_mut() };
-    enter("NvSciBufObjAlloc", list.addr(), |state| {
-        match *state.get::<List>(list.addr())? {
-            List {
-                writable: true,
-                len: Some(len),
-                reconciled: true,
-            } => state.create(out, Buffer(vec![GARBAGE; len])),
-            _ => Err(NvSciError_BadParameter),
+    enter("NvSciBufObjAlloc", list.addr(), |state| match *state.get::<List>(list.addr())? {
+        List { writable: true, len: Some(len), reconciled: true } => {
+            state.create(out, Buffer(vec![GARBAGE; len]))
         }
+        _ => Err(NvSciError_BadParameter),
     })
 }
 
 #[unsafe(no_mangle)]
 pub extern "C" fn NvSciBufObjFree(buffer: NvSciBufObj) {
-    enter_void("NvSciBufObjFree", buffer.addr(), |state| {
-        state.remove::<Buffer>(buffer.addr())
-    });
+    enter_void("NvSciBufObjFree", buffer.addr(), |state| state.remove::<Buffer>(buffer.addr()));
 }
 
 #[unsafe(no_mangle)]
@@ -208,12 +184,7 @@ pub unsafe extern "C" fn NvMediaTensorFillNvSciBufAttrs(
 ) -> NvMediaStatus {
     // SAFETY: the caller passes `count` attributes.
     let attrs = unsafe { array(attrs, count as usize) };
-    let value = |key| {
-        attrs
-            .iter()
-            .find(|attr| attr.type_ == key)
-            .map_or(0, |attr| attr.value)
-    };
+    let value = |key| attrs.iter().find(|attr| attr.type_ == key).map_or(0, |attr| attr.value);
     let bits = [
         NVM_TENSOR_ATTR_4D_N,
         NVM_TENSOR_ATTR_4D_C,
@@ -224,10 +195,7 @@ pub unsafe extern "C" fn NvMediaTensorFillNvSciBufAttrs(
     .into_iter()
     .try_fold(1, |bits: u32, key| bits.checked_mul(value(key)));
     enter("NvMediaTensorFillNvSciBufAttrs", list.addr(), |state| {
-        require(
-            INITIALISED.load(Ordering::Relaxed),
-            NVMEDIA_STATUS_NOT_INITIALIZED,
-        )?;
+        require(INITIALISED.load(Ordering::Relaxed), NVMEDIA_STATUS_NOT_INITIALIZED)?;
         state.require_device(device.addr())?;
         let bits = bits.filter(|&bits| bits > 0 && flags == 0).ok_or(BAD)?;
         state.get::<List>(list.addr())?.len = Some(bits.div_ceil(8) as usize);
@@ -248,14 +216,7 @@ pub unsafe extern "C" fn NvMediaTensorCreateFromNvSciBuf(
     enter("NvMediaTensorCreateFromNvSciBuf", buffer, |state| {
         state.require_device(device.addr())?;
         state.get::<Buffer>(buffer)?;
-        state.create(
-            out,
-            Tensor {
-                buffer,
-                locked: false,
-                result: None,
-            },
-        )
+        state.create(out, Tensor { buffer, locked: false, result: None })
     })
 }
 
@@ -263,10 +224,7 @@ pub unsafe extern "C" fn NvMediaTensorCreateFromNvSciBuf(
 pub extern "C" fn NvMediaTensorDestroy(tensor: *mut NvMediaTensor) {
     let tensor = tensor.addr();
     enter_void("NvMediaTensorDestroy", tensor, |state| {
-        if state
-            .all::<Engine>()
-            .any(|(_, engine)| engine.tensors.contains(&tensor))
-        {
+        if state.all::<Engine>().any(|(_, engine)| engine.tensors.contains(&tensor)) {
             state.fault("the tensor is still registered");
         }
         state.remove::<Tensor>(tensor)
@@ -318,24 +276,13 @@ pub unsafe extern "C" fn NvMediaTensorGetStatus(
     // SAFETY: the caller passes null or a place for the result.
     let (tensor, out) = (tensor.addr(), unsafe { out.as_mut() });
     let written = |state: &State| !state.tasks().any(|task| task.outputs.contains(&tensor));
-    enter_when(
-        "NvMediaTensorGetStatus",
-        tensor,
-        timeout,
-        written,
-        |state| {
-            let out = out.ok_or(BAD)?;
-            require(written(state), NVMEDIA_STATUS_TIMED_OUT)?;
-            let (engine, status) = state
-                .get::<Tensor>(tensor)?
-                .result
-                .ok_or(NVMEDIA_STATUS_NONE_PENDING)?;
-            state.get::<Engine>(engine)?;
-            *out = NvMediaTensorTaskStatus {
-                status,
-                durationUs: 0,
-            };
-            require(status == NVMEDIA_STATUS_OK, status)
-        },
-    )
+    enter_when("NvMediaTensorGetStatus", tensor, timeout, written, |state| {
+        let out = out.ok_or(BAD)?;
+        require(written(state), NVMEDIA_STATUS_TIMED_OUT)?;
+        let (engine, status) =
+            state.get::<Tensor>(tensor)?.result.ok_or(NVMEDIA_STATUS_NONE_PENDING)?;
+        state.get::<Engine>(engine)?;
+        *out = NvMediaTensorTaskStatus { status, durationUs: 0 };
+        require(status == NVMEDIA_STATUS_OK, status)
+    })
 }

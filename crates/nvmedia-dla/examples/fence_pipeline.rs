@@ -21,19 +21,11 @@ fn main() -> Result<(), Box<dyn Error>> {
         }
         None => {
             let runtime = nvmedia_dla_emu::Emulator::new().runtime()?;
-            (
-                "the emulator",
-                runtime,
-                nvmedia_dla_emu::loadable(1, 1, 256),
-                1,
-            )
+            ("the emulator", runtime, nvmedia_dla_emu::loadable(1, 1, 256), 1)
         }
     };
     run(&runtime, &loadable, increment, FRAMES)?;
-    println!(
-        "{FRAMES} frames correct on {target} (version {})",
-        runtime.version()
-    );
+    println!("{FRAMES} frames correct on {target} (version {})", runtime.version());
     Ok(())
 }
 
@@ -55,22 +47,15 @@ pub fn run(
 
     // One object for each arrow, made to suit its signaler and its waiter.
     let link = |signaler, waiter| module.reconcile(&[&signaler, &waiter])?.alloc();
-    let start = link(
-        module.cpu_attrs(Role::Signaler)?,
-        first.sync_attrs(&module, Role::Waiter)?,
-    )?;
+    let start = link(module.cpu_attrs(Role::Signaler)?, first.sync_attrs(&module, Role::Waiter)?)?;
     let handover = link(
         first.sync_attrs(&module, Role::Signaler)?,
         second.sync_attrs(&module, Role::Waiter)?,
     )?;
-    let done = link(
-        second.sync_attrs(&module, Role::Signaler)?,
-        module.cpu_attrs(Role::Waiter)?,
-    )?;
-    for (engine, before, after) in [
-        (&mut first, &start, &handover),
-        (&mut second, &handover, &done),
-    ] {
+    let done = link(second.sync_attrs(&module, Role::Signaler)?, module.cpu_attrs(Role::Waiter)?)?;
+    for (engine, before, after) in
+        [(&mut first, &start, &handover), (&mut second, &handover, &done)]
+    {
         engine.register(before, SyncObjType::Pre)?;
         engine.register(after, SyncObjType::Eof)?;
         engine.set_eof_object(after)?;
@@ -79,9 +64,7 @@ pub fn run(
 
     for frame in 0..frames {
         // Bytes below 64 are finite numbers in every element type.
-        let bytes: Vec<_> = (0..input.byte_len())
-            .map(|at| ((frame + at) % 61) as u8)
-            .collect();
+        let bytes: Vec<_> = (0..input.byte_len()).map(|at| ((frame + at) % 61) as u8).collect();
         input.write(&bytes, TIMEOUT)?;
 
         first.insert_pre_fence(&signaler.next_fence()?)?;

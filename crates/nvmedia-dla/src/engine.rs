@@ -117,29 +117,18 @@ impl Engine {
         // SAFETY: the engine has a current loadable, and the results go to locals.
         unsafe {
             call!(functions, NvMediaDlaGetNumOfInputTensors(dla, &mut inputs))?;
-            call!(
-                functions,
-                NvMediaDlaGetNumOfOutputTensors(dla, &mut outputs)
-            )?;
+            call!(functions, NvMediaDlaGetNumOfOutputTensors(dla, &mut outputs))?;
             for index in (0..inputs).map(i32::cast_unsigned) {
-                call!(
-                    functions,
-                    NvMediaDlaGetInputTensorDescriptor(dla, index, &mut raw)
-                )?;
+                call!(functions, NvMediaDlaGetInputTensorDescriptor(dla, index, &mut raw))?;
                 self.inputs.push(TensorDescriptor(raw));
             }
             for index in (0..outputs).map(i32::cast_unsigned) {
-                call!(
-                    functions,
-                    NvMediaDlaGetOutputTensorDescriptor(dla, index, &mut raw)
-                )?;
+                call!(functions, NvMediaDlaGetOutputTensorDescriptor(dla, index, &mut raw))?;
                 self.outputs.push(TensorDescriptor(raw));
             }
         }
         if self.outputs.is_empty() {
-            return Err(Error::invalid(
-                "the loadable has no output to show that a task has ended",
-            ));
+            return Err(Error::invalid("the loadable has no output to show that a task has ended"));
         }
         Ok(self)
     }
@@ -228,9 +217,7 @@ impl Engine {
         self.runtime().require_same(&tensor.storage.runtime)?;
         let key = tensor.as_raw().addr();
         if self.resources().tensors.contains_key(&key) {
-            return Err(Error::invalid(
-                "the tensor is already registered with this engine",
-            ));
+            return Err(Error::invalid("the tensor is already registered with this engine"));
         }
         let (functions, dla, data) = (self.functions(), self.as_raw(), tensor.as_data());
         // SAFETY: both are live, and the engine keeps the tensor for as long as it is registered.
@@ -240,10 +227,7 @@ impl Engine {
                 let _ = call!(functions, NvMediaDlaDataUnregister(dla, &data));
             })
         }?;
-        let entry = RegisteredTensor {
-            tensor: tensor.clone(),
-            writable,
-        };
+        let entry = RegisteredTensor { tensor: tensor.clone(), writable };
         self.resources_mut().tensors.insert(key, entry);
         Ok(tensor)
     }
@@ -281,15 +265,10 @@ impl Engine {
             dlaData: data.as_mut_ptr(),
         });
         // Each tensor is locked once, and in the same order by every thread.
-        let tensors: BTreeMap<_, _> = inputs
-            .iter()
-            .chain(outputs)
-            .map(|tensor| (tensor.as_raw(), tensor))
-            .collect();
-        let mut uses: BTreeMap<_, _> = tensors
-            .into_iter()
-            .map(|(raw, tensor)| (raw, tensor.uses()))
-            .collect();
+        let tensors: BTreeMap<_, _> =
+            inputs.iter().chain(outputs).map(|tensor| (tensor.as_raw(), tensor)).collect();
+        let mut uses: BTreeMap<_, _> =
+            tensors.into_iter().map(|(raw, tensor)| (raw, tensor.uses())).collect();
 
         let (dla, millis) = (self.as_raw(), self.task_timeout_millis);
         // SAFETY: the tensors are registered, so they live until the task has ended. The locks keep
@@ -300,19 +279,13 @@ impl Engine {
                 NvMediaDlaSubmit(dla, &input_args, ptr::null(), &output_args, millis)
             )
         };
-        if result
-            .as_ref()
-            .is_err_and(|error| error.is_media(MediaStatus::NOT_SUPPORTED))
-        {
+        if result.as_ref().is_err_and(|error| error.is_media(MediaStatus::NOT_SUPPORTED)) {
             return Err(Error::invalid(
                 "a tensor does not match the loadable's descriptor for its position",
             ));
         }
         // Any other failure may have queued the task.
-        let tasks: Vec<_> = outputs
-            .iter()
-            .map(|output| output.storage.count_write())
-            .collect();
+        let tasks: Vec<_> = outputs.iter().map(|output| output.storage.count_write()).collect();
         for (raw, uses) in &mut uses {
             let written = outputs.iter().rposition(|output| output.as_raw() == *raw);
             uses.add(tasks[written.unwrap_or(0)].clone(), written.is_some());
@@ -322,10 +295,9 @@ impl Engine {
     }
 
     fn check_tensors(&self, inputs: &[&Tensor], outputs: &[&Tensor]) -> Result<()> {
-        for (side, tensors, descriptors, written) in [
-            ("input", inputs, &self.inputs, false),
-            ("output", outputs, &self.outputs, true),
-        ] {
+        for (side, tensors, descriptors, written) in
+            [("input", inputs, &self.inputs, false), ("output", outputs, &self.outputs, true)]
+        {
             let (expected, got) = (descriptors.len(), tensors.len());
             if expected != got {
                 return Err(Error::invalid(format!(
@@ -349,25 +321,18 @@ impl Engine {
     ///
     /// If the work does not end [in time](Self::set_teardown_timeout) or a step fails, the engine
     /// and all that is registered with it are leaked, and the error is logged as well as returned.
-    #[doc(
-        alias = "NvMediaDlaUnregisterNvSciSyncObj",
-        alias = "NvMediaDlaDestroy"
-    )]
+    #[doc(alias = "NvMediaDlaUnregisterNvSciSyncObj", alias = "NvMediaDlaDestroy")]
     #[doc(alias = "NvMediaDlaDataUnregister", alias = "NvMediaDlaRemoveLoadable")]
     pub fn close(mut self) -> Result<()> {
         self.resources.take().map_or(Ok(()), teardown::close)
     }
 
     pub(crate) fn resources(&self) -> &Resources {
-        self.resources
-            .as_ref()
-            .expect("teardown consumes the engine")
+        self.resources.as_ref().expect("teardown consumes the engine")
     }
 
     pub(crate) fn resources_mut(&mut self) -> &mut Resources {
-        self.resources
-            .as_mut()
-            .expect("teardown consumes the engine")
+        self.resources.as_mut().expect("teardown consumes the engine")
     }
 
     pub(crate) fn runtime(&self) -> &Runtime {

@@ -11,11 +11,7 @@ use crate::{Error, Result, SciError, SyncObj, sys, teardown};
 ///
 /// See [`CpuSignaler`] for an example.
 #[derive(Debug)]
-#[doc(
-    alias = "NvSciSyncFence",
-    alias = "NvSciSyncFenceDup",
-    alias = "NvSciSyncFenceClear"
-)]
+#[doc(alias = "NvSciSyncFence", alias = "NvSciSyncFenceDup", alias = "NvSciSyncFenceClear")]
 pub struct Fence(Arc<Filled>);
 
 #[derive(Debug)]
@@ -31,10 +27,7 @@ impl Fence {
         object: &SyncObj,
         fill: impl FnOnce(&mut sys::NvSciSyncFence) -> Result<()>,
     ) -> Result<Self> {
-        let mut fence = Filled {
-            raw: sys::NvSciSyncFence::default(),
-            object: object.clone(),
-        };
+        let mut fence = Filled { raw: sys::NvSciSyncFence::default(), object: object.clone() };
         fill(&mut fence.raw)?;
         Ok(Self(Arc::new(fence)))
     }
@@ -46,9 +39,7 @@ impl Fence {
     pub unsafe fn from_raw(object: &SyncObj, raw: &sys::NvSciSyncFence) -> Result<Self> {
         // SAFETY: the caller vouches for `raw`, and the duplicate is ours alone.
         unsafe {
-            Self::filled_by(object, |out| {
-                call!(object.functions(), NvSciSyncFenceDup(raw, out))
-            })
+            Self::filled_by(object, |out| call!(object.functions(), NvSciSyncFenceDup(raw, out)))
         }
     }
 
@@ -77,19 +68,11 @@ impl Fence {
         let object = self.object();
         object.module().with_wait_context(|context| {
             // SAFETY: the fence keeps its object alive, and the context is lent to this wait alone.
-            unsafe {
-                call!(
-                    object.functions(),
-                    NvSciSyncFenceWait(self.as_raw(), context, micros)
-                )
-            }
-            .map_err(|error| match error {
-                Error::Sci {
-                    code: SciError::TIMEOUT,
-                    ..
-                } => Error::Timeout(timeout),
-                error => explain_cpu_access(error, "Waiter"),
-            })
+            unsafe { call!(object.functions(), NvSciSyncFenceWait(self.as_raw(), context, micros)) }
+                .map_err(|error| match error {
+                    Error::Sci { code: SciError::TIMEOUT, .. } => Error::Timeout(timeout),
+                    error => explain_cpu_access(error, "Waiter"),
+                })
         })
     }
 }
@@ -117,10 +100,7 @@ impl Drop for Filled {
 /// With valid handles, a missing permission is the one cause of `BadParameter`.
 fn explain_cpu_access(error: Error, role: &str) -> Error {
     match error {
-        Error::Sci {
-            code: SciError::BAD_PARAMETER,
-            function,
-        } => Error::invalid(format!(
+        Error::Sci { code: SciError::BAD_PARAMETER, function } => Error::invalid(format!(
             "{function} needs an object that was reconciled with `cpu_attrs(Role::{role})`"
         )),
         error => error,
@@ -159,10 +139,7 @@ impl SyncObj {
                 "the object already has a `CpuSignaler`; drop that first",
             ));
         }
-        Ok(CpuSignaler {
-            object: self.clone(),
-            unsignaled: 0,
-        })
+        Ok(CpuSignaler { object: self.clone(), unsignaled: 0 })
     }
 }
 
@@ -174,10 +151,7 @@ impl CpuSignaler {
         // SAFETY: the object is live, and the call fills in a new fence of it.
         let fence = unsafe {
             Fence::filled_by(object, |out| {
-                call!(
-                    object.functions(),
-                    NvSciSyncObjGenerateFence(object.as_raw(), out)
-                )
+                call!(object.functions(), NvSciSyncObjGenerateFence(object.as_raw(), out))
             })
         }
         .map_err(|error| explain_cpu_access(error, "Signaler"))?;
@@ -190,17 +164,10 @@ impl CpuSignaler {
     #[doc(alias = "NvSciSyncObjSignal")]
     pub fn signal(&mut self) -> Result<()> {
         if self.unsignaled == 0 {
-            return Err(Error::OutOfOrder(
-                "there is no fence to signal; call `next_fence` first",
-            ));
+            return Err(Error::OutOfOrder("there is no fence to signal; call `next_fence` first"));
         }
         // SAFETY: the object is live.
-        unsafe {
-            call!(
-                self.object.functions(),
-                NvSciSyncObjSignal(self.object.as_raw())
-            )
-        }?;
+        unsafe { call!(self.object.functions(), NvSciSyncObjSignal(self.object.as_raw())) }?;
         self.unsignaled -= 1;
         lock(self.object.runtime().deferred()).unsignaled -= 1;
         Ok(())

@@ -71,10 +71,7 @@ impl Storage {
     pub(crate) fn count_write(self: &Arc<Self>) -> Task {
         let mut writes = lock(&self.writes);
         writes.submitted += 1;
-        Task {
-            output: self.clone(),
-            number: writes.submitted,
-        }
+        Task { output: self.clone(), number: writes.submitted }
     }
 
     /// Waits for every task that writes this tensor, and gives the last one's status.
@@ -103,10 +100,8 @@ impl Storage {
     fn query(&self, deadline: Deadline) -> Result<sys::NvMediaTensorTaskStatus> {
         let millis = u32::try_from(deadline.remaining().as_nanos().div_ceil(1_000_000))
             .unwrap_or(sys::NVMEDIA_TENSOR_TIMEOUT_INFINITE);
-        let mut task = sys::NvMediaTensorTaskStatus {
-            status: sys::NVMEDIA_STATUS_PENDING,
-            durationUs: 0,
-        };
+        let mut task =
+            sys::NvMediaTensorTaskStatus { status: sys::NVMEDIA_STATUS_PENDING, durationUs: 0 };
         // SAFETY: the tensor is live and was submitted as an output. Its engine is live too, since
         // teardown calls `settle`.
         let returned = unsafe {

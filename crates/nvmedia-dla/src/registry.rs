@@ -85,16 +85,9 @@ impl Engine {
         };
         let (functions, dla, raw) = (self.functions(), self.as_raw(), object.as_raw());
         // SAFETY: both are live, and the engine keeps the object for as long as it is registered.
-        match unsafe {
-            call!(
-                functions,
-                NvMediaDlaRegisterNvSciSyncObj(dla, raw_type, raw)
-            )
-        } {
+        match unsafe { call!(functions, NvMediaDlaRegisterNvSciSyncObj(dla, raw_type, raw)) } {
             Ok(()) => {
-                self.resources_mut()
-                    .objects
-                    .push((object.clone(), object_type));
+                self.resources_mut().objects.push((object.clone(), object_type));
                 Ok(())
             }
             Err(error) if error.is_media(MediaStatus::NOT_SUPPORTED) => {
@@ -117,10 +110,7 @@ impl Engine {
         self.require_settable(&self.frames.eof)?;
         // SAFETY: the object is registered with this engine.
         unsafe {
-            call!(
-                self.functions(),
-                NvMediaDlaSetNvSciSyncObjforEOF(self.as_raw(), object.as_raw())
-            )
+            call!(self.functions(), NvMediaDlaSetNvSciSyncObjforEOF(self.as_raw(), object.as_raw()))
         }?;
         self.frames.eof = Some(object.clone());
         Ok(())
@@ -135,10 +125,7 @@ impl Engine {
         self.require_settable(&self.frames.sof)?;
         // SAFETY: the object is registered with this engine.
         unsafe {
-            call!(
-                self.functions(),
-                NvMediaDlaSetNvSciSyncObjforSOF(self.as_raw(), object.as_raw())
-            )
+            call!(self.functions(), NvMediaDlaSetNvSciSyncObjforSOF(self.as_raw(), object.as_raw()))
         }?;
         self.frames.sof = Some(object.clone());
         Ok(())
@@ -232,24 +219,20 @@ impl Engine {
     }
 
     fn require_settable(&self, chosen: &Option<SyncObj>) -> Result<()> {
-        Err(Error::OutOfOrder(
-            match (chosen, self.frames.last_submit_succeeded) {
-                (None, None) => return Ok(()),
-                (Some(_), _) => {
-                    "an engine signals one object at each end of a frame, and this one is set already"
-                }
-                (None, Some(_)) => "the object to signal must be set before the first submit",
-            },
-        ))
+        Err(Error::OutOfOrder(match (chosen, self.frames.last_submit_succeeded) {
+            (None, None) => return Ok(()),
+            (Some(_), _) => {
+                "an engine signals one object at each end of a frame, and this one is set already"
+            }
+            (None, Some(_)) => "the object to signal must be set before the first submit",
+        }))
     }
 
     /// After a failed submit, the library's "latest task" could be the one before.
     fn require_task(&self) -> Result<()> {
         match self.frames.last_submit_succeeded {
             Some(true) => Ok(()),
-            _ => Err(Error::OutOfOrder(
-                "a task has fences only after its submit has succeeded",
-            )),
+            _ => Err(Error::OutOfOrder("a task has fences only after its submit has succeeded")),
         }
     }
 
@@ -259,8 +242,6 @@ impl Engine {
         if exported && self.runtime().version() >= Version::new(1, 3) {
             return Ok(());
         }
-        Err(Error::Unsupported(
-            "start-of-frame signaling (in every build from version 1.6)",
-        ))
+        Err(Error::Unsupported("start-of-frame signaling (in every build from version 1.6)"))
     }
 }

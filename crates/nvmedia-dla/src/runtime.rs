@@ -169,9 +169,7 @@ impl fmt::Debug for Runtime {
 /// Initialises each tensor library once. That is never undone, as C code may share the library.
 fn init_tensor_library(functions: &Functions) -> Result<()> {
     static INITIALISED: Mutex<Vec<Option<usize>>> = Mutex::new(Vec::new());
-    let library = functions
-        .NvMediaTensorNvSciBufInit
-        .map(|init| init as usize);
+    let library = functions.NvMediaTensorNvSciBufInit.map(|init| init as usize);
     let mut initialised = lock(&INITIALISED);
     if !initialised.contains(&library) {
         // SAFETY: the call has no preconditions.

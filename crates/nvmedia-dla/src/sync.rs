@@ -52,13 +52,8 @@ impl Runtime {
     #[doc(alias = "NvSciSyncModuleOpen")]
     pub fn sync_module(&self) -> Result<SyncModule> {
         // SAFETY: the call has no preconditions.
-        let handle = unsafe {
-            create!(
-                self.functions(),
-                NvSciSyncModuleOpen(),
-                NvSciSyncModuleClose
-            )
-        }?;
+        let handle =
+            unsafe { create!(self.functions(), NvSciSyncModuleOpen(), NvSciSyncModuleClose) }?;
         SyncModule::new(self, handle)
     }
 }
@@ -95,11 +90,7 @@ impl SyncModule {
     pub fn empty_attrs(&self) -> Result<AttrList> {
         // SAFETY: the module is open, and the list keeps it so.
         let handle = unsafe {
-            create!(
-                self.functions(),
-                NvSciSyncAttrListCreate(self.as_raw()),
-                NvSciSyncAttrListFree
-            )
+            create!(self.functions(), NvSciSyncAttrListCreate(self.as_raw()), NvSciSyncAttrListFree)
         }?;
         let module = self.clone();
         Ok(AttrList { handle, module })
@@ -141,14 +132,8 @@ impl SyncModule {
         for list in lists {
             self.runtime().require_same(list.module.runtime())?;
         }
-        if lists.is_empty()
-            || lists
-                .iter()
-                .any(|list| list.module.as_raw() != self.as_raw())
-        {
-            return Err(Error::invalid(
-                "reconciling takes one or more lists, all of this module",
-            ));
+        if lists.is_empty() || lists.iter().any(|list| list.module.as_raw() != self.as_raw()) {
+            return Err(Error::invalid("reconciling takes one or more lists, all of this module"));
         }
         let raw: Vec<_> = lists.iter().map(|list| list.as_raw()).collect();
         let functions = self.functions();
@@ -233,11 +218,7 @@ impl ReconciledAttrList {
         let module = &self.0.module;
         // SAFETY: the list is live and reconciled.
         let handle = unsafe {
-            create!(
-                module.functions(),
-                NvSciSyncObjAlloc(self.as_raw()),
-                NvSciSyncObjFree
-            )
+            create!(module.functions(), NvSciSyncObjAlloc(self.as_raw()), NvSciSyncObjFree)
         }?;
         Ok(SyncObj::new(module, handle, Arc::default()))
     }
@@ -270,11 +251,7 @@ impl SyncObj {
         has_signaler: Arc<AtomicBool>,
     ) -> Self {
         let module = module.clone();
-        Self(Arc::new(Object {
-            handle,
-            module,
-            has_signaler,
-        }))
+        Self(Arc::new(Object { handle, module, has_signaler }))
     }
 
     /// Adopts an object that C code allocated, and will free.
@@ -297,18 +274,9 @@ impl SyncObj {
     #[doc(alias = "NvSciSyncObjDup")]
     pub fn duplicate(&self) -> Result<Self> {
         // SAFETY: the object is live.
-        let handle = unsafe {
-            create!(
-                self.functions(),
-                NvSciSyncObjDup(self.as_raw()),
-                NvSciSyncObjFree
-            )
-        }?;
-        Ok(Self::new(
-            self.module(),
-            handle,
-            self.0.has_signaler.clone(),
-        ))
+        let handle =
+            unsafe { create!(self.functions(), NvSciSyncObjDup(self.as_raw()), NvSciSyncObjFree) }?;
+        Ok(Self::new(self.module(), handle, self.0.has_signaler.clone()))
     }
 
     pub(crate) fn module(&self) -> &SyncModule {

@@ -63,23 +63,14 @@ impl Resources {
         // SAFETY: the engine is idle, each handle is live, and the order is NVIDIA's.
         unsafe {
             for (object, _) in &self.objects {
-                call!(
-                    functions,
-                    NvMediaDlaUnregisterNvSciSyncObj(dla, object.as_raw())
-                )?;
+                call!(functions, NvMediaDlaUnregisterNvSciSyncObj(dla, object.as_raw()))?;
             }
             for object in &self.doubtful_objects {
                 // Refused, harmlessly, if it is not registered.
-                let _ = call!(
-                    functions,
-                    NvMediaDlaUnregisterNvSciSyncObj(dla, object.as_raw())
-                );
+                let _ = call!(functions, NvMediaDlaUnregisterNvSciSyncObj(dla, object.as_raw()));
             }
             for entry in self.tensors.values() {
-                call!(
-                    functions,
-                    NvMediaDlaDataUnregister(dla, &entry.tensor.as_data())
-                )?;
+                call!(functions, NvMediaDlaDataUnregister(dla, &entry.tensor.as_data()))?;
             }
             if self.loaded {
                 call!(functions, NvMediaDlaRemoveLoadable(dla))?;

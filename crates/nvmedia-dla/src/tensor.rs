@@ -116,10 +116,7 @@ impl Tensor {
                 NvSciBufAttrListCreate(runtime.buffer_module()),
                 NvSciBufAttrListFree
             )?;
-            call!(
-                functions,
-                NvSciBufAttrListSetAttrs(list.raw(), &mut pair, 1)
-            )?;
+            call!(functions, NvSciBufAttrListSetAttrs(list.raw(), &mut pair, 1))?;
             let count = attrs.len() as u32;
             call!(
                 functions,
@@ -127,16 +124,9 @@ impl Tensor {
             )?;
             let reconciled =
                 Handle::reconciled(functions.NvSciBufAttrListFree, |out, conflicts| {
-                    call!(
-                        functions,
-                        NvSciBufAttrListReconcile(&list.raw(), 1, out, conflicts)
-                    )
+                    call!(functions, NvSciBufAttrListReconcile(&list.raw(), 1, out, conflicts))
                 })?;
-            let buffer = create!(
-                functions,
-                NvSciBufObjAlloc(reconciled.raw()),
-                NvSciBufObjFree
-            )?;
+            let buffer = create!(functions, NvSciBufObjAlloc(reconciled.raw()), NvSciBufObjFree)?;
             let tensor = create!(
                 functions,
                 NvMediaTensorCreateFromNvSciBuf(device, buffer.raw()),
@@ -145,26 +135,19 @@ impl Tensor {
             Storage::new(runtime, tensor, Some(buffer))
         };
         let mut tensor = Self::new(storage, 0);
-        let byte_len = tensor.map(
-            &mut tensor.uses(),
-            sys::NVMEDIA_TENSOR_ACCESS_WRITE,
-            |bytes, len| {
+        let byte_len =
+            tensor.map(&mut tensor.uses(), sys::NVMEDIA_TENSOR_ACCESS_WRITE, |bytes, len| {
                 // SAFETY: `map` lends `len` writable bytes.
                 unsafe { bytes.write_bytes(0, len) };
                 len
-            },
-        )?;
+            })?;
         tensor.byte_len = byte_len;
         Ok(tensor)
     }
 
     pub(crate) fn new(storage: Arc<Storage>, byte_len: usize) -> Self {
         let uses = Arc::default();
-        Self {
-            storage,
-            byte_len,
-            uses,
-        }
+        Self { storage, byte_len, uses }
     }
 
     /// The C handle, still owned by `self`.
@@ -185,10 +168,7 @@ impl Tensor {
             if len == data.len() {
                 return Ok(());
             }
-            Err(Error::invalid(format!(
-                "the tensor holds {len} bytes, got {}",
-                data.len()
-            )))
+            Err(Error::invalid(format!("the tensor holds {len} bytes, got {}", data.len())))
         };
         require_len(self.byte_len)?;
         let mut uses = self.idle(Deadline::after(timeout))?;
@@ -220,9 +200,7 @@ impl Tensor {
     #[doc(alias = "NvMediaTensorGetStatus")]
     pub fn status(&self, timeout: Duration) -> Result<Duration> {
         if !self.uses().holds_result {
-            return Err(Error::OutOfOrder(
-                "only the output of a submitted task has a status",
-            ));
+            return Err(Error::OutOfOrder("only the output of a submitted task has a status"));
         }
         self.outcome(Deadline::after(timeout))
     }
@@ -272,18 +250,11 @@ impl Tensor {
         let functions = self.storage.runtime.functions();
         let mut map = sys::NvMediaTensorSurfaceMap::default();
         // SAFETY: the tensor is live, and `idle` shows that no other thread has it locked.
-        unsafe {
-            call!(
-                functions,
-                NvMediaTensorLock(self.as_raw(), access, &mut map)
-            )
-        }?;
+        unsafe { call!(functions, NvMediaTensorLock(self.as_raw(), access, &mut map)) }?;
         // SAFETY: the tensor is locked, and the "release" of this handle unlocks it.
         let _unlock = unsafe { Handle::new(self.as_raw(), functions.NvMediaTensorUnlock) }?;
         if map.mapping.is_null() {
-            return Err(Error::invalid(
-                "the tensor was allocated without CPU access",
-            ));
+            return Err(Error::invalid("the tensor was allocated without CPU access"));
         }
         Ok(copy(map.mapping.cast(), map.size as usize))
     }
@@ -291,9 +262,7 @@ impl Tensor {
     pub(crate) fn as_data(&self) -> sys::NvMediaDlaData {
         sys::NvMediaDlaData {
             type_: sys::NVMEDIA_DLA_DATA_TYPE_TENSOR,
-            pointer: sys::NvMediaDlaDataPointer {
-                tensor: self.as_raw(),
-            },
+            pointer: sys::NvMediaDlaDataPointer { tensor: self.as_raw() },
         }
     }
 }

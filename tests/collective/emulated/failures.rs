@@ -31,31 +31,23 @@ fn found(rig: &Rig) -> Vec<FindingKind> {
 fn ranks_that_disagree_both_fail_with_the_two_sides_named() -> Outcome {
     type Other = fn(&Rank) -> Result<()>;
     let others: [(Other, &str); 5] = [
-        (
-            |rank| rank.sum(&rank.buffer(&[1, 2, 3])?),
-            "all-reduce (Sum) of 3 i32",
-        ),
+        (|rank| rank.sum(&rank.buffer(&[1, 2, 3])?), "all-reduce (Sum) of 3 i32"),
         (
             |rank| {
                 let floats = rank.buffer(&[1, 2])?.cast::<f32>()?;
-                rank.stream
-                    .all_reduce(&rank.communicator, &floats, &floats, Reduction::Sum)
+                rank.stream.all_reduce(&rank.communicator, &floats, &floats, Reduction::Sum)
             },
             "of 2 f32",
         ),
         (
             |rank| {
                 let buffer = rank.buffer(&[1, 2])?;
-                rank.stream
-                    .all_reduce(&rank.communicator, &buffer, &buffer, Reduction::Max)
+                rank.stream.all_reduce(&rank.communicator, &buffer, &buffer, Reduction::Max)
             },
             "(Max)",
         ),
         (
-            |rank| {
-                rank.stream
-                    .broadcast(&rank.communicator, &rank.buffer(&[1, 2])?, 0)
-            },
+            |rank| rank.stream.broadcast(&rank.communicator, &rank.buffer(&[1, 2])?, 0),
             "a broadcast from rank 0",
         ),
         (
@@ -75,10 +67,7 @@ fn ranks_that_disagree_both_fail_with_the_two_sides_named() -> Outcome {
         first.sum(&first.buffer(&[1, 2])?)?;
         other(&second)?;
         drop(hold);
-        assert_refused(
-            first.stream.synchronize(),
-            "rank 0 runs an all-reduce (Sum) of 2 i32",
-        );
+        assert_refused(first.stream.synchronize(), "rank 0 runs an all-reduce (Sum) of 2 i32");
         assert_refused(second.stream.synchronize(), words);
         assert_eq!(found(&rig), [FindingKind::Misuse]);
     }
@@ -90,8 +79,7 @@ fn ranks_that_both_send_first_fail() -> Outcome {
     let rig = Rig::new();
     let outcomes = each_outcome(&Rank::group(&rig.runtime, 2)?, |rank| {
         let buffer = rank.buffer(&[1])?;
-        rank.stream
-            .send(&rank.communicator, &buffer, 1 - rank.number())?;
+        rank.stream.send(&rank.communicator, &buffer, 1 - rank.number())?;
         rank.stream.synchronize()
     });
     for outcome in outcomes {
@@ -116,10 +104,7 @@ fn rank_that_never_arrives_fails_the_operation_and_all_later_ones() -> Outcome {
 fn paused_rank_is_not_taken_for_a_missing_one() {
     emulate(impatient(), |rig| {
         let [waiting, paused] = patiently_linked(rig)?;
-        let (hold, sum) = (
-            rig.emulator.pause(paused.stream.as_raw()),
-            waiting.buffer(&[1])?,
-        );
+        let (hold, sum) = (rig.emulator.pause(paused.stream.as_raw()), waiting.buffer(&[1])?);
         waiting.sum(&sum)?;
         paused.sum(&paused.buffer(&[2])?)?;
         let waited = waiting.stream.synchronize_timeout(STALL * 4);
@@ -138,10 +123,7 @@ fn rank_that_leaves_fails_the_others() {
         rig.emulator.wait_until_idle();
         staying.communicator.check_network()?;
         drop(leaving);
-        assert_refused(
-            staying.stream.synchronize(),
-            "rank 1 has destroyed its communicator",
-        );
+        assert_refused(staying.stream.synchronize(), "rank 1 has destroyed its communicator");
         assert_refused(staying.communicator.check_network(), "a remote rank failed");
         Ok(())
     });
@@ -165,10 +147,7 @@ fn aborted_operation_poisons_its_communicator_which_is_never_destroyed() -> Outc
 fn one_thread_cannot_make_the_first_call_of_two_ranks() {
     emulate(impatient(), |rig| {
         for rank in &Rank::group(&rig.runtime, 2)? {
-            assert_refused(
-                rank.sum(&rank.buffer(&[1])?),
-                "each needs a thread of its own",
-            );
+            assert_refused(rank.sum(&rank.buffer(&[1])?), "each needs a thread of its own");
         }
         Ok(())
     });
@@ -179,28 +158,21 @@ fn joining_fails_if_a_rank_never_comes() {
     emulate(impatient(), |rig| {
         let root = RootInfo::new(&rig.device)?;
         let error = Communicator::new(&rig.device, &root, 0, 2).unwrap_err();
-        assert_eq!(
-            error.code().map(|code| code.get() as u32),
-            Some(sys::HCCL_E_TIMEOUT)
-        );
+        assert_eq!(error.code().map(|code| code.get() as u32), Some(sys::HCCL_E_TIMEOUT));
         Ok(())
     });
 }
 
 #[test]
 fn joining_fails_for_all_if_the_ranks_disagree() {
-    for (second, words) in [
-        ((1, 1, 3), "ranks, and another expects"),
-        ((1, 0, 2), "claim rank 0"),
-    ] {
+    for (second, words) in [((1, 1, 3), "ranks, and another expects"), ((1, 0, 2), "claim rank 0")]
+    {
         emulate(Emulator::builder(), |rig| {
             let root = RootInfo::new(&rig.device)?;
             let outcomes = each_outcome(&[(0, 0, 2), second], |&(device, rank, ranks)| {
                 Communicator::new(&rig.runtime.device(device)?, &root, rank, ranks)
             });
-            outcomes
-                .into_iter()
-                .for_each(|outcome| assert_refused(outcome, words));
+            outcomes.into_iter().for_each(|outcome| assert_refused(outcome, words));
             Ok(())
         });
     }
@@ -212,10 +184,7 @@ fn root_info_serves_once_and_must_be_real() {
         let used = RootInfo::new(&rig.device)?;
         let _first = Communicator::new(&rig.device, &used, 0, 1)?;
         for root in [used, RootInfo::from_bytes(&[7; RootInfo::LEN])?] {
-            assert_refused(
-                Communicator::new(&rig.device, &root, 0, 1),
-                "could not connect",
-            );
+            assert_refused(Communicator::new(&rig.device, &root, 0, 1), "could not connect");
         }
         Ok(())
     });
@@ -243,21 +212,14 @@ fn refused_call_carries_hccls_code_and_leaves_the_communicator_usable() {
         let [first, second] = Rank::linked_pair(&rig.runtime)?;
         let buffer = first.buffer(&[1])?;
         let fail = |result: u32| {
-            rig.emulator
-                .inject(Fault::call("HcclAllReduce", result as i32));
+            rig.emulator.inject(Fault::call("HcclAllReduce", result as i32));
             first.sum(&buffer)
         };
-        assert_refused(
-            fail(sys::HCCL_E_PARA),
-            "HcclAllReduce returned 1: bad parameter",
-        );
+        assert_refused(fail(sys::HCCL_E_PARA), "HcclAllReduce returned 1: bad parameter");
         let exhausted = fail(sys::HCCL_E_OOM);
         assert!(matches!(
             exhausted,
-            Err(Error::OutOfResources {
-                resource: Exhausted::Memory,
-                ..
-            })
+            Err(Error::OutOfResources { resource: Exhausted::Memory, .. })
         ));
         first.sum(&buffer)?;
         second.sum(&second.buffer(&[2])?)?;
@@ -287,10 +249,7 @@ fn operation_that_hccl_may_have_started_is_never_taken_to_have_ended() -> Outcom
 fn missing_library_function_or_hardware_is_named() {
     let cases = [
         (Emulator::builder().without("HcclAllReduce"), "libhccl.so"),
-        (
-            Emulator::builder().without("HcclCommInitAll"),
-            "HcclCommInitAll is not supported",
-        ),
+        (Emulator::builder().without("HcclCommInitAll"), "HcclCommInitAll is not supported"),
         (Emulator::builder().product(Product::Edge), "no collectives"),
     ];
     for (settings, words) in cases {

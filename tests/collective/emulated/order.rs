@@ -33,10 +33,7 @@ fn queue_sum(rank: &Rank, way: Way, stream: &Stream, value: i32) -> Result<Devic
 /// One rank's first sum is held up, and its second goes to a stream that is free.
 fn second_sum_waits_for_the_first(rig: &Rig, first: Way, second: Way) -> Outcome {
     let [split, steady] = Rank::linked_pair(&rig.runtime)?;
-    let (free, hold) = (
-        rig.device.stream()?,
-        rig.emulator.pause(split.stream.as_raw()),
-    );
+    let (free, hold) = (rig.device.stream()?, rig.emulator.pause(split.stream.as_raw()));
     let sums = [
         queue_sum(&split, first, &split.stream, 1)?,
         queue_sum(&split, second, &free, 10)?,
@@ -55,9 +52,7 @@ fn second_sum_waits_for_the_first(rig: &Rig, first: Way, second: Way) -> Outcome
 fn operations_and_replays_on_two_streams_never_overlap() {
     for first in [Way::Eager, Way::Replayed] {
         for second in [Way::Eager, Way::Replayed] {
-            emulate(Emulator::builder(), |rig| {
-                second_sum_waits_for_the_first(rig, first, second)
-            });
+            emulate(Emulator::builder(), |rig| second_sum_waits_for_the_first(rig, first, second));
         }
     }
 }
@@ -67,11 +62,7 @@ fn operations_on_forks_of_a_capture_never_overlap() {
     emulate(Emulator::builder(), |rig| {
         let mut sums = Vec::new();
         for rank in &Rank::linked_pair(&rig.runtime)? {
-            let buffers = [
-                rank.buffer(&[1])?,
-                rank.buffer(&[10])?,
-                rank.buffer(&[100])?,
-            ];
+            let buffers = [rank.buffer(&[1])?, rank.buffer(&[10])?, rank.buffer(&[100])?];
             let graph = rank.stream.device().capture(|capture| {
                 let streams = [capture.fork()?, capture.stream(), capture.fork()?];
                 let mut work = streams.into_iter().zip(&buffers);
@@ -118,18 +109,12 @@ fn staying_on_one_stream_costs_no_event() {
 #[test]
 fn two_communicators_run_side_by_side() {
     emulate(Emulator::builder(), |rig| {
-        let (held, free) = (
-            Rank::linked_pair(&rig.runtime)?,
-            Rank::linked_pair(&rig.runtime)?,
-        );
+        let (held, free) = (Rank::linked_pair(&rig.runtime)?, Rank::linked_pair(&rig.runtime)?);
         let _hold = rig.emulator.pause(held[0].stream.as_raw());
         for rank in held.iter().chain(&free[..1]) {
             queue_sum(rank, Way::Eager, &rank.stream, 1)?;
         }
-        assert_eq!(
-            queue_sum(&free[1], Way::Eager, &free[1].stream, 2)?.to_vec()?,
-            [3]
-        );
+        assert_eq!(queue_sum(&free[1], Way::Eager, &free[1].stream, 2)?.to_vec()?, [3]);
         Ok(())
     });
 }
@@ -165,10 +150,7 @@ fn dropped_communicator_outlives_its_queued_operation() {
         rig.emulator.wait_until_idle();
         drop(early.communicator);
         assert_eq!(rig.emulator.calls_to("HcclCommDestroy"), 0);
-        assert_eq!(
-            queue_sum(&late, Way::Eager, &late.stream, 2)?.to_vec()?,
-            [3]
-        );
+        assert_eq!(queue_sum(&late, Way::Eager, &late.stream, 2)?.to_vec()?, [3]);
         early.stream.synchronize()?;
         assert_eq!(rig.emulator.live().communicators, 1);
         Ok(())
@@ -202,8 +184,7 @@ fn host_callback_cannot_start_a_collective() {
         let rank = Arc::new(Rank::group(&rig.runtime, 1)?.remove(0));
         let (inner, buffer) = (rank.clone(), rank.buffer(&[1])?);
         let (report, outcome) = mpsc::channel();
-        rank.stream
-            .callback(move || report.send(inner.sum(&buffer)).unwrap())?;
+        rank.stream.callback(move || report.send(inner.sum(&buffer)).unwrap())?;
         rank.stream.synchronize()?;
         assert!(matches!(outcome.recv()?, Err(Error::InCallback)));
         Ok(())

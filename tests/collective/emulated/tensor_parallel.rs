@@ -1,10 +1,6 @@
 //! The example `tensor_parallel`, which compares its own tokens.
 
-#[allow(
-    dead_code,
-    clippy::duplicate_mod,
-    reason = "it brings its `main` and `common`"
-)]
+#[allow(dead_code, clippy::duplicate_mod, reason = "it brings its `main` and `common`")]
 #[path = "../../../examples/tensor_parallel.rs"]
 mod example;
 

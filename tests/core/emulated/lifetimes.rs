@@ -16,21 +16,12 @@ fn paused_work(rig: &Rig) -> aclrt::Result<(Pause, Vec<Handle>, PinnedBuffer<f32
     let (device, kernels) = (&rig.device, rig.kernels());
     let (first, second) = (device.stream()?, device.stream()?);
     let (input, output) = (device.pinned_from(&[1.0f32; 8])?, device.pinned_zeroed(8)?);
-    let (x, y, z) = (
-        device.buffer(8)?,
-        device.buffer_from(&[3.0f32; 8])?,
-        first.scratch(8)?,
-    );
-    let (event, external) = (
-        device.event(EventFlags::SYNC)?,
-        device.event(EventFlags::SYNC)?,
-    );
+    let (x, y, z) = (device.buffer(8)?, device.buffer_from(&[3.0f32; 8])?, first.scratch(8)?);
+    let (event, external) = (device.event(EventFlags::SYNC)?, device.event(EventFlags::SYNC)?);
     let latch = device.resettable_event(EventFlags::SYNC)?;
     let graph = device.capture(|capture| {
         kernels.add(capture.stream(), &z, &y, &z)?;
-        capture
-            .stream()
-            .record_with(&external, RecordFlag::External)
+        capture.stream().record_with(&external, RecordFlag::External)
     })?;
 
     let pause = rig.emulator.pause_all();
@@ -46,11 +37,7 @@ fn paused_work(rig: &Rig) -> aclrt::Result<(Pause, Vec<Handle>, PinnedBuffer<f32
     let mut handles: Vec<Handle> = vec![Box::new(kernels), Box::new(graph), Box::new(input)];
     handles.extend([first, second].map(|stream| Box::new(stream) as Handle));
     handles.extend([x, y, z].map(|buffer| Box::new(buffer) as Handle));
-    handles.extend([
-        Box::new(event) as Handle,
-        Box::new(external),
-        Box::new(latch),
-    ]);
+    handles.extend([Box::new(event) as Handle, Box::new(external), Box::new(latch)]);
     Ok((pause, handles, output))
 }
 
@@ -87,9 +74,7 @@ fn dropping_in_any_order_frees_nothing_in_use_and_leaks_nothing() -> Outcome {
 fn dropping_on_other_threads_frees_nothing_in_use_and_leaks_nothing() -> Outcome {
     let scatter = |handles: Vec<Handle>| {
         thread::scope(|scope| {
-            handles
-                .into_iter()
-                .for_each(|handle| drop(scope.spawn(|| drop(handle))))
+            handles.into_iter().for_each(|handle| drop(scope.spawn(|| drop(handle))))
         });
     };
     for_each_order(scatter, Rig::finish)
@@ -99,16 +84,9 @@ fn dropping_on_other_threads_frees_nothing_in_use_and_leaks_nothing() -> Outcome
 fn forgetting_any_handle_frees_nothing_in_use_and_blocks_shutdown() -> Outcome {
     for_each_order(
         |mut handles| mem::forget(handles.remove(0)),
-        |Rig {
-             emulator,
-             runtime,
-             device,
-         }| {
+        |Rig { emulator, runtime, device }| {
             drop(device);
-            assert!(matches!(
-                runtime.shutdown(),
-                Err(Error::HandlesLeft { device: 0, .. })
-            ));
+            assert!(matches!(runtime.shutdown(), Err(Error::HandlesLeft { device: 0, .. })));
             assert_eq!(emulator.device_references(0), 1);
             assert!(emulator.findings().is_empty(), "{:#?}", emulator.findings());
         },
@@ -132,203 +110,137 @@ fn dropping_the_runtime_and_device_first_is_harmless() -> Outcome {
     drop((handles, pause));
     assert_eq!(*output.read()?, [7.0; 8]);
     drop(output);
-    assert_eq!(
-        (emulator.init_references(), emulator.device_references(0)),
-        (1, 1)
-    );
+    assert_eq!((emulator.init_references(), emulator.device_references(0)), (1, 1));
     assert!(emulator.findings().is_empty(), "{:#?}", emulator.findings());
     Ok(())
 }
 
 #[test]
 fn buffer_on_many_streams_waits_for_the_last_of_them() {
-    emulate(
-        Emulator::builder(),
-        |Rig {
-             emulator, device, ..
-         }| {
-            let streams = (0..300)
-                .map(|_| device.stream())
-                .collect::<Result<Vec<_>, _>>()?;
-            let buffer = device.buffer::<u8>(streams.len())?;
-            for (index, stream) in streams.iter().enumerate() {
-                stream.fill(&buffer.slice(index..=index)?, 1)?;
-            }
-            drop(buffer);
-            for stream in &streams {
-                assert_eq!(emulator.live().device_allocations, 1);
-                stream.synchronize()?;
-            }
-            assert_eq!(emulator.live().device_allocations, 0);
-            Ok(())
-        },
-    );
+    emulate(Emulator::builder(), |Rig { emulator, device, .. }| {
+        let streams = (0..300).map(|_| device.stream()).collect::<Result<Vec<_>, _>>()?;
+        let buffer = device.buffer::<u8>(streams.len())?;
+        for (index, stream) in streams.iter().enumerate() {
+            stream.fill(&buffer.slice(index..=index)?, 1)?;
+        }
+        drop(buffer);
+        for stream in &streams {
+            assert_eq!(emulator.live().device_allocations, 1);
+            stream.synchronize()?;
+        }
+        assert_eq!(emulator.live().device_allocations, 0);
+        Ok(())
+    });
 }
 
 #[test]
 fn failed_and_expired_waits_confirm_nothing() {
-    emulate(
-        Emulator::builder(),
-        |Rig {
-             emulator, device, ..
-         }| {
-            let stream = device.stream()?;
-            let pause = emulator.pause(stream.as_raw());
-            stream.fill(&device.buffer::<u8>(8)?, 0)?;
-            emulator.inject(Fault::call(
-                "aclrtSynchronizeStream",
-                ErrorCode::INTERNAL_ERROR.get(),
-            ));
-            assert_eq!(
-                stream.synchronize().unwrap_err().code(),
-                Some(ErrorCode::INTERNAL_ERROR)
-            );
-            assert!(matches!(
-                stream.synchronize_timeout(Duration::ZERO),
-                Err(Error::Timeout(_))
-            ));
-            assert!(!stream.query()?);
-            assert_eq!(emulator.live().device_allocations, 1);
-            drop(pause);
-            stream.synchronize()?;
-            assert_eq!(emulator.live().device_allocations, 0);
-            Ok(())
-        },
-    );
+    emulate(Emulator::builder(), |Rig { emulator, device, .. }| {
+        let stream = device.stream()?;
+        let pause = emulator.pause(stream.as_raw());
+        stream.fill(&device.buffer::<u8>(8)?, 0)?;
+        emulator.inject(Fault::call("aclrtSynchronizeStream", ErrorCode::INTERNAL_ERROR.get()));
+        assert_eq!(stream.synchronize().unwrap_err().code(), Some(ErrorCode::INTERNAL_ERROR));
+        assert!(matches!(stream.synchronize_timeout(Duration::ZERO), Err(Error::Timeout(_))));
+        assert!(!stream.query()?);
+        assert_eq!(emulator.live().device_allocations, 1);
+        drop(pause);
+        stream.synchronize()?;
+        assert_eq!(emulator.live().device_allocations, 0);
+        Ok(())
+    });
 }
 
 #[test]
 fn call_that_fails_after_queueing_still_keeps_its_buffers() {
-    emulate(
-        Emulator::builder(),
-        |Rig {
-             emulator, device, ..
-         }| {
-            let stream = device.stream()?;
-            let _pause = emulator.pause(stream.as_raw());
-            emulator.inject(
-                Fault::call("aclrtMemsetAsync", ErrorCode::INTERNAL_ERROR.get()).after_effect(),
-            );
-            assert!(stream.fill(&device.buffer::<u8>(8)?, 0).is_err());
-            assert_eq!(emulator.live().device_allocations, 1);
-            Ok(())
-        },
-    );
+    emulate(Emulator::builder(), |Rig { emulator, device, .. }| {
+        let stream = device.stream()?;
+        let _pause = emulator.pause(stream.as_raw());
+        emulator.inject(
+            Fault::call("aclrtMemsetAsync", ErrorCode::INTERNAL_ERROR.get()).after_effect(),
+        );
+        assert!(stream.fill(&device.buffer::<u8>(8)?, 0).is_err());
+        assert_eq!(emulator.live().device_allocations, 1);
+        Ok(())
+    });
 }
 
 #[test]
 fn event_confirms_only_the_work_before_its_latest_record() {
-    emulate(
-        Emulator::builder(),
-        |Rig {
-             emulator, device, ..
-         }| {
-            let (stream, other, event) = (
-                device.stream()?,
-                device.stream()?,
-                device.event(EventFlags::SYNC)?,
-            );
-            stream.fill(&device.buffer::<u8>(8)?, 0)?;
-            stream.record(&event)?;
-            emulator.wait_until_idle();
-            let _pause = emulator.pause(stream.as_raw());
-            stream.fill(&device.buffer::<u8>(8)?, 0)?;
-            event.synchronize()?;
-            assert_eq!(emulator.live().device_allocations, 1);
+    emulate(Emulator::builder(), |Rig { emulator, device, .. }| {
+        let (stream, other, event) =
+            (device.stream()?, device.stream()?, device.event(EventFlags::SYNC)?);
+        stream.fill(&device.buffer::<u8>(8)?, 0)?;
+        stream.record(&event)?;
+        emulator.wait_until_idle();
+        let _pause = emulator.pause(stream.as_raw());
+        stream.fill(&device.buffer::<u8>(8)?, 0)?;
+        event.synchronize()?;
+        assert_eq!(emulator.live().device_allocations, 1);
 
-            stream.record(&event)?;
-            other.record(&event)?;
-            event.synchronize()?;
-            assert_eq!(emulator.live().device_allocations, 1);
-            Ok(())
-        },
-    );
+        stream.record(&event)?;
+        other.record(&event)?;
+        event.synchronize()?;
+        assert_eq!(emulator.live().device_allocations, 1);
+        Ok(())
+    });
 }
 
 #[test]
 fn drop_does_not_wait_for_a_thread_stuck_on_a_full_queue() {
-    emulate(
-        Emulator::builder(),
-        |Rig {
-             emulator, device, ..
-         }| {
-            let (stream, buffer, other) = (
-                device.stream()?,
-                device.buffer::<u8>(8)?,
-                device.buffer::<u8>(8)?,
-            );
-            let pause = emulator.pause(stream.as_raw());
-            stream.fill(&other, 0)?;
-            thread::scope(|scope| {
-                let filler = scope.spawn(|| (0..3000).try_for_each(|_| stream.fill(&buffer, 0)));
-                assert_eq!(emulator.wait_until_blocked(), "aclrtMemsetAsync");
-                drop(other);
-                assert!(!stream.query()?);
-                assert!(matches!(
-                    stream.synchronize_timeout(Duration::ZERO),
-                    Err(Error::Timeout(_))
-                ));
-                assert_eq!(emulator.live().device_allocations, 2);
-                drop(pause);
-                Ok(filler.join().unwrap()?)
-            })
-        },
-    );
+    emulate(Emulator::builder(), |Rig { emulator, device, .. }| {
+        let (stream, buffer, other) =
+            (device.stream()?, device.buffer::<u8>(8)?, device.buffer::<u8>(8)?);
+        let pause = emulator.pause(stream.as_raw());
+        stream.fill(&other, 0)?;
+        thread::scope(|scope| {
+            let filler = scope.spawn(|| (0..3000).try_for_each(|_| stream.fill(&buffer, 0)));
+            assert_eq!(emulator.wait_until_blocked(), "aclrtMemsetAsync");
+            drop(other);
+            assert!(!stream.query()?);
+            assert!(matches!(stream.synchronize_timeout(Duration::ZERO), Err(Error::Timeout(_))));
+            assert_eq!(emulator.live().device_allocations, 2);
+            drop(pause);
+            Ok(filler.join().unwrap()?)
+        })
+    });
 }
 
 #[test]
 fn dropped_busy_streams_are_reclaimed_before_streams_run_out() {
-    emulate(
-        Emulator::builder().stream_limit(8),
-        |Rig {
-             emulator, device, ..
-         }| {
-            let buffer = device.buffer::<u8>(64)?;
-            let pause = emulator.pause_all();
-            let mut parts = (0..).map(|index| buffer.slice(index..=index));
-            let error = loop {
-                match device.stream() {
-                    Ok(stream) => stream.fill(&parts.next().unwrap()?, 0)?,
-                    Err(error) => break error,
-                }
-            };
-            assert!(
-                matches!(
-                    error,
-                    Error::OutOfResources {
-                        resource: Exhausted::Streams,
-                        ..
-                    }
-                ),
-                "{error}"
-            );
-            drop(pause);
-            emulator.wait_until_idle();
-            let streams = (0..4)
-                .map(|_| device.stream())
-                .collect::<Result<Vec<_>, _>>()?;
-            assert_eq!(emulator.live().streams, streams.len());
-            Ok(())
-        },
-    );
+    emulate(Emulator::builder().stream_limit(8), |Rig { emulator, device, .. }| {
+        let buffer = device.buffer::<u8>(64)?;
+        let pause = emulator.pause_all();
+        let mut parts = (0..).map(|index| buffer.slice(index..=index));
+        let error = loop {
+            match device.stream() {
+                Ok(stream) => stream.fill(&parts.next().unwrap()?, 0)?,
+                Err(error) => break error,
+            }
+        };
+        assert!(
+            matches!(error, Error::OutOfResources { resource: Exhausted::Streams, .. }),
+            "{error}"
+        );
+        drop(pause);
+        emulator.wait_until_idle();
+        let streams = (0..4).map(|_| device.stream()).collect::<Result<Vec<_>, _>>()?;
+        assert_eq!(emulator.live().streams, streams.len());
+        Ok(())
+    });
 }
 
 #[test]
 fn failed_task_reaches_the_user_once() {
-    emulate(
-        Emulator::builder(),
-        |Rig {
-             emulator, device, ..
-         }| {
-            let (stream, buffer) = (device.stream()?, device.zeroed::<u8>(8)?);
-            emulator.fail_next_task(stream.as_raw(), ErrorCode::AICORE_EXCEPTION.get());
-            stream.fill(&buffer, 1)?;
-            let error = buffer.to_vec().unwrap_err();
-            assert!(
-                matches!(&error, Error::Runtime(failure) if failure.function == "aclrtSynchronizeStream")
-            );
-            assert_eq!(error.code(), Some(ErrorCode::AICORE_EXCEPTION));
-            Ok(stream.synchronize()?)
-        },
-    );
+    emulate(Emulator::builder(), |Rig { emulator, device, .. }| {
+        let (stream, buffer) = (device.stream()?, device.zeroed::<u8>(8)?);
+        emulator.fail_next_task(stream.as_raw(), ErrorCode::AICORE_EXCEPTION.get());
+        stream.fill(&buffer, 1)?;
+        let error = buffer.to_vec().unwrap_err();
+        assert!(
+            matches!(&error, Error::Runtime(failure) if failure.function == "aclrtSynchronizeStream")
+        );
+        assert_eq!(error.code(), Some(ErrorCode::AICORE_EXCEPTION));
+        Ok(stream.synchronize()?)
+    });
 }

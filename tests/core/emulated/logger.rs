@@ -31,9 +31,7 @@ fn logger_that_panics_frees_nothing_early() -> Outcome {
     log::set_max_level(log::LevelFilter::Warn);
     let rig = Rig::new();
     let (x, y) = (rig.device.zeroed::<u8>(1)?, rig.device.zeroed(1)?);
-    let graph = rig
-        .device
-        .capture(|capture| capture.stream().copy(&x, &y))?;
+    let graph = rig.device.capture(|capture| capture.stream().copy(&x, &y))?;
     let stream = rig.device.stream()?;
     let _pause = rig.emulator.pause(stream.as_raw());
     stream.replay(&graph)?;

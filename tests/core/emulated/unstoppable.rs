@@ -97,10 +97,7 @@ fn abort_of_updated_replays_blocks_neither_the_device_nor_shutdown() -> Outcome 
     rig.runtime.shutdown()?;
     let findings = rig.emulator.findings();
     let mut kinds = findings.iter().map(|finding| finding.kind);
-    assert!(
-        kinds.all(|kind| kind == aclrt_emu::FindingKind::Leak),
-        "{findings:?}"
-    );
+    assert!(kinds.all(|kind| kind == aclrt_emu::FindingKind::Leak), "{findings:?}");
     Ok(())
 }
 

@@ -142,9 +142,8 @@ fn awaiting_inside_a_graph_update_is_an_error_and_no_deadlock() {
         let (kernels, stream) = (rig.kernels(), rig.device.stream()?);
         let x = rig.device.zeroed::<f32>(8)?;
         let launch = |on: &aclrt::Stream| kernels.add(on, &x, &x, &x);
-        let graph = rig
-            .device
-            .capture(|capture| capture.task_group(capture.stream(), launch).map(drop))?;
+        let graph =
+            rig.device.capture(|capture| capture.task_group(capture.stream(), launch).map(drop))?;
         stream.replay_with(&graph, |_| {
             crate::common::assert_refused(block_on(stream.completion()), "being updated");
             Ok::<_, Error>(())

@@ -61,8 +61,7 @@ fn event_whose_record_failed_proves_nothing_until_recorded_again() {
     on_a2(|rig| {
         let (stream, event) = (rig.device.stream()?, rig.device.event(SYNC)?);
         stream.record(&event)?;
-        rig.emulator
-            .inject(Fault::call("aclrtRecordEvent", 507_000));
+        rig.emulator.inject(Fault::call("aclrtRecordEvent", 507_000));
         assert_code(stream.record(&event), ErrorCode::INTERNAL_ERROR);
         assert_refused(event.synchronize(), "record it again");
         assert_refused(block_on(event.completion()), "record it again");
@@ -78,12 +77,8 @@ fn operation_does_not_reset_after_a_wait_that_failed() {
         let foreign = wait.execute(&rig.runtime.device(1)?.stream()?);
         assert!(matches!(foreign, Err(Error::WrongDevice { .. })));
         assert_eq!(rig.emulator.calls_to("aclrtStreamWaitEvent"), 0);
-        rig.emulator
-            .inject(Fault::call("aclrtStreamWaitEvent", 507_000));
-        assert_code(
-            wait.execute(&rig.device.stream()?),
-            ErrorCode::INTERNAL_ERROR,
-        );
+        rig.emulator.inject(Fault::call("aclrtStreamWaitEvent", 507_000));
+        assert_code(wait.execute(&rig.device.stream()?), ErrorCode::INTERNAL_ERROR);
         assert_eq!(rig.emulator.calls_to("aclrtResetEvent"), 0);
         Ok(())
     });
@@ -119,16 +114,11 @@ fn by_default_work_goes_on_after_a_failed_task() {
 
 #[test]
 fn stop_on_failure_stops_the_device_for_good_and_refuses_futures() -> Outcome {
-    let Rig {
-        emulator, device, ..
-    } = &Rig::new();
+    let Rig { emulator, device, .. } = &Rig::new();
     let (stream, other, buffer) = (device.stream()?, device.stream()?, device.zeroed::<u8>(1)?);
     stream.stop_on_failure()?;
     assert_refused(block_on(other.completion()), "stops on failure");
-    assert_refused(
-        block_on(device.event(SYNC)?.completion()),
-        "stops on failure",
-    );
+    assert_refused(block_on(device.event(SYNC)?.completion()), "stops on failure");
 
     let pause = emulator.pause(stream.as_raw());
     let (sender, ran) = std::sync::mpsc::channel();
@@ -158,10 +148,7 @@ fn future_reports_a_failed_task_unless_later_work_is_queued() {
         let (first, last) = (stream.completion(), stream.completion());
         let waits = rig.emulator.calls_to("aclrtSynchronizeStreamWithTimeout");
         block_on(first)?;
-        assert_eq!(
-            rig.emulator.calls_to("aclrtSynchronizeStreamWithTimeout"),
-            waits
-        );
+        assert_eq!(rig.emulator.calls_to("aclrtSynchronizeStreamWithTimeout"), waits);
         drop(stream);
         assert_code(block_on(last), FAULT);
         Ok(())

@@ -109,10 +109,7 @@ fn hundred_thousand_events_share_1023_slots() {
 fn slot_is_held_until_the_record_and_its_waits_have_finished() {
     emulate(product(Product::Inference), |rig| {
         let (recorder, waiter) = (rig.device.stream()?, rig.device.stream()?);
-        let (event, timer) = (
-            rig.device.event(SYNC)?,
-            rig.device.event(EventFlags::TIME_LINE)?,
-        );
+        let (event, timer) = (rig.device.event(SYNC)?, rig.device.event(EventFlags::TIME_LINE)?);
         let held_record = rig.emulator.pause(recorder.as_raw());
         let held_wait = rig.emulator.pause(waiter.as_raw());
         recorder.record(&timer)?;
@@ -200,10 +197,7 @@ fn graphs_use_up_the_slots_and_dropping_one_returns_its_share() {
         };
         let mut graphs = vec![capture()?];
         let share = SLOTS - device.available_events()?;
-        assert!(
-            share <= 2 * LAYERS + 2,
-            "one per record, fork and join, got {share}"
-        );
+        assert!(share <= 2 * LAYERS + 2, "one per record, fork and join, got {share}");
         graphs.extend((0..).map_while(|_| capture().ok()));
         assert_eq!(graphs.len(), SLOTS / share);
         assert_out_of(&capture(), Exhausted::Events);
@@ -223,9 +217,7 @@ fn buffers_and_launches_spend_no_events() {
         let buffers = (0..100).map(|_| rig.device.zeroed::<f32>(8));
         let buffers = buffers.collect::<Result<Vec<_>>>()?;
         let _pause = rig.emulator.pause(stream.as_raw());
-        buffers
-            .iter()
-            .try_for_each(|x| kernels.add(&stream, x, x, x))?;
+        buffers.iter().try_for_each(|x| kernels.add(&stream, x, x, x))?;
         assert_eq!(rig.emulator.live().events, 0);
         assert_eq!(rig.device.available_events()?, SLOTS);
         Ok(())

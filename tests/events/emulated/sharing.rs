@@ -21,10 +21,7 @@ fn opened_event_follows_the_exporters_record() {
         let opened = peer.device(1)?.open_event(&handle)?;
         let waiter = opened.device().stream()?;
         assert_eq!(opened.flags(), EventFlags::IPC);
-        assert!(matches!(
-            waiter.wait(&event),
-            Err(Error::WrongDevice { .. })
-        ));
+        assert!(matches!(waiter.wait(&event), Err(Error::WrongDevice { .. })));
 
         let pause = rig.emulator.pause(stream.as_raw());
         stream.record(&event)?;
@@ -44,10 +41,7 @@ fn opened_event_follows_the_exporters_record() {
 fn handle_of_a_dropped_event_cannot_be_opened() {
     on_a2(|rig| {
         let handle = rig.device.event(EventFlags::IPC)?.export()?;
-        assert!(matches!(
-            rig.device.open_event(&handle),
-            Err(Error::Runtime(_))
-        ));
+        assert!(matches!(rig.device.open_event(&handle), Err(Error::Runtime(_))));
         Ok(())
     });
 }

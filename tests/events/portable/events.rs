@@ -58,10 +58,7 @@ fn synchronized_event_frees_pinned_memory_without_waiting_for_later_work() -> Ou
 #[serial_test::serial]
 fn unrecorded_event_is_complete_and_has_no_time_or_id() -> Outcome {
     let device = common::device();
-    let (stream, event) = (
-        device.stream()?,
-        device.event(SYNC | EventFlags::TIME_LINE)?,
-    );
+    let (stream, event) = (device.stream()?, device.event(SYNC | EventFlags::TIME_LINE)?);
     stream.wait(&event)?;
     stream.synchronize()?;
     event.synchronize()?;
@@ -203,9 +200,7 @@ fn captured_record_is_invisible_outside_until_recorded_again() -> Outcome {
         capture.stream().record(&event)?;
         assert_refused(stream.wait(&event), "invisible outside");
         assert_refused(stream.record(&event), "still open");
-        let timed = capture
-            .stream()
-            .wait_timeout(&event, Duration::from_secs(1));
+        let timed = capture.stream().wait_timeout(&event, Duration::from_secs(1));
         assert!(timed.is_err(), "the runtime may drop a captured timeout");
         Ok(())
     })?;

@@ -37,10 +37,7 @@ fn future_wakes_its_latest_waker_when_the_work_has_ended() -> Outcome {
         assert!(rung.try_recv().is_err());
         drop(gate);
         rung.recv()?;
-        assert!(matches!(
-            poll(&mut future, Waker::noop()),
-            Poll::Ready(Ok(()))
-        ));
+        assert!(matches!(poll(&mut future, Waker::noop()), Poll::Ready(Ok(()))));
         assert_refused(block_on(future), "completed already");
     }
     Ok(())
@@ -56,11 +53,7 @@ fn completion_frees_pinned_memory_without_waiting_for_later_work() -> Outcome {
         let earlier = Gate::hold(&stream)?;
         stream.download(&buffer, &host)?;
         stream.record(&event)?;
-        let future = if through_event {
-            event.completion()
-        } else {
-            stream.completion()
-        };
+        let future = if through_event { event.completion() } else { stream.completion() };
         let _later = Gate::hold(&stream)?;
         stream.record(&event)?;
         drop(earlier);
@@ -75,16 +68,10 @@ fn completion_frees_pinned_memory_without_waiting_for_later_work() -> Outcome {
 fn unrecorded_or_finished_event_is_ready_at_once() -> Outcome {
     let device = common::device();
     let event = device.event(SYNC)?;
-    assert!(matches!(
-        poll(&mut event.completion(), Waker::noop()),
-        Poll::Ready(Ok(()))
-    ));
+    assert!(matches!(poll(&mut event.completion(), Waker::noop()), Poll::Ready(Ok(()))));
     device.stream()?.record(&event)?;
     event.synchronize()?;
-    assert!(matches!(
-        poll(&mut event.completion(), Waker::noop()),
-        Poll::Ready(Ok(()))
-    ));
+    assert!(matches!(poll(&mut event.completion(), Waker::noop()), Poll::Ready(Ok(()))));
     Ok(())
 }
 
@@ -162,12 +149,7 @@ fn task_that_is_polled_inside_wake_can_use_the_device() -> Outcome {
     let stream = common::device().stream()?;
     let gate = Gate::hold(&stream)?;
     let (future, (done, outcome)) = (stream.completion().into(), mpsc::channel());
-    Arc::new(Inline {
-        future,
-        stream,
-        done,
-    })
-    .wake();
+    Arc::new(Inline { future, stream, done }).wake();
     drop(gate);
     Ok(outcome.recv()??)
 }

@@ -118,9 +118,7 @@ fn captured(stream: &Stream, work: impl FnOnce(&Stream) -> Result<()>) -> Result
 fn on_event(operation: Operation, event: &Event, stream: &Stream) -> Option<Result<()>> {
     Some(match operation {
         Export => event.export().map(drop),
-        Await => stream
-            .record(event)
-            .and_then(|()| pollster::block_on(event.completion())),
+        Await => stream.record(event).and_then(|()| pollster::block_on(event.completion())),
         ExternalRecord => captured(stream, |on| on.record_with(event, RecordFlag::External)),
         ExternalWait => captured(stream, |on| on.wait_with(event, WaitFlag::External)),
         _ => return shared!(operation, event, stream),
@@ -201,10 +199,7 @@ fn only_the_listed_flag_combinations_can_be_created() {
     for flags in (0..=0x80).map(EventFlags::from_bits_retain) {
         for (family, made) in [
             (Family::Ex, device.event(flags).map(|event| event.flags())),
-            (
-                Family::Resettable,
-                device.resettable_event(flags).map(|event| event.flags()),
-            ),
+            (Family::Resettable, device.resettable_event(flags).map(|event| event.flags())),
         ] {
             let listed = rows().iter().any(|row| (row.0, row.1) == (family, flags));
             let as_stated = match &made {

@@ -67,10 +67,7 @@ fn two_lists_of_additions_meet_in_either_order() -> Outcome {
     let device = common::device();
     let kernels = kernels_or_skip!(device);
     let (first, second) = (device.stream()?, device.stream()?);
-    let (event, one) = (
-        device.resettable_event(SYNC)?,
-        device.buffer_from(&[1.0; 8])?,
-    );
+    let (event, one) = (device.resettable_event(SYNC)?, device.buffer_from(&[1.0; 8])?);
     for waiter_first in [false, true] {
         let sum = device.zeroed::<f32>(8)?;
         let recorder = || {
@@ -111,10 +108,7 @@ fn wait_that_became_undefined_needs_no_record() -> Outcome {
 fn kind_and_event_change_between_runs() -> Outcome {
     let device = common::device();
     let stream = device.stream()?;
-    let (event, other) = (
-        device.resettable_event(SYNC)?,
-        device.resettable_event(SYNC)?,
-    );
+    let (event, other) = (device.resettable_event(SYNC)?, device.resettable_event(SYNC)?);
     let mut operation = EventOperation::record(&event);
     operation.execute(&stream)?;
     operation.set_kind(EventOperationKind::Wait);
@@ -143,10 +137,7 @@ fn one_list_can_wait_on_one_stream_before_it_records_on_another() -> Outcome {
     // The operations and then the queued work keep it alive.
     drop(event);
     for (operation, stream) in list.into_iter().zip(&streams) {
-        assert_eq!(
-            streams[0].query()?,
-            operation.kind() == EventOperationKind::Wait
-        );
+        assert_eq!(streams[0].query()?, operation.kind() == EventOperationKind::Wait);
         operation.execute(stream)?;
     }
     Ok(streams[0].synchronize()?)
@@ -187,10 +178,7 @@ fn two_threads_play_ten_thousand_rounds_of_ping_pong() -> Outcome {
     let cell = |index: usize| cells.slice(index * CELL..(index + 1) * CELL);
     cell(0)?.fill(42)?;
     let streams = [device.stream()?, device.stream()?];
-    let turn_of = [
-        device.resettable_event(SYNC)?,
-        device.resettable_event(SYNC)?,
-    ];
+    let turn_of = [device.resettable_event(SYNC)?, device.resettable_event(SYNC)?];
     streams[1].record(&turn_of[0])?;
     let play = |side: usize, stream: &Stream| -> Result<()> {
         let wait = EventOperation::wait(&turn_of[side]);

@@ -61,10 +61,7 @@ fn value_tasks_take_one_aligned_word_and_a_condition_that_can_hold() -> Outcome 
     assert_refused(stream.wait_value(&word, Comparison::Nor, !0), "never end");
     // SAFETY: the word lies within `words`, which outlives it.
     let askew = unsafe { device.adopt_buffer(words.as_raw().wrapping_byte_add(4), 1) };
-    assert_refused(
-        askew.and_then(|word| stream.write_value(&word, 1)),
-        "alignment",
-    );
+    assert_refused(askew.and_then(|word| stream.write_value(&word, 1)), "alignment");
     Ok(())
 }
 

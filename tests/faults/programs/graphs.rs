@@ -11,9 +11,7 @@ impl Actor {
     fn graph(&mut self) -> Result<Arc<(Graph, Vec<TaskGroup>)>> {
         let world = self.world.clone();
         let choice = self.rng.usize(..);
-        world.graphs.pick(choice, || {
-            world.device.capture_with(|capture| self.fill(capture))
-        })
+        world.graphs.pick(choice, || world.device.capture_with(|capture| self.fill(capture)))
     }
 
     /// Captures a few tasks, and may carry on after one of them was refused.
@@ -35,9 +33,7 @@ impl Actor {
                 }
                 4 => {
                     let event = self.world.event(self.rng.usize(..))?;
-                    stream
-                        .record(&*event)
-                        .and_then(|()| streams[0].wait(&*event))
+                    stream.record(&*event).and_then(|()| streams[0].wait(&*event))
                 }
                 _ => self.work_on(stream),
             };

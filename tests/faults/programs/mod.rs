@@ -23,10 +23,7 @@ const STEPS_PER_THREAD: usize = 60;
 const FINDINGS_KEPT: usize = 256;
 
 fn seeds() -> Range<u64> {
-    let Some(text) = env::var("ACLRT_TEST_SEEDS")
-        .ok()
-        .filter(|text| !text.is_empty())
-    else {
+    let Some(text) = env::var("ACLRT_TEST_SEEDS").ok().filter(|text| !text.is_empty()) else {
         return DEFAULT_SEEDS;
     };
     let parse = |(start, end): (&str, &str)| Some(start.parse().ok()?..end.parse().ok()?);
@@ -98,16 +95,10 @@ fn try_program(seed: u64) -> Result<(), String> {
     }
     let faults = findings.iter().filter(|one| !is_programs_own(one, plan));
     problems.extend(faults.map(Finding::to_string));
-    let refused = trial
-        .failed_releases()
-        .filter(|line| !line.contains("injected"));
+    let refused = trial.failed_releases().filter(|line| !line.contains("injected"));
     problems.extend(refused.cloned());
     let leaks = trial.unlogged_leaks();
-    problems.extend(
-        leaks
-            .iter()
-            .map(|leak| format!("leaked in silence: {leak:?}")),
-    );
+    problems.extend(leaks.iter().map(|leak| format!("leaked in silence: {leak:?}")));
     let live = trial.emulator.live();
     if !(plan.aborts || plan.faults || live.is_empty()) {
         problems.push(format!("leaked {live} though nothing failed"));
@@ -122,9 +113,7 @@ fn try_program(seed: u64) -> Result<(), String> {
 fn random_safe_programs_meet_no_lifetime_fault() {
     let failed = |&seed: &u64| {
         let problem = try_program(seed).err();
-        problem
-            .inspect(|problem| println!("seed {seed}, {problem}"))
-            .is_some()
+        problem.inspect(|problem| println!("seed {seed}, {problem}")).is_some()
     };
     let failures: Vec<_> = seeds().filter(failed).take(5).collect();
     assert!(failures.is_empty(), "these seeds failed: {failures:?}");

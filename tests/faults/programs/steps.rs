@@ -96,12 +96,7 @@ fn is_expected(error: &Error, faults: bool) -> bool {
 
 impl Actor {
     pub fn new(world: &Arc<World>, rng: Rng) -> Self {
-        Self {
-            world: world.clone(),
-            rng,
-            pause: None,
-            promises: Vec::new(),
-        }
+        Self { world: world.clone(), rng, pause: None, promises: Vec::new() }
     }
 
     pub fn run(mut self, steps: usize) {
@@ -119,10 +114,9 @@ impl Actor {
     fn take(&mut self, step: Step) {
         match panic::catch_unwind(AssertUnwindSafe(|| step(self))) {
             Ok(Ok(())) => {}
-            Ok(Err(error)) => self.world.require(
-                is_expected(&error, self.world.plan.faults),
-                &error.to_string(),
-            ),
+            Ok(Err(error)) => {
+                self.world.require(is_expected(&error, self.world.plan.faults), &error.to_string())
+            }
             Err(payload) if payload.downcast_ref() == Some(&DELIBERATE) => {}
             Err(payload) => panic::resume_unwind(payload),
         }
@@ -244,10 +238,7 @@ impl Actor {
     fn echo(&mut self) -> Result<()> {
         let (first, second) = (self.stream()?, self.stream()?);
         let (device, value) = (&self.world.device, f32::from(self.rng.u16(..)));
-        let (input, output) = (
-            device.pinned_from(&[value; LEN])?,
-            device.pinned_zeroed(LEN)?,
-        );
+        let (input, output) = (device.pinned_from(&[value; LEN])?, device.pinned_zeroed(LEN)?);
         let x = first.scratch(LEN)?;
         let y = match self.rng.bool() {
             true => second.scratch(LEN)?,
@@ -307,8 +298,7 @@ impl Actor {
         self.visible_copy(&mut [0.0; LEN], values);
         // This also fails for the NaN that a write guard leaves while it lives.
         let unchanged = *std::hint::black_box(values) == before;
-        self.world
-            .require(unchanged, "a read guard's values changed");
+        self.world.require(unchanged, "a read guard's values changed");
         self.stumble()?;
         if self.world.plan.forgets && self.one_in(4) {
             mem::forget(guard);
@@ -323,8 +313,7 @@ impl Actor {
         guard.fill(f32::NAN);
         self.meddle();
         let untouched = guard.iter().all(|value| value.is_nan());
-        self.world
-            .require(untouched, "a write guard's values changed");
+        self.world.require(untouched, "a write guard's values changed");
         self.visible_copy((&mut guard[..]).try_into().unwrap(), &[3.0; LEN]);
         guard.fill(3.0);
         self.stumble()?;
@@ -338,8 +327,7 @@ impl Actor {
         let buffer = self.buffer()?;
         self.resume();
         let clean = !buffer.to_vec()?.iter().any(|value| value.is_nan());
-        self.world
-            .require(clean, "a write guard's values reached the device");
+        self.world.require(clean, "a write guard's values reached the device");
         Ok(())
     }
 

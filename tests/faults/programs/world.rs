@@ -119,13 +119,11 @@ impl World {
     }
 
     pub fn event(&self, choice: usize) -> Result<Arc<Event>> {
-        self.events
-            .pick(choice, || self.device.event(EventFlags::SYNC))
+        self.events.pick(choice, || self.device.event(EventFlags::SYNC))
     }
 
     pub fn pinned(&self, choice: usize) -> Result<Arc<PinnedBuffer<f32>>> {
-        self.pinned
-            .pick(choice, || self.device.pinned_from(&[1.0; LEN]))
+        self.pinned.pick(choice, || self.device.pinned_from(&[1.0; LEN]))
     }
 
     /// Takes any one object away from the other threads.

@@ -45,10 +45,8 @@ fn edit_releases_a_buffer_only_with_its_last_task() {
     on_a2(|rig| {
         let (kernels, sum, stream) = (rig.kernels(), rig.device.zeroed(1)?, rig.device.stream()?);
         let graph = rig.device.capture(|capture| {
-            let (shared, own) = (
-                rig.device.buffer_from(&[1.0])?,
-                rig.device.buffer_from(&[10.0; 100])?,
-            );
+            let (shared, own) =
+                (rig.device.buffer_from(&[1.0])?, rig.device.buffer_from(&[10.0; 100])?);
             [&shared, &own, &shared]
                 .into_iter()
                 .try_for_each(|x| kernels.add(capture.stream(), x, &sum, &sum))
@@ -93,10 +91,7 @@ fn edit_that_the_runtime_fails_poisons_the_graph() {
             let (graph, sum) = counter(&rig.device, &rig.kernels())?;
             rig.emulator
                 .inject(Fault::call(function, sys::ACL_ERROR_RT_INTERNAL_ERROR).after_effect());
-            assert!(matches!(
-                make_it_add(rig, &graph, 0, 5.0, &sum),
-                Err(Error::Runtime(_))
-            ));
+            assert!(matches!(make_it_add(rig, &graph, 0, 5.0, &sum), Err(Error::Runtime(_))));
             assert_eq!(rig.emulator.live().binaries, 2);
             assert_poisoned(rig.device.stream()?.replay(&graph));
             assert_poisoned(make_it_add(rig, &graph, 0, 5.0, &sum));
@@ -109,9 +104,7 @@ fn edit_that_the_runtime_fails_poisons_the_graph() {
 fn edit_that_is_dropped_or_refused_keeps_nothing() {
     on_a2(|rig| {
         let word = rig.device.zeroed(1)?;
-        let graph = rig
-            .device
-            .capture(|capture| capture.stream().write_value(&word, 1))?;
+        let graph = rig.device.capture(|capture| capture.stream().write_value(&word, 1))?;
         let (task, mut edit) = (&graph.tasks()?[0], graph.edit());
         let elsewhere = edit.write_value(task, &rig.runtime.device(1)?.zeroed(1)?, 2);
         assert!(matches!(elsewhere, Err(Error::WrongDevice { .. })));

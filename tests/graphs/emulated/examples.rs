@@ -1,10 +1,6 @@
 //! The graph examples: their numbers, their host waits and their memory.
 
-#![allow(
-    dead_code,
-    clippy::duplicate_mod,
-    reason = "each example brings its `main` and `common`"
-)]
+#![allow(dead_code, clippy::duplicate_mod, reason = "each example brings its `main` and `common`")]
 
 #[path = "../../../examples/graph_cache.rs"]
 mod graph_cache;
@@ -48,16 +44,9 @@ fn graph_inspect_writes_its_drawing() {
 
 #[test]
 fn examples_run_or_skip_on_each_product_and_release() {
-    let products = Product::ALL
-        .iter()
-        .map(|&product| Emulator::builder().product(product));
-    let releases = Release::ALL
-        .iter()
-        .map(|&release| Emulator::builder().release(release));
-    for settings in products
-        .chain(releases)
-        .chain([Emulator::builder().older_driver(true)])
-    {
+    let products = Product::ALL.iter().map(|&product| Emulator::builder().product(product));
+    let releases = Release::ALL.iter().map(|&release| Emulator::builder().release(release));
+    for settings in products.chain(releases).chain([Emulator::builder().older_driver(true)]) {
         emulate(settings, |rig| {
             graph_cache::run(&rig.runtime, 6)?;
             graph_update::run(&rig.runtime, 6)?;
@@ -93,10 +82,7 @@ fn graph_update_runs_ahead_for_ten_thousand_steps_in_flat_memory() -> Outcome {
     const ALONE: &str = "ACLRT_TEST_ALONE";
     const NAME: &str = "graph_update_runs_ahead_for_ten_thousand_steps_in_flat_memory";
     if env::var_os(ALONE).is_none() {
-        let output = Command::new(env::current_exe()?)
-            .arg(NAME)
-            .env(ALONE, "1")
-            .output()?;
+        let output = Command::new(env::current_exe()?).arg(NAME).env(ALONE, "1").output()?;
         let report = String::from_utf8_lossy(&output.stdout);
         assert!(report.contains("1 passed"), "{report}");
         return Ok(());
@@ -115,10 +101,7 @@ fn graph_update_runs_ahead_for_ten_thousand_steps_in_flat_memory() -> Outcome {
         let ((early_heap, early), (late_heap, late)) = (&samples[9], &samples[99]);
         assert_eq!(early, late);
         // That is less than a byte for each step between the two.
-        assert!(
-            *late_heap < early_heap + 8192,
-            "{early_heap} grew to {late_heap}"
-        );
+        assert!(*late_heap < early_heap + 8192, "{early_heap} grew to {late_heap}");
 
         assert_eq!(calls_with(&rig.emulator, "Synchronize"), 0);
         // Each step has a gate for each of two layers, and each but the first one ordering record.

@@ -21,11 +21,7 @@ fn at_each_point(count: usize, test: impl Fn(&Rig, Mishap, Point<'_>) -> Outcome
         for fatal in 0..count {
             let passed = Cell::new(0);
             let point = || {
-                if passed.replace(passed.get() + 1) == fatal {
-                    mishap.strike()
-                } else {
-                    Ok(())
-                }
+                if passed.replace(passed.get() + 1) == fatal { mishap.strike() } else { Ok(()) }
             };
             on_a2(|rig| {
                 test(rig, mishap, &point)?;
@@ -73,10 +69,7 @@ fn error_or_panic_at_each_point_of_a_capture_leaves_nothing() {
 fn error_or_panic_at_each_point_of_an_update_poisons_until_a_full_one() {
     for with_replay in [true, false] {
         at_each_point(7, |rig, mishap, point| {
-            let (chain, stream) = (
-                Chain::new(&rig.device, rig.kernels())?,
-                rig.device.stream()?,
-            );
+            let (chain, stream) = (Chain::new(&rig.device, rig.kernels())?, rig.device.stream()?);
             let body = |update: &mut aclrt::Update<'_>| {
                 for (index, group) in chain.groups.into_iter().enumerate() {
                     point()?;
@@ -97,9 +90,7 @@ fn error_or_panic_at_each_point_of_an_update_poisons_until_a_full_one() {
             });
             stream.synchronize()?;
             assert_poisoned(stream.replay(&chain.graph));
-            chain
-                .graph
-                .update(|update| chain.set_both(update, 2.0, 3.0))?;
+            chain.graph.update(|update| chain.set_both(update, 2.0, 3.0))?;
             stream.replay(&chain.graph)?;
             assert_eq!(chain.out()?, 6.0);
             Ok(())
@@ -114,9 +105,8 @@ fn fail_each_call(functions: &[&str], attempt: impl Fn(&Rig, &dyn Fn()) -> Resul
         for nth in 1.. {
             let fired = Cell::new(false);
             on_a2(|rig| {
-                let succeeded = attempt(rig, &|| {
-                    rig.emulator.inject(Fault::call(function, FAULT).nth(nth))
-                })?;
+                let succeeded =
+                    attempt(rig, &|| rig.emulator.inject(Fault::call(function, FAULT).nth(nth)))?;
                 fired.set(rig.emulator.faults_fired() > 0);
                 assert_ne!(succeeded, fired.get(), "call {nth} of {function}");
                 Ok(assert_device_works(&rig.device)?)
@@ -150,10 +140,7 @@ fn failure_of_each_call_of_a_capture_is_reported_and_leaves_nothing() {
         let outcome = capture(rig, &kernels, &x, &|| Ok(()));
         rig.emulator.clear_faults();
         assert!(
-            outcome
-                .as_ref()
-                .err()
-                .is_none_or(|error| error.code() == Some(ErrorCode::new(FAULT)))
+            outcome.as_ref().err().is_none_or(|error| error.code() == Some(ErrorCode::new(FAULT)))
         );
         Ok(outcome.is_ok())
     });
@@ -171,10 +158,7 @@ fn failure_of_each_call_of_a_step_is_reported_and_leaves_no_replay_stuck() {
         "aclmdlRICaptureTaskUpdateEnd",
     ];
     fail_each_call(&functions, |rig, arm| {
-        let (chain, stream) = (
-            Chain::new(&rig.device, rig.kernels())?,
-            rig.device.stream()?,
-        );
+        let (chain, stream) = (Chain::new(&rig.device, rig.kernels())?, rig.device.stream()?);
         stream.replay(&chain.graph)?;
         arm();
         let outcome = stream.replay_with(&chain.graph, |update| chain.set_both(update, 2.0, 3.0));
@@ -199,10 +183,7 @@ fn fork_made_by_other_code_is_reported_as_unjoined() {
             unsafe { foreign!(rig, aclrtStreamWaitEvent(other.as_raw(), event.as_raw())) };
             Ok(())
         });
-        assert_eq!(
-            outcome.unwrap_err().code(),
-            Some(ErrorCode::STREAM_UNJOINED)
-        );
+        assert_eq!(outcome.unwrap_err().code(), Some(ErrorCode::STREAM_UNJOINED));
         assert_eq!(rig.emulator.calls_to("aclmdlRICaptureEnd"), 1);
         assert_eq!(rig.emulator.live().graphs, 0);
         other.synchronize()?;
@@ -216,8 +197,7 @@ fn replay_that_the_runtime_fails_poisons_the_graph_and_keeps_its_memory() {
         let ((graph, count), stream) =
             (counter(&rig.device, &rig.kernels())?, rig.device.stream()?);
         let pause = rig.emulator.pause(stream.as_raw());
-        rig.emulator
-            .inject(Fault::call("aclmdlRIExecuteAsync", FAULT).after_effect());
+        rig.emulator.inject(Fault::call("aclmdlRIExecuteAsync", FAULT).after_effect());
         assert!(matches!(stream.replay(&graph), Err(Error::Runtime(_))));
         assert_poisoned(stream.replay(&graph));
         drop((graph, pause));
@@ -230,13 +210,9 @@ fn replay_that_the_runtime_fails_poisons_the_graph_and_keeps_its_memory() {
 fn replay_that_fails_on_the_device_poisons_the_graph() {
     on_a2(|rig| {
         let ((graph, _), stream) = (counter(&rig.device, &rig.kernels())?, rig.device.stream()?);
-        rig.emulator
-            .fail_any_task(sys::ACL_ERROR_RT_AICORE_EXCEPTION);
+        rig.emulator.fail_any_task(sys::ACL_ERROR_RT_AICORE_EXCEPTION);
         stream.replay(&graph)?;
-        assert_eq!(
-            stream.synchronize().unwrap_err().code(),
-            Some(ErrorCode::MODEL_EXECUTE)
-        );
+        assert_eq!(stream.synchronize().unwrap_err().code(), Some(ErrorCode::MODEL_EXECUTE));
         assert_poisoned(stream.replay(&graph));
         Ok(assert_device_works(&rig.device)?)
     });
@@ -249,10 +225,7 @@ fn timed_out_wait_before_a_replay_poisons_the_graph() {
         let never = rig.device.resettable_event(EventFlags::SYNC)?;
         stream.wait_timeout(&never, Duration::from_secs(1))?;
         stream.replay(&graph)?;
-        assert_eq!(
-            stream.synchronize().unwrap_err().code(),
-            Some(ErrorCode::WAIT_TIMEOUT)
-        );
+        assert_eq!(stream.synchronize().unwrap_err().code(), Some(ErrorCode::WAIT_TIMEOUT));
         assert_poisoned(stream.replay(&graph));
         Ok(assert_device_works(&rig.device)?)
     });
@@ -265,10 +238,7 @@ fn host_timeout_does_not_poison_the_graph() {
             (counter(&rig.device, &rig.kernels())?, rig.device.stream()?);
         let pause = rig.emulator.pause(stream.as_raw());
         stream.replay(&graph)?;
-        assert!(matches!(
-            stream.synchronize_timeout(Duration::ZERO),
-            Err(Error::Timeout(_))
-        ));
+        assert!(matches!(stream.synchronize_timeout(Duration::ZERO), Err(Error::Timeout(_))));
         stream.replay(&graph)?;
         drop(pause);
         assert_eq!(count.to_vec()?, [2.0]);

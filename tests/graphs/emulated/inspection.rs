@@ -46,10 +46,7 @@ fn event_parameters_are_read_in_each_layout() {
                 (classic.event_flags, classic.record_flag),
                 (EventFlags::EXTERNAL, RecordFlag::Default)
             );
-            assert_eq!(
-                (reset.event, reset.event_flags),
-                (classic.event, EventFlags::EXTERNAL)
-            );
+            assert_eq!((reset.event, reset.event_flags), (classic.event, EventFlags::EXTERNAL));
             assert_eq!(
                 (record.event_flags, wait.event_flags),
                 (EventFlags::SYNC, EventFlags::SYNC)
@@ -85,10 +82,7 @@ fn external_record_is_recognised_although_its_type_is_misreported() {
 fn kernel_task_that_cannot_be_read_is_an_error_and_not_opaque() {
     on_a2(|rig| {
         let (graph, _) = counter(&rig.device, &rig.kernels())?;
-        rig.emulator.inject(Fault::call(
-            "aclmdlRITaskGetParams",
-            sys::ACL_ERROR_RT_PARAM_INVALID,
-        ));
+        rig.emulator.inject(Fault::call("aclmdlRITaskGetParams", sys::ACL_ERROR_RT_PARAM_INVALID));
         assert!(graph.tasks().is_err());
         assert_eq!(graph.tasks()?.len(), 1);
         Ok(())
@@ -99,10 +93,7 @@ fn kernel_task_that_cannot_be_read_is_an_error_and_not_opaque() {
 fn kernel_that_the_runtime_cannot_name_is_listed_without_a_name() {
     on_a2(|rig| {
         let (graph, _) = counter(&rig.device, &rig.kernels())?;
-        rig.emulator.inject(Fault::call(
-            "aclrtGetFunctionName",
-            sys::ACL_ERROR_RT_INVALID_HANDLE,
-        ));
+        rig.emulator.inject(Fault::call("aclrtGetFunctionName", sys::ACL_ERROR_RT_INVALID_HANDLE));
         let params = params_of(&graph)?;
         assert!(matches!(&params[..], [TaskParams::Kernel(kernel)] if kernel.name.is_empty()));
         Ok(())
@@ -114,10 +105,7 @@ const AWKWARD: &str = "a\"]; x -> y [label=\"\\N &lt; <b>\n\"},{\"name\":\"z\\";
 /// A graph of two launches, in which everything has an awkward name.
 fn awkward(rig: &Rig) -> Result<Graph> {
     aclrt_emu::register_kernel(AWKWARD, &[4], |_| Ok(()));
-    let kernel = rig
-        .device
-        .load_binary(&aclrt_emu::image())?
-        .kernel(AWKWARD)?;
+    let kernel = rig.device.load_binary(&aclrt_emu::image())?.kernel(AWKWARD)?;
     let graph = rig.device.capture(|capture| {
         // SAFETY: the kernel takes a `u32`, and touches no memory.
         (0..2u32).try_for_each(|value| unsafe { capture.stream().launch(&kernel, 1, (value,)) })
@@ -153,19 +141,10 @@ fn names_stay_text_in_dot() {
         let drawing: Value = serde_json::from_slice(&output.stdout)?;
         let shown = |object: &Value| {
             let steps = object["_ldraw_"].as_array().unwrap();
-            steps
-                .iter()
-                .filter_map(|step| step["text"].as_str())
-                .collect::<Vec<_>>()
-                .join("\n")
+            steps.iter().filter_map(|step| step["text"].as_str()).collect::<Vec<_>>().join("\n")
         };
         assert_eq!(shown(&drawing), AWKWARD);
-        let objects: Vec<_> = drawing["objects"]
-            .as_array()
-            .unwrap()
-            .iter()
-            .map(shown)
-            .collect();
+        let objects: Vec<_> = drawing["objects"].as_array().unwrap().iter().map(shown).collect();
         let launch = |index| format!("{index}: {AWKWARD}\nblocks: 1");
         assert_eq!(objects, ["stream 0".into(), launch(0), launch(1)]);
         Ok(())

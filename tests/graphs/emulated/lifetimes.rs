@@ -22,12 +22,7 @@ fn graph_keeps_what_was_dropped_during_its_capture() {
         })?;
         let held = || {
             let live = rig.emulator.live();
-            [
-                live.graphs,
-                live.binaries,
-                live.pinned_allocations,
-                live.device_allocations,
-            ]
+            [live.graphs, live.binaries, live.pinned_allocations, live.device_allocations]
         };
         stream.replay(&graph)?;
         assert_eq!(out.to_vec()?, [8.0]);
@@ -49,10 +44,7 @@ fn graph_dropped_while_it_runs_lives_until_the_replay_ends() {
             stream.replay(&graph)?;
             drop((graph, stream));
             let live = rig.emulator.live();
-            assert_eq!(
-                (live.graphs, live.binaries, live.device_allocations),
-                (1, 1, 2)
-            );
+            assert_eq!((live.graphs, live.binaries, live.device_allocations), (1, 1, 2));
             drop(pause);
             assert_eq!(count.to_vec()?, [1.0]);
             assert_eq!(rig.emulator.live().graphs, 0);
@@ -64,15 +56,10 @@ fn graph_dropped_while_it_runs_lives_until_the_replay_ends() {
 #[test]
 fn graph_dropped_with_updates_pending_lives_until_they_end() {
     on_a2(|rig| {
-        let (chain, stream) = (
-            Chain::new(&rig.device, rig.kernels())?,
-            rig.device.stream()?,
-        );
+        let (chain, stream) = (Chain::new(&rig.device, rig.kernels())?, rig.device.stream()?);
         let pause = rig.emulator.pause_all();
         stream.replay_with(&chain.graph, |update| chain.set_both(update, 2.0, 3.0))?;
-        chain
-            .graph
-            .update(|update| chain.set_both(update, 0.0, 0.0))?;
+        chain.graph.update(|update| chain.set_both(update, 0.0, 0.0))?;
         let cells = chain.cells.slice(..)?;
         drop(chain);
         assert_eq!(rig.emulator.live().graphs, 1);
@@ -85,10 +72,7 @@ fn graph_dropped_with_updates_pending_lives_until_they_end() {
 /// Asserts that guards wait for a replay whose graph has been given to `discard`.
 fn guards_wait_after(rig: &Rig, discard: fn(Graph)) -> Outcome {
     for writes_input in [false, true] {
-        let (input, output) = (
-            rig.device.pinned_from(&[7u8])?,
-            rig.device.pinned_zeroed(1)?,
-        );
+        let (input, output) = (rig.device.pinned_from(&[7u8])?, rig.device.pinned_zeroed(1)?);
         let (x, stream) = (rig.device.buffer(1)?, rig.device.stream()?);
         let graph = rig.device.capture(|capture| {
             capture.stream().upload(&input, &x)?;
@@ -133,9 +117,7 @@ fn captured_callback_runs_once_per_replay_and_goes_with_the_graph() {
         let (runs, stream) = (Arc::new(AtomicUsize::new(0)), rig.device.stream()?);
         let counted = runs.clone();
         let graph = rig.device.capture(|capture| {
-            capture
-                .stream()
-                .callback(move || _ = counted.fetch_add(1, Relaxed))
+            capture.stream().callback(move || _ = counted.fetch_add(1, Relaxed))
         })?;
         let pause = rig.emulator.pause(stream.as_raw());
         (0..3).try_for_each(|_| stream.replay(&graph))?;
@@ -153,9 +135,7 @@ fn buffers_used_before_a_capture_add_nothing_to_it() {
         let x = rig.device.buffer_from(&[1.0])?;
         let pause = rig.emulator.pause(stream.as_raw());
         kernels.scale(&stream, &x, &x, 2.0)?;
-        let graph = rig
-            .device
-            .capture(|capture| kernels.scale(capture.stream(), &x, &x, 3.0))?;
+        let graph = rig.device.capture(|capture| kernels.scale(capture.stream(), &x, &x, 3.0))?;
         assert_eq!(graph.tasks()?.len(), 1);
         (0..2).try_for_each(|_| stream.replay(&graph))?;
         assert_eq!(
@@ -180,9 +160,8 @@ fn rewritten_group_releases_its_buffers_once_their_replays_end() {
         let pause = rig.emulator.pause(stream.as_raw());
         stream.replay(&graph)?;
         for value in [10.0, 100.0] {
-            stream.replay_with(&graph, |update| {
-                update.group(group, |stream| add(stream, value))
-            })?;
+            stream
+                .replay_with(&graph, |update| update.group(group, |stream| add(stream, value)))?;
         }
         assert_eq!(rig.emulator.live().device_allocations, 4);
         drop(pause);
@@ -197,9 +176,8 @@ fn fresh_scratch_on_every_step_stays_bounded_without_a_host_wait() {
     on_a2(|rig| {
         let (kernels, stream, x) = (rig.kernels(), rig.device.stream()?, rig.device.zeroed(1)?);
         let work = |stream: &aclrt::Stream| kernels.scale(stream, &x, &stream.scratch(1)?, 1.0);
-        let (graph, group) = rig
-            .device
-            .capture_with(|capture| capture.task_group(capture.stream(), work))?;
+        let (graph, group) =
+            rig.device.capture_with(|capture| capture.task_group(capture.stream(), work))?;
         for _ in 0..50 {
             let pause = rig.emulator.pause(stream.as_raw());
             (0..10)
@@ -221,9 +199,8 @@ fn allocation_gets_the_memory_of_a_dropped_graph() {
         let large = rig.device.buffer::<f32>(10 << 20)?.slice(..1)?;
         stream.fill(&large, 1.0)?;
         let (graph, _) = rig.device.capture_with(|capture| {
-            capture.task_group(capture.stream(), |stream| {
-                kernels.scale(stream, &large, &large, 1.0)
-            })
+            capture
+                .task_group(capture.stream(), |stream| kernels.scale(stream, &large, &large, 1.0))
         })?;
         let pause = rig.emulator.pause_all();
         stream.replay(&graph)?;
@@ -243,13 +220,8 @@ fn graph_and_its_buffers_belong_to_one_device() {
     on_a2(|rig| {
         let other = rig.runtime.device(1)?;
         let (foreign, graph) = (other.zeroed::<u8>(1)?, rig.device.capture(|_| Ok(()))?);
-        assert!(matches!(
-            other.stream()?.replay(&graph),
-            Err(Error::WrongDevice { .. })
-        ));
-        let captured = rig
-            .device
-            .capture(|capture| capture.stream().fill(&foreign, 1));
+        assert!(matches!(other.stream()?.replay(&graph), Err(Error::WrongDevice { .. })));
+        let captured = rig.device.capture(|capture| capture.stream().fill(&foreign, 1));
         assert!(matches!(captured, Err(Error::WrongDevice { .. })));
         Ok(())
     });

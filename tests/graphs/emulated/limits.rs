@@ -22,9 +22,7 @@ fn exhaust(rig: &Rig, wanted: Exhausted) -> Result<(usize, &'static str)> {
         let before = rig.emulator.live();
         match forked(&rig.device) {
             Ok(graph) => graphs.push(graph),
-            Err(Error::OutOfResources {
-                resource, failure, ..
-            }) => {
+            Err(Error::OutOfResources { resource, failure, .. }) => {
                 assert_eq!((resource, rig.emulator.live()), (wanted, before));
                 break failure;
             }
@@ -42,16 +40,11 @@ fn exhaust(rig: &Rig, wanted: Exhausted) -> Result<(usize, &'static str)> {
 
 #[test]
 fn running_out_of_events_is_recognised_and_a_dropped_graph_returns_them() {
-    emulate(
-        Emulator::builder()
-            .product(Product::Inference)
-            .event_limit(101),
-        |rig| {
-            // One event for the fork and one for the join, and no other.
-            assert_eq!(exhaust(rig, Exhausted::Events)?.0, 50);
-            Ok(())
-        },
-    );
+    emulate(Emulator::builder().product(Product::Inference).event_limit(101), |rig| {
+        // One event for the fork and one for the join, and no other.
+        assert_eq!(exhaust(rig, Exhausted::Events)?.0, 50);
+        Ok(())
+    });
 }
 
 #[test]
@@ -63,26 +56,17 @@ fn running_out_of_streams_is_recognised_wherever_it_happens() {
             Ok(())
         });
     }
-    assert!(
-        failed.contains("aclrtStreamWaitEventWithTimeout"),
-        "{failed:?}"
-    );
+    assert!(failed.contains("aclrtStreamWaitEventWithTimeout"), "{failed:?}");
 
     // With room for the capture's own stream alone, it is the beginning that fails.
     emulate(Emulator::builder().stream_limit(8), |rig| {
         let mut streams: Vec<_> = std::iter::from_fn(|| rig.device.stream().ok()).collect();
         streams.pop();
         let outcome = forked(&rig.device);
-        let Err(Error::OutOfResources {
-            resource, failure, ..
-        }) = outcome
-        else {
+        let Err(Error::OutOfResources { resource, failure, .. }) = outcome else {
             panic!("{outcome:?}")
         };
-        assert_eq!(
-            (resource, failure.function),
-            (Exhausted::Streams, "aclmdlRICaptureBegin")
-        );
+        assert_eq!((resource, failure.function), (Exhausted::Streams, "aclmdlRICaptureBegin"));
         streams.clear();
         Ok(assert_device_works(&rig.device)?)
     });
@@ -129,13 +113,9 @@ fn missing_features_are_unsupported_and_plain_capture_still_works() {
         for &release in Release::ALL {
             for older in [false, true] {
                 println!("{product:?}, {release:?}, older driver: {older}");
-                let settings = Emulator::builder()
-                    .product(product)
-                    .release(release)
-                    .older_driver(older);
-                emulate(settings, |rig| {
-                    Ok(check_features(rig, product, release, older)?)
-                });
+                let settings =
+                    Emulator::builder().product(product).release(release).older_driver(older);
+                emulate(settings, |rig| Ok(check_features(rig, product, release, older)?));
             }
         }
     }

@@ -19,10 +19,7 @@ fn on_a2(test: impl FnOnce(&Rig) -> Outcome) {
 /// The calls so far to the functions that have `word` in their names.
 fn calls_with(emulator: &Emulator, word: &str) -> u64 {
     let counts = emulator.call_counts().into_iter();
-    counts
-        .filter(|(function, _)| function.contains(word))
-        .map(|(_, count)| count)
-        .sum()
+    counts.filter(|(function, _)| function.contains(word)).map(|(_, count)| count).sum()
 }
 
 /// Calls a C function, as another library in the process would, and asserts that it succeeds.

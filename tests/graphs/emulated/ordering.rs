@@ -28,15 +28,11 @@ fn replay_on_another_stream_waits_for_the_last_one() {
 fn external_record_holds_back_streams_and_graphs() {
     on_a2(|rig| {
         let device = &rig.device;
-        let (event, for_stream) = (
-            device.event(EventFlags::SYNC)?,
-            device.event(EventFlags::SYNC)?,
-        );
+        let (event, for_stream) =
+            (device.event(EventFlags::SYNC)?, device.event(EventFlags::SYNC)?);
         let records = device.capture(|capture| {
             capture.stream().record_with(&event, RecordFlag::External)?;
-            capture
-                .stream()
-                .record_with(&for_stream, RecordFlag::External)
+            capture.stream().record_with(&for_stream, RecordFlag::External)
         })?;
         let waits =
             device.capture(|capture| capture.stream().wait_with(&event, WaitFlag::External))?;
@@ -56,26 +52,19 @@ fn external_record_holds_back_streams_and_graphs() {
 fn host_runs_ahead_of_a_replay_that_has_not_reached_its_gate() {
     for seed in 0..8 {
         emulate(Emulator::builder().seed(seed), |rig| {
-            let (chain, stream) = (
-                Chain::new(&rig.device, rig.kernels())?,
-                rig.device.stream()?,
-            );
+            let (chain, stream) = (Chain::new(&rig.device, rig.kernels())?, rig.device.stream()?);
             let outs = rig.device.zeroed::<f32>(3)?;
             let records = rig.emulator.calls_to("aclrtRecordEvent");
             let pause = rig.emulator.pause(stream.as_raw());
             for (step, factor) in [2.0, 3.0, 4.0].into_iter().enumerate() {
-                stream.replay_with(&chain.graph, |update| {
-                    chain.set_both(update, factor, factor)
-                })?;
+                stream
+                    .replay_with(&chain.graph, |update| chain.set_both(update, factor, factor))?;
                 stream.copy(&chain.cells.slice(2..)?, &outs.slice(step..=step)?)?;
                 rig.emulator.wait_until_idle();
             }
             assert_eq!(calls_with(&rig.emulator, "Synchronize"), 0);
             // Two gates a step, and between steps one record that orders the update.
-            assert_eq!(
-                rig.emulator.calls_to("aclrtRecordEvent") - records,
-                3 * 2 + 2
-            );
+            assert_eq!(rig.emulator.calls_to("aclrtRecordEvent") - records, 3 * 2 + 2);
             drop(pause);
             assert_eq!(outs.to_vec()?, [4.0, 9.0, 16.0]);
             Ok(())
@@ -92,10 +81,7 @@ fn early_groups_run_while_later_ones_are_being_rewritten() {
         let (graph, groups) = rig.device.capture_with(|capture| {
             let layer = |index| {
                 let (group, sender) = (capture.task_group(capture.stream(), work)?, sender.clone());
-                capture
-                    .stream()
-                    .callback(move || _ = sender.send(index))
-                    .map(|()| group)
+                capture.stream().callback(move || _ = sender.send(index)).map(|()| group)
             };
             Ok::<_, Error>([layer(0)?, layer(1)?])
         })?;
@@ -115,10 +101,7 @@ fn early_groups_run_while_later_ones_are_being_rewritten() {
 #[test]
 fn wait_that_needs_the_gated_replay_through_an_event_is_cut_short() {
     on_a2(|rig| {
-        let (chain, stream) = (
-            Chain::new(&rig.device, rig.kernels())?,
-            rig.device.stream()?,
-        );
+        let (chain, stream) = (Chain::new(&rig.device, rig.kernels())?, rig.device.stream()?);
         let (other, event) = (rig.device.stream()?, rig.device.event(EventFlags::SYNC)?);
         // Stands in for the seconds that the wait is given.
         rig.emulator.inject(Fault::call(

@@ -61,9 +61,7 @@ fn lazy_set_up_inside_a_capture_works() -> Outcome {
         assert_eq!(table.to_vec()?, [3]);
         drop(older);
         capture.stream().copy(&table, &out.slice(..1)?)?;
-        capture
-            .stream()
-            .upload(&device.pinned_from(&[4u32])?, &out.slice(1..)?)
+        capture.stream().upload(&device.pinned_from(&[4u32])?, &out.slice(1..)?)
     })?;
     device.stream()?.replay(&graph)?;
     assert_eq!(out.to_vec()?, [3, 4]);
@@ -116,10 +114,7 @@ fn first_error_of_a_capture_is_the_one_reported() -> Outcome {
 fn captured_record_is_invisible_outside_its_capture() -> Outcome {
     let device = device();
     needs!(device, Capture);
-    let (inner, outer) = (
-        device.event(EventFlags::SYNC)?,
-        device.event(EventFlags::SYNC)?,
-    );
+    let (inner, outer) = (device.event(EventFlags::SYNC)?, device.event(EventFlags::SYNC)?);
     let eager = device.stream()?;
     eager.record(&outer)?;
     device.capture(|capture| {
@@ -168,9 +163,7 @@ fn two_threads_capture_at_once() -> Outcome {
         let graph = device.capture(|capture| {
             both_open.wait();
             // A blocking copy, which the runtime's default capture mode would refuse.
-            let queued = device
-                .buffer_from(&[value])
-                .and_then(|x| capture.fork()?.copy(&x, &out));
+            let queued = device.buffer_from(&[value]).and_then(|x| capture.fork()?.copy(&x, &out));
             both_open.wait();
             queued
         })?;
@@ -240,10 +233,7 @@ fn scratch_of_a_graph_is_not_lent_again_while_it_lives() -> Outcome {
     needs!(device, Capture);
     let (graph, address) = device.capture_with(|capture| {
         let scratch = capture.stream().scratch::<u8>(64)?;
-        capture
-            .stream()
-            .fill(&scratch, 1)
-            .map(|()| scratch.as_raw())
+        capture.stream().fill(&scratch, 1).map(|()| scratch.as_raw())
     })?;
     let stream = device.stream()?;
     stream.replay(&graph)?;

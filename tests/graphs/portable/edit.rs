@@ -21,9 +21,7 @@ fn edit_waits_for_replays_and_then_replaces_the_launch() -> Outcome {
     edit.apply()?;
     stream.replay(&graph)?;
     assert_eq!(count.to_vec()?, [30.0]);
-    let TaskParams::Kernel(kernel) = &params_of(&graph)?[0] else {
-        panic!()
-    };
+    let TaskParams::Kernel(kernel) = &params_of(&graph)?[0] else { panic!() };
     assert_eq!((&*kernel.name, kernel.blocks), ("scale", 1));
     Ok(())
 }
@@ -53,11 +51,8 @@ fn value_tasks_take_new_words_and_values() -> Outcome {
 fn disabled_tasks_leave_the_graph() -> Outcome {
     let device = device();
     needs_driver!(device, ValueOperations);
-    let (kernels, x, word) = (
-        kernels_or_skip!(device),
-        device.buffer_from(&[1.0])?,
-        device.zeroed(1)?,
-    );
+    let (kernels, x, word) =
+        (kernels_or_skip!(device), device.buffer_from(&[1.0])?, device.zeroed(1)?);
     let graph = device.capture(|capture| {
         kernels.scale(capture.stream(), &x, &x, 2.0)?;
         capture.stream().write_value(&word, 1)?;
@@ -104,11 +99,8 @@ fn edit_with_a_stale_snapshot_is_refused_whole() -> Outcome {
 fn bad_changes_are_refused_and_leave_the_graph_sound() -> Outcome {
     let device = device();
     needs_driver!(device, ValueOperations, CheckedLaunch);
-    let (kernels, x, word) = (
-        kernels_or_skip!(device),
-        device.buffer_from(&[1.0])?,
-        device.zeroed(1)?,
-    );
+    let (kernels, x, word) =
+        (kernels_or_skip!(device), device.buffer_from(&[1.0])?, device.zeroed(1)?);
     let graph = device.capture(|capture| {
         kernels.scale(capture.stream(), &x, &x, 2.0)?;
         capture.stream().write_value(&word, 1)?;
@@ -116,39 +108,25 @@ fn bad_changes_are_refused_and_leave_the_graph_sound() -> Outcome {
         capture.fork()?.fill(&word, 5)
     })?;
     let tasks = graph.tasks()?;
-    let [kernel, write, wait, record, _, fill, ..] = &tasks[..] else {
-        panic!("{tasks:?}")
-    };
+    let [kernel, write, wait, record, _, fill, ..] = &tasks[..] else { panic!("{tasks:?}") };
     let foreign = &counter(&device, &kernels)?.0.tasks()?[0];
     let (mut edit, args) = (graph.edit(), (&x, &x, 9.0f32, 1u32));
     // SAFETY: each of these is refused, so none can run.
     unsafe {
-        assert_refused(
-            edit.launch(foreign, &kernels.scale, 1, args),
-            "another graph",
-        );
-        assert_refused(
-            edit.launch(write, &kernels.scale, 1, args),
-            "is not a kernel",
-        );
+        assert_refused(edit.launch(foreign, &kernels.scale, 1, args), "another graph");
+        assert_refused(edit.launch(write, &kernels.scale, 1, args), "is not a kernel");
         assert_refused(edit.launch(kernel, &kernels.scale, 0, args), "blocks");
         assert_refused(edit.launch(kernel, &kernels.scale, 65_536, args), "blocks");
         assert_refused(edit.disable_kernel(fill), "is not a kernel");
         let too_few = edit.launch(kernel, &kernels.scale, 1, (&x,));
-        assert!(
-            matches!(too_few, Err(Error::KernelArguments { .. })),
-            "{too_few:?}"
-        );
+        assert!(matches!(too_few, Err(Error::KernelArguments { .. })), "{too_few:?}");
     }
     for task in [kernel, wait, record, fill] {
         assert_refused(edit.disable_value_write(task), "is not a value write");
         assert_refused(edit.write_value(task, &word, 1), "is not a value write");
     }
     assert_refused(edit.write_value(write, &word.slice(..0)?, 1), "one `u64`");
-    assert_refused(
-        edit.wait_value(wait, &word, Comparison::And, 0),
-        "never end",
-    );
+    assert_refused(edit.wait_value(wait, &word, Comparison::And, 0), "never end");
     edit.apply()?;
     device.stream()?.replay(&graph)?;
     assert_eq!((x.to_vec()?, word.to_vec()?), (vec![2.0], vec![5]));
@@ -163,16 +141,13 @@ fn edits_stay_outside_task_groups_and_leave_them_working() -> Outcome {
     let (kernels, stream) = (kernels_or_skip!(device), device.stream()?);
     let x = device.buffer_from(&[1.0])?;
     let (graph, group) = device.capture_with(|capture| {
-        let group = capture.task_group(capture.stream(), |stream| {
-            kernels.scale(stream, &x, &x, 2.0)
-        })?;
+        let group =
+            capture.task_group(capture.stream(), |stream| kernels.scale(stream, &x, &x, 2.0))?;
         kernels.scale(capture.stream(), &x, &x, 3.0).map(|()| group)
     })?;
     graph.update(|update| update.group(group, |stream| kernels.scale(stream, &x, &x, 5.0)))?;
     let (tasks, mut edit) = (graph.tasks()?, graph.edit());
-    let [.., grouped, plain] = &tasks[..] else {
-        panic!("{tasks:?}")
-    };
+    let [.., grouped, plain] = &tasks[..] else { panic!("{tasks:?}") };
     // SAFETY: both launches are safe whatever `x` holds.
     unsafe {
         assert_refused(edit.disable_kernel(grouped), "Graph::update");

@@ -26,14 +26,8 @@ fn external_flags_outside_a_capture_are_refused_and_leave_the_event_usable() -> 
     let device = device();
     needs!(device, ExternalEvents);
     let (stream, event) = (device.stream()?, device.event(EventFlags::SYNC)?);
-    assert_refused(
-        stream.record_with(&event, RecordFlag::External),
-        "only inside a capture",
-    );
-    assert_refused(
-        stream.wait_with(&event, WaitFlag::External),
-        "only inside a capture",
-    );
+    assert_refused(stream.record_with(&event, RecordFlag::External), "only inside a capture");
+    assert_refused(stream.wait_with(&event, WaitFlag::External), "only inside a capture");
     stream.record(&event)?;
     stream.wait(&event)?;
     Ok(stream.synchronize()?)
@@ -113,11 +107,7 @@ fn external_record_and_wait_order_two_graphs_that_keep_the_event() -> Outcome {
 fn classic_external_events_order_a_graph_both_ways() -> Outcome {
     let device = device();
     needs!(device, Capture);
-    let (x, y, z) = (
-        device.zeroed::<u8>(1)?,
-        device.zeroed(1)?,
-        device.zeroed(1)?,
-    );
+    let (x, y, z) = (device.zeroed::<u8>(1)?, device.zeroed(1)?, device.zeroed(1)?);
     let go = device.resettable_event(EventFlags::EXTERNAL)?;
     let done = device.resettable_event(EventFlags::EXTERNAL)?;
     let graph = device.capture(|capture| {
@@ -169,23 +159,14 @@ fn classic_external_event_orders_two_graphs_queued_in_reverse() -> Outcome {
 fn events_unfit_for_external_use_are_refused_and_spoil_nothing() -> Outcome {
     let device = device();
     needs_driver!(device, ExternalEvents);
-    let (recorded, fresh) = (
-        device.event(EventFlags::SYNC)?,
-        device.event(EventFlags::SYNC)?,
-    );
+    let (recorded, fresh) = (device.event(EventFlags::SYNC)?, device.event(EventFlags::SYNC)?);
     let timed = device.event(EventFlags::SYNC | EventFlags::TIME_LINE)?;
     let latch = device.resettable_event(EventFlags::SYNC)?;
     device.stream()?.record(&recorded)?;
     let graph = device.capture(|capture| {
         let stream = capture.stream();
-        assert_refused(
-            stream.record_with(&recorded, RecordFlag::External),
-            "ordinary record",
-        );
-        assert_refused(
-            stream.wait_with(&recorded, WaitFlag::External),
-            "before its first",
-        );
+        assert_refused(stream.record_with(&recorded, RecordFlag::External), "ordinary record");
+        assert_refused(stream.wait_with(&recorded, WaitFlag::External), "before its first");
         assert_refused(stream.record_with(&timed, RecordFlag::External), "exactly");
         assert_refused(stream.record(&latch), "EventFlags::EXTERNAL");
         stream.record_with(&fresh, RecordFlag::External)?;

@@ -10,10 +10,7 @@ macro_rules! chain_or_skip {
     () => {{
         let device = device();
         needs!(device, TaskGroups);
-        (
-            Chain::new(&device, kernels_or_skip!(device))?,
-            device.stream()?,
-        )
+        (Chain::new(&device, kernels_or_skip!(device))?, device.stream()?)
     }};
 }
 
@@ -23,9 +20,7 @@ fn each_step_sees_its_own_update() -> Outcome {
     let (chain, stream) = chain_or_skip!();
     let outs = stream.device().zeroed::<f32>(20)?;
     for step in 0..20 {
-        stream.replay_with(&chain.graph, |update| {
-            chain.set_both(update, step as f32, 2.0)
-        })?;
+        stream.replay_with(&chain.graph, |update| chain.set_both(update, step as f32, 2.0))?;
         stream.copy(&chain.cells.slice(2..)?, &outs.slice(step..=step)?)?;
     }
     let expected: Vec<_> = (0..20).map(|step| 2.0 * step as f32).collect();
@@ -95,11 +90,7 @@ fn wrong_number_of_launches_poisons_until_every_group_is_rewritten() -> Outcome 
         // The runtime itself refuses a launch too many.
         assert_refused(
             outcome,
-            if launches == 0 {
-                "as many launches"
-            } else {
-                "aclrtLaunchKernel"
-            },
+            if launches == 0 { "as many launches" } else { "aclrtLaunchKernel" },
         );
         stream.synchronize()?;
         assert_poisoned(stream.replay(&chain.graph));
@@ -115,11 +106,7 @@ fn wrong_number_of_launches_poisons_until_every_group_is_rewritten() -> Outcome 
 fn ignored_failure_of_a_group_still_fails_the_update() -> Outcome {
     let (chain, stream) = chain_or_skip!();
     assert_poisoned(stream.replay_with(&chain.graph, |update| -> Result<()> {
-        assert!(
-            update
-                .group(chain.groups[0], |_| Err(Error::Borrowed))
-                .is_err()
-        );
+        assert!(update.group(chain.groups[0], |_| Err(Error::Borrowed)).is_err());
         chain.set(update, 1, 2.0)
     }));
     Ok(stream.synchronize()?)
@@ -173,11 +160,7 @@ fn ignored_failure_of_a_group_still_fails_the_capture() -> Outcome {
     let device = device();
     needs!(device, TaskGroups);
     assert_poisoned(device.capture(|capture| {
-        assert!(
-            capture
-                .task_group(capture.stream(), |_| Err(Error::Borrowed))
-                .is_err()
-        );
+        assert!(capture.task_group(capture.stream(), |_| Err(Error::Borrowed)).is_err());
         Ok(())
     }));
     Ok(assert_device_works(&device)?)

@@ -19,11 +19,7 @@ fn kind(task: &Task) -> String {
 fn tasks_are_listed_by_stream_and_in_capture_order() -> Outcome {
     let device = device();
     needs_driver!(device, Capture);
-    let (kernels, x, y) = (
-        kernels_or_skip!(device),
-        device.zeroed(4)?,
-        device.zeroed(4)?,
-    );
+    let (kernels, x, y) = (kernels_or_skip!(device), device.zeroed(4)?, device.zeroed(4)?);
     let graph = device.capture(|capture| {
         kernels.add(capture.stream(), &x, &x, &x)?;
         capture.stream().copy(&x, &y)?;
@@ -31,22 +27,12 @@ fn tasks_are_listed_by_stream_and_in_capture_order() -> Outcome {
     })?;
     let kinds = |tasks: &Vec<Task>| tasks.iter().map(kind).collect::<Vec<_>>().join(" ");
     let streams: Vec<_> = graph.streams()?.iter().map(kinds).collect();
-    assert_eq!(
-        streams,
-        ["add Opaque record wait reset reset", "wait scale record"]
-    );
+    assert_eq!(streams, ["add Opaque record wait reset reset", "wait scale record"]);
 
     let tasks = graph.tasks()?;
     assert!(tasks.iter().map(Task::sequence).eq(0..9));
-    assert!(
-        tasks
-            .iter()
-            .map(Task::stream)
-            .eq([0, 0, 0, 1, 1, 1, 0, 0, 0])
-    );
-    let TaskParams::Kernel(add) = tasks[0].params()? else {
-        panic!("{tasks:?}")
-    };
+    assert!(tasks.iter().map(Task::stream).eq([0, 0, 0, 1, 1, 1, 0, 0, 0]));
+    let TaskParams::Kernel(add) = tasks[0].params()? else { panic!("{tasks:?}") };
     assert_eq!((add.blocks, add.args_size), (8, 32));
     Ok(())
 }
@@ -73,14 +59,8 @@ fn event_id_matches_a_record_with_its_wait_and_reset() -> Outcome {
     assert_ne!(fork.event, join.event);
     assert_eq!((start.event, end.event), (fork.event, join.event));
     assert!([a.event, b.event].contains(&fork.event) && [a.event, b.event].contains(&join.event));
-    assert_eq!(
-        (fork.event_flags, fork.record_flag),
-        (EventFlags::SYNC, RecordFlag::Default)
-    );
-    assert_eq!(
-        (start.event_flags, start.wait_flag),
-        (EventFlags::SYNC, WaitFlag::Default)
-    );
+    assert_eq!((fork.event_flags, fork.record_flag), (EventFlags::SYNC, RecordFlag::Default));
+    assert_eq!((start.event_flags, start.wait_flag), (EventFlags::SYNC, WaitFlag::Default));
     Ok(())
 }
 
@@ -90,12 +70,7 @@ fn value_tasks_report_their_word_and_condition() -> Outcome {
     let device = device();
     needs_driver!(device, ValueOperations);
     let word = device.zeroed::<u64>(1)?;
-    for comparison in [
-        Comparison::AtLeast,
-        Comparison::Equal,
-        Comparison::And,
-        Comparison::Nor,
-    ] {
+    for comparison in [Comparison::AtLeast, Comparison::Equal, Comparison::And, Comparison::Nor] {
         let graph = device.capture(|capture| {
             capture.stream().write_value(&word, u64::MAX)?;
             capture.stream().wait_value(&word, comparison, 5)
@@ -106,10 +81,7 @@ fn value_tasks_report_their_word_and_condition() -> Outcome {
         };
         let address = word.as_raw().addr();
         assert_eq!((write.address, write.value), (address, u64::MAX));
-        assert_eq!(
-            (wait.address, wait.comparison, wait.value),
-            (address, comparison, 5)
-        );
+        assert_eq!((wait.address, wait.comparison, wait.value), (address, comparison, 5));
     }
     Ok(())
 }
@@ -121,10 +93,8 @@ fn tasks_name_their_groups() -> Outcome {
     needs_driver!(device, TaskGroups);
     let chain = Chain::new(&device, kernels_or_skip!(device))?;
     let tasks = chain.graph.tasks()?;
-    let grouped: Vec<_> = tasks
-        .iter()
-        .filter_map(|task| Some((task.group()?, kind(task))))
-        .collect();
+    let grouped: Vec<_> =
+        tasks.iter().filter_map(|task| Some((task.group()?, kind(task)))).collect();
     assert_eq!(grouped, chain.groups.map(|group| (group, "scale".into())));
     Ok(())
 }
@@ -175,25 +145,15 @@ fn json_has_arguments_only_when_asked() -> Outcome {
 fn dot_has_a_lane_per_stream_and_an_edge_per_wait() -> Outcome {
     let device = device();
     needs_driver!(device, ExternalEvents);
-    let (start, end) = (
-        device.event(EventFlags::SYNC)?,
-        device.event(EventFlags::SYNC)?,
-    );
+    let (start, end) = (device.event(EventFlags::SYNC)?, device.event(EventFlags::SYNC)?);
     let graph = device.capture(|capture| {
         capture.stream().wait_with(&start, WaitFlag::External)?;
         capture.fork()?.record_with(&end, RecordFlag::External)
     })?;
     let dot = graph.to_dot()?;
     assert_eq!(dot.matches("subgraph cluster_").count(), 2);
-    let edges = dot
-        .lines()
-        .filter_map(|line| Some(line.trim().split_once(" [color=blue")?.0));
-    let expected = [
-        "s0_t0_in -> s0_t0",
-        "s0_t1 -> s1_t2",
-        "s1_t3 -> s1_t3_out",
-        "s1_t4 -> s0_t5",
-    ];
+    let edges = dot.lines().filter_map(|line| Some(line.trim().split_once(" [color=blue")?.0));
+    let expected = ["s0_t0_in -> s0_t0", "s0_t1 -> s1_t2", "s1_t3 -> s1_t3_out", "s1_t4 -> s0_t5"];
     assert_eq!(edges.collect::<Vec<_>>(), expected, "{dot}");
     Ok(())
 }

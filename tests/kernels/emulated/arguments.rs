@@ -20,11 +20,7 @@ const ROUTES: [(Release, bool, LaunchPath); 3] = [
 ];
 
 fn with_metadata(stand_in: StandIn, metadata: bool) -> StandIn {
-    if metadata {
-        stand_in
-    } else {
-        stand_in.without_metadata()
-    }
+    if metadata { stand_in } else { stand_in.without_metadata() }
 }
 
 #[derive(Clone, Copy)]

@@ -11,10 +11,7 @@ use crate::common::{assert_refused, emulate};
 
 /// Asserts that each configuration reaches the kernel as these ids and values, on both paths.
 fn assert_attributes(name: &str, cases: &[(LaunchConfig, &[(aclrtLaunchKernelAttrId, u64)])]) {
-    for stand_in in [
-        StandIn::new(name, &[]),
-        StandIn::new(name, &[]).without_metadata(),
-    ] {
+    for stand_in in [StandIn::new(name, &[]), StandIn::new(name, &[]).without_metadata()] {
         let seen = spy(stand_in, |call| {
             let set = (1..=9).filter_map(|id| Some((id, call.attribute(id)?)));
             Ok((call.blocks(), set.collect::<Vec<_>>()))

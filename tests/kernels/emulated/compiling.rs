@@ -16,20 +16,14 @@ fn every_product_and_release_has_an_architecture_and_runs_the_example_kernels() 
         (Product::Atlas350, "dav-3510", true),
     ] {
         for &release in Release::ALL {
-            emulate(
-                Emulator::builder().product(product).release(release),
-                |rig| {
-                    assert_eq!(rig.device.architecture()?, architecture);
-                    let x = rig.device.buffer_from(&[1.0; 3])?;
-                    rig.kernels().add(&rig.device.stream()?, &x, &x, &x)?;
-                    assert_eq!(x.to_vec()?, [2.0; 3]);
-                    assert_eq!(
-                        rig.emulator.calls_to("aclrtcCompileProg"),
-                        u64::from(compiles)
-                    );
-                    Ok(())
-                },
-            );
+            emulate(Emulator::builder().product(product).release(release), |rig| {
+                assert_eq!(rig.device.architecture()?, architecture);
+                let x = rig.device.buffer_from(&[1.0; 3])?;
+                rig.kernels().add(&rig.device.stream()?, &x, &x, &x)?;
+                assert_eq!(x.to_vec()?, [2.0; 3]);
+                assert_eq!(rig.emulator.calls_to("aclrtcCompileProg"), u64::from(compiles));
+                Ok(())
+            });
         }
     }
 }

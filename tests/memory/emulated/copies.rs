@@ -22,23 +22,18 @@ fn calls<const N: usize>(rig: &Rig, functions: [&str; N]) -> [u64; N] {
 fn copies_work_on_every_product_and_release() {
     for &product in Product::ALL {
         for &release in Release::ALL {
-            emulate(
-                Emulator::builder().product(product).release(release),
-                |rig| {
-                    check_empty_copies(&rig.device)?;
-                    check_2d_copies(&rig.device)?;
-                    check_batches(&rig.device)
-                },
-            );
+            emulate(Emulator::builder().product(product).release(release), |rig| {
+                check_empty_copies(&rig.device)?;
+                check_2d_copies(&rig.device)?;
+                check_batches(&rig.device)
+            });
         }
     }
 }
 
 #[test]
 fn fills_work_on_every_product_and_on_the_oldest_release() {
-    let products = Product::ALL
-        .iter()
-        .map(|&product| Emulator::builder().product(product));
+    let products = Product::ALL.iter().map(|&product| Emulator::builder().product(product));
     for settings in products.chain([Emulator::builder().release(Release::V8_5)]) {
         emulate(settings, |rig| check_fills(&rig.device));
     }
@@ -65,8 +60,7 @@ fn a_fill_takes_as_few_calls_as_its_value_allows() {
 fn fills_and_2d_copies_work_when_the_driver_refuses_their_calls() {
     on_a2(|rig| {
         for function in ["aclrtMemsetD32Async", STRIDED] {
-            rig.emulator
-                .inject(Fault::call(function, NOT_SUPPORTED).always());
+            rig.emulator.inject(Fault::call(function, NOT_SUPPORTED).always());
         }
         check_2d_copies(&rig.device)?;
         assert_eq!(calls(rig, [STRIDED, LINEAR]), [3, 6]);
@@ -99,8 +93,7 @@ fn shapes_past_the_runtime_limits_are_split() {
             let to = rig.device.buffer(count * width)?;
             let rows = Rows::new(count, width).source_pitch(width + gap);
             // Captured, so that the runtime checks each call but moves nothing.
-            rig.device
-                .capture(|capture| capture.stream().copy_2d(&from, &to, rows))?;
+            rig.device.capture(|capture| capture.stream().copy_2d(&from, &to, rows))?;
             assert_eq!(calls(rig, [STRIDED, LINEAR]), expected, "{rows:?}");
             Ok(())
         });
@@ -110,9 +103,7 @@ fn shapes_past_the_runtime_limits_are_split() {
 /// Uploads a batch of `len` entries and checks every one.
 fn upload_reversed(rig: &Rig, len: usize) -> Outcome {
     let (host, buffer) = staged(&rig.device, len)?;
-    rig.device
-        .stream()?
-        .upload_batch(&reversal(&host, &buffer)?)?;
+    rig.device.stream()?.upload_batch(&reversal(&host, &buffer)?)?;
     assert!(buffer.to_vec()?.into_iter().rev().eq(counting(len)));
     Ok(())
 }
@@ -178,10 +169,7 @@ fn blocking_access_waits_for_queued_work_on_any_slice() {
             let pause = rig.emulator.pause(stream.as_raw());
             stream.fill(&buffer.slice(..)?, value).map(|()| pause)
         };
-        assert_eq!(
-            rig.blocks_until(queue_fill(1)?, || buffer.to_vec())?,
-            [1, 1]
-        );
+        assert_eq!(rig.blocks_until(queue_fill(1)?, || buffer.to_vec())?, [1, 1]);
         rig.blocks_until(queue_fill(2)?, || buffer.slice(1..)?.copy_from_slice(&[3]))?;
         assert_eq!(buffer.to_vec()?, [2, 3]);
         rig.blocks_until(queue_fill(4)?, || buffer.slice(..1)?.fill(5))?;
@@ -196,10 +184,7 @@ fn only_a_peer_copy_between_joined_devices_crosses_them() {
         let (stream, (host, near)) = (rig.device.stream()?, staged(&rig.device, 4)?);
         let (second, third) = (rig.runtime.device(1)?, rig.runtime.device(2)?);
         let (far, farther) = (second.zeroed(4)?, third.zeroed(4)?);
-        assert_refused(
-            stream.copy_peer(&near, &far),
-            "0 and 1 needs `Device::enable_peer_access`",
-        );
+        assert_refused(stream.copy_peer(&near, &far), "0 and 1 needs `Device::enable_peer_access`");
         rig.device.enable_peer_access(&second)?;
         second.enable_peer_access(&rig.device)?;
         assert_eq!(calls(rig, ["aclrtDeviceEnablePeerAccess"]), [2]);
@@ -215,10 +200,7 @@ fn only_a_peer_copy_between_joined_devices_crosses_them() {
 
         let stranger = Rig::new().runtime.device(1)?;
         assert_refused(rig.device.enable_peer_access(&stranger), "another runtime");
-        assert_refused(
-            stream.copy_peer(&near, &stranger.zeroed(4)?),
-            "another runtime",
-        );
+        assert_refused(stream.copy_peer(&near, &stranger.zeroed(4)?), "another runtime");
         Ok(())
     });
 }
@@ -228,8 +210,7 @@ fn half_enabled_peer_access_allows_no_copy_and_can_be_completed() {
     on_a2(|rig| {
         let (stream, peer) = (rig.device.stream()?, rig.runtime.device(1)?);
         let (near, far) = (rig.device.buffer_from(&[1u8])?, peer.zeroed(1)?);
-        rig.emulator
-            .inject(Fault::call("aclrtDeviceEnablePeerAccess", INTERNAL_ERROR).nth(2));
+        rig.emulator.inject(Fault::call("aclrtDeviceEnablePeerAccess", INTERNAL_ERROR).nth(2));
         assert_refused(rig.device.enable_peer_access(&peer), "INTERNAL_ERROR");
         assert_refused(stream.copy_peer(&near, &far), "enable_peer_access");
         rig.device.enable_peer_access(&peer)?;

@@ -11,13 +11,9 @@ use crate::common::{assert_refused, emulate};
 fn memory_follows_the_length_and_includes_the_padding() {
     on_a2(|rig| {
         let mut cache = rig.device.growable_buffer::<u8>(1 << 40)?;
-        for (len, mebibytes) in [
-            (0, 0),
-            (1, 2),
-            (2 * MIB - 32, 2),
-            (2 * MIB - 31, 4),
-            (9 * MIB, 10),
-        ] {
+        for (len, mebibytes) in
+            [(0, 0), (1, 2), (2 * MIB - 32, 2), (2 * MIB - 31, 4), (9 * MIB, 10)]
+        {
             cache.grow_to(len)?;
             assert_eq!(rig.emulator.live().device_bytes, mebibytes * MIB, "{len}");
         }
@@ -36,19 +32,13 @@ fn a_buffer_grows_under_queued_work_and_is_freed_after_it() {
         cache.grow_to(3 * MIB)?;
         stream.fill(&cache.buffer().slice(MIB..)?, 2)?;
         for (from, to) in [(MIB - 1, 0), (2 * MIB - 1, 2)] {
-            stream.copy(
-                &cache.buffer().slice(from..from + 2)?,
-                &output.slice(to..to + 2)?,
-            )?;
+            stream.copy(&cache.buffer().slice(from..from + 2)?, &output.slice(to..to + 2)?)?;
         }
         drop(cache);
         assert_eq!(rig.emulator.live().mappings, 2);
         assert_eq!(rig.blocks_until(pause, || output.to_vec())?, [1, 2, 2, 2]);
         let live = rig.emulator.live();
-        assert_eq!(
-            (live.mappings, live.physical_allocations, live.reservations),
-            (0, 0, 0)
-        );
+        assert_eq!((live.mappings, live.physical_allocations, live.reservations), (0, 0, 0));
         Ok(())
     });
 }
@@ -99,10 +89,7 @@ fn an_allocation_waits_for_a_dropped_growable_buffer() {
 fn a_board_without_virtual_memory_says_so() {
     emulate(Emulator::builder().product(Product::Edge), |rig| {
         let outcome = rig.device.growable_buffer::<u8>(1);
-        assert!(
-            matches!(outcome, Err(Error::Unsupported { .. })),
-            "{outcome:?}"
-        );
+        assert!(matches!(outcome, Err(Error::Unsupported { .. })), "{outcome:?}");
         Ok(())
     });
 }

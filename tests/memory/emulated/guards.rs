@@ -118,8 +118,7 @@ fn a_failed_wait_gives_no_data_and_the_next_guard_waits_again() {
         for outcome in
             [&|| host.read().map(drop), &|| buffer.to_vec().map(drop)] as [&dyn Fn() -> _; 2]
         {
-            rig.emulator
-                .inject(Fault::call("aclrtSynchronizeStream", INTERNAL_ERROR));
+            rig.emulator.inject(Fault::call("aclrtSynchronizeStream", INTERNAL_ERROR));
             assert_refused(outcome(), "aclrtSynchronizeStream");
         }
         let seen = rig.blocks_until(pause, || host.write().map(|guard| guard.to_vec()))?;
@@ -134,10 +133,7 @@ fn a_guard_reports_the_failure_of_the_download() {
         let (stream, (host, buffer)) = (rig.device.stream()?, staged(&rig.device, 4)?);
         rig.emulator.fail_next_task(stream.as_raw(), INTERNAL_ERROR);
         stream.download(&buffer, &host)?;
-        assert_eq!(
-            host.read().unwrap_err().code(),
-            Some(ErrorCode::INTERNAL_ERROR)
-        );
+        assert_eq!(host.read().unwrap_err().code(), Some(ErrorCode::INTERNAL_ERROR));
         Ok(())
     });
 }

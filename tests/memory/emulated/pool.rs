@@ -20,20 +20,17 @@ fn block(stream: &Stream) -> Result<DeviceBuffer<u8>> {
 #[test]
 fn a_warm_pool_makes_no_call_on_any_product() {
     for &product in Product::ALL {
-        emulate(
-            Emulator::builder().product(product).release(Release::V8_5),
-            |rig| {
-                let (stream, _pause) = rig.paused_stream()?;
-                let first = use_block(&stream)?;
-                for _ in 0..100 {
-                    let before = rig.emulator.calls();
-                    assert_eq!(block(&stream)?.as_raw(), first);
-                    assert_eq!(rig.emulator.calls(), before);
-                    use_block(&stream)?;
-                }
-                Ok(())
-            },
-        );
+        emulate(Emulator::builder().product(product).release(Release::V8_5), |rig| {
+            let (stream, _pause) = rig.paused_stream()?;
+            let first = use_block(&stream)?;
+            for _ in 0..100 {
+                let before = rig.emulator.calls();
+                assert_eq!(block(&stream)?.as_raw(), first);
+                assert_eq!(rig.emulator.calls(), before);
+                use_block(&stream)?;
+            }
+            Ok(())
+        });
     }
 }
 
@@ -102,10 +99,7 @@ fn each_block_is_an_allocation_with_the_runtime_alignment_and_padding() {
             let (free, live) = (rig.device.memory()?.free, rig.emulator.live());
             let scratch = stream.scratch::<u8>(len)?;
             assert_eq!((scratch.len(), scratch.as_raw().addr() % 64), (len, 0));
-            assert_eq!(
-                rig.emulator.live().device_allocations,
-                live.device_allocations + 1
-            );
+            assert_eq!(rig.emulator.live().device_allocations, live.device_allocations + 1);
             assert!(free - rig.device.memory()?.free >= len.next_multiple_of(32) + 32);
         }
         Ok(())
@@ -116,9 +110,7 @@ fn each_block_is_an_allocation_with_the_runtime_alignment_and_padding() {
 fn what_a_graph_holds_is_not_lent_until_its_last_replay_ends() {
     on_a2(|rig| {
         let ((replaying, pause), other) = (rig.paused_stream()?, rig.device.stream()?);
-        let (graph, held) = rig
-            .device
-            .capture_with(|capture| use_block(capture.stream()))?;
+        let (graph, held) = rig.device.capture_with(|capture| use_block(capture.stream()))?;
         rig.device.pool().trim();
         assert_eq!(rig.device.pool().usage().in_use, 1024);
         let while_held = block(&replaying)?;

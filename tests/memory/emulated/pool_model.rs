@@ -34,9 +34,7 @@ struct Program<'a> {
 }
 
 fn take_any<T>(random: &mut Rng, items: &mut Vec<T>) -> Option<T> {
-    random
-        .choice(0..items.len())
-        .map(|index| items.swap_remove(index))
+    random.choice(0..items.len()).map(|index| items.swap_remove(index))
 }
 
 impl Program<'_> {
@@ -45,11 +43,7 @@ impl Program<'_> {
         let buffer = self.streams[owner].scratch([500, 512, 2048][self.random.usize(..3)])?;
         self.streams[owner].fill(&buffer, value)?;
         self.taken += 1;
-        Ok(Tensor {
-            buffer,
-            value,
-            owner,
-        })
+        Ok(Tensor { buffer, value, owner })
     }
 
     /// Orders a random stream behind the tensor's, and makes it the owner.
@@ -75,10 +69,7 @@ impl Program<'_> {
             stream.copy(&between, &buffer)
         })?;
         self.taken += 2;
-        Ok(Captured {
-            graph,
-            output: Tensor { buffer, ..input },
-        })
+        Ok(Captured { graph, output: Tensor { buffer, ..input } })
     }
 
     /// Takes one random step, which never blocks.
@@ -154,9 +145,7 @@ fn reuse_across_streams_and_graphs_corrupts_nothing() {
             let program = Program {
                 rig,
                 random: Rng::with_seed(seed),
-                streams: (0..STREAMS)
-                    .map(|_| rig.device.stream())
-                    .collect::<Result<_>>()?,
+                streams: (0..STREAMS).map(|_| rig.device.stream()).collect::<Result<_>>()?,
                 handover: rig.device.event(EventFlags::SYNC)?,
                 tensors: Vec::new(),
                 graphs: Vec::new(),

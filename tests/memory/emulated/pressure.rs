@@ -36,9 +36,8 @@ fn the_pool_is_emptied_before_an_allocation_fails() {
 
 #[test]
 fn an_allocation_waits_for_dropped_memory_that_is_still_in_use() {
-    for (first, second) in ALLOCATORS
-        .into_iter()
-        .flat_map(|first| ALLOCATORS.map(|second| (first, second)))
+    for (first, second) in
+        ALLOCATORS.into_iter().flat_map(|first| ALLOCATORS.map(|second| (first, second)))
     {
         on_four_mebibytes(|rig| {
             let ((busy, pause), other) = (rig.paused_stream()?, rig.device.stream()?);
@@ -55,10 +54,7 @@ fn an_allocation_waits_for_the_memory_of_a_dropped_graph() {
     for allocate in ALLOCATORS {
         on_four_mebibytes(|rig| {
             let (stream, pause) = rig.paused_stream()?;
-            stream.replay(
-                &rig.device
-                    .capture(|capture| park(capture.stream(), allocate))?,
-            )?;
+            stream.replay(&rig.device.capture(|capture| park(capture.stream(), allocate))?)?;
             let _buffer = rig.blocks_until(pause, || rig.device.buffer::<u8>(2 * MIB))?;
             assert_eq!(rig.emulator.live().device_bytes, 2 * MIB);
             Ok(())
@@ -72,10 +68,8 @@ fn a_pinned_allocation_waits_for_dropped_pinned_memory() {
         let ((stream, pause), buffer) = (rig.paused_stream()?, rig.device.buffer(1)?);
         stream.upload(&rig.device.pinned_from(&[1u8])?, &buffer)?;
         for _ in 0..2 {
-            rig.emulator.inject(Fault::call(
-                "aclrtMallocHost",
-                sys::ACL_ERROR_RT_MEMORY_ALLOCATION,
-            ));
+            rig.emulator
+                .inject(Fault::call("aclrtMallocHost", sys::ACL_ERROR_RT_MEMORY_ALLOCATION));
         }
         let _host = rig.blocks_until(pause, || rig.device.pinned_zeroed::<u8>(8))?;
         assert_eq!(rig.emulator.live().pinned_bytes, 8);

@@ -64,14 +64,8 @@ fn a_length_mismatch_gives_source_then_destination() -> Outcome {
     let buffer = device.zeroed::<u32>(5)?;
     assert_refused(stream.upload(&host, &buffer), "3 elements into 5");
     assert_refused(stream.download(&buffer, &host), "5 elements into 3");
-    assert_refused(
-        stream.copy(&buffer, &buffer.slice(1..)?),
-        "5 elements into 4",
-    );
-    assert_refused(
-        stream.upload(&host.slice(..0)?, &buffer),
-        "0 elements into 5",
-    );
+    assert_refused(stream.copy(&buffer, &buffer.slice(1..)?), "5 elements into 4");
+    assert_refused(stream.upload(&host.slice(..0)?, &buffer), "0 elements into 5");
     assert_refused(buffer.copy_from_slice(&[1, 2]), "2 elements into 5");
     assert_refused(buffer.copy_to_slice(&mut [0; 6]), "5 elements into 6");
     assert_eq!(buffer.to_vec()?, [0; 5]);
@@ -121,19 +115,10 @@ fn rows_must_fit_both_buffers() -> Outcome {
     let (stream, (host, buffer)) = (device.stream()?, staged(&device, 10)?);
     let upload = |rows| stream.upload_2d(&host, &buffer, rows);
     let rows = Rows::new(3, 3);
-    assert_refused(
-        upload(rows.source_pitch(4)),
-        "8..11 does not fit a buffer of 10",
-    );
+    assert_refused(upload(rows.source_pitch(4)), "8..11 does not fit a buffer of 10");
     assert_refused(upload(rows.destination_pitch(5)), "10..13");
-    assert_refused(
-        upload(rows.source_pitch(2)),
-        "3 elements need a pitch of at least that, not 2",
-    );
-    assert_refused(
-        upload(rows.source_pitch(usize::MAX / 2 + 1)),
-        "buffer of 10",
-    );
+    assert_refused(upload(rows.source_pitch(2)), "3 elements need a pitch of at least that, not 2");
+    assert_refused(upload(rows.source_pitch(usize::MAX / 2 + 1)), "buffer of 10");
     assert_refused(upload(Rows::new(usize::MAX, usize::MAX)), "buffer of 10");
     upload(Rows::new(1, 2).source_pitch(usize::MAX))?;
     assert_eq!(buffer.to_vec()?, [1, 2, 0, 0, 0, 0, 0, 0, 0, 0]);
@@ -156,9 +141,7 @@ fn rows_within_one_buffer_are_refused_exactly_when_they_partly_overlap() -> Outc
         };
         let (sources, destinations) = (cells(from), cells(to));
         buffer.copy_from_slice(&counting(40))?;
-        let rows = Rows::new(count, width)
-            .source_pitch(from.1)
-            .destination_pitch(to.1);
+        let rows = Rows::new(count, width).source_pitch(from.1).destination_pitch(to.1);
         let outcome = stream.copy_2d(&buffer.slice(from.0..)?, &buffer.slice(to.0..)?, rows);
         let mut expected = counting(40);
         if sources != destinations && sources.iter().any(|cell| destinations.contains(cell)) {
@@ -171,11 +154,7 @@ fn rows_within_one_buffer_are_refused_exactly_when_they_partly_overlap() -> Outc
             }
             copied += 1;
         }
-        assert_eq!(
-            buffer.to_vec()?,
-            expected,
-            "{rows:?} from {from:?} to {to:?}"
-        );
+        assert_eq!(buffer.to_vec()?, expected, "{rows:?} from {from:?} to {to:?}");
     }
     assert!(refused > 20 && copied > 20);
     Ok(())
@@ -209,10 +188,7 @@ fn one_bad_entry_keeps_the_whole_batch_from_being_queued() -> Outcome {
     let other = device.pinned_from(&counting(4))?;
     let after_a_good_one =
         |from, to| stream.upload_batch(&[(host.slice(..4)?, buffer.slice(..4)?), (from, to)]);
-    assert_refused(
-        after_a_good_one(other.slice(1..)?, buffer.slice(4..)?),
-        "3 elements into 4",
-    );
+    assert_refused(after_a_good_one(other.slice(1..)?, buffer.slice(4..)?), "3 elements into 4");
     assert_refused(
         after_a_good_one(other.slice(..)?, buffer.slice(3..7)?),
         "entries 0 and 1 overlap",
@@ -262,10 +238,7 @@ fn peers_copy_both_ways_on_either_stream() -> Outcome {
         stream.copy_peer(&first, &second)?;
         stream.copy_peer(&second, &third)?;
         assert_eq!(third.to_vec()?, counting(4));
-        assert_refused(
-            stream.copy_peer(&first, &second.slice(1..)?),
-            "4 elements into 3",
-        );
+        assert_refused(stream.copy_peer(&first, &second.slice(1..)?), "4 elements into 3");
     }
     Ok(())
 }

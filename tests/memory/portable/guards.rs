@@ -119,9 +119,7 @@ fn racing_threads_never_see_a_torn_buffer() -> Outcome {
     };
     thread::scope(|scope| {
         let threads = [0, 1, 2].map(|id| scope.spawn(move || take_turns(id)));
-        threads
-            .into_iter()
-            .try_for_each(|thread| thread.join().unwrap())
+        threads.into_iter().try_for_each(|thread| thread.join().unwrap())
     })?;
     Ok(())
 }

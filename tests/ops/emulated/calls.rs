@@ -26,10 +26,7 @@ fn dropped_tensors_and_workspace_outlive_queued_operator() {
         drop(x);
         device.pool().trim();
         let live = emulator.live();
-        assert_eq!(
-            (live.device_allocations, live.descriptors, live.executors),
-            (3, 0, 0)
-        );
+        assert_eq!((live.device_allocations, live.descriptors, live.executors), (3, 0, 0));
         drop(pause);
         assert_eq!(out.to_vec::<f32>()?, [1.0, 6.0, 6.0, 16.0]);
         Ok(())
@@ -98,10 +95,7 @@ fn executor_is_destroyed_when_the_stream_refuses_the_work() {
 #[test]
 fn tensor_of_another_device_is_refused_before_planning() {
     emulate(Emulator::builder(), |rig| {
-        let (here, there) = (
-            zeros(&rig.device, &[2])?,
-            zeros(&rig.runtime.device(1)?, &[2])?,
-        );
+        let (here, there) = (zeros(&rig.device, &[2])?, zeros(&rig.runtime.device(1)?, &[2])?);
         let outcome = ops::mul(&rig.device.stream()?, &here, &there, &here);
         assert!(matches!(outcome, Err(Error::WrongDevice { .. })));
         assert_eq!(rig.emulator.calls_to("aclnnMulGetWorkspaceSize"), 0);
@@ -148,10 +142,7 @@ fn updated_groups_of_two_streams_share_no_workspace() {
         let (graph, groups) = device.capture_with(|capture| {
             let fork = capture.fork()?;
             let first = capture.task_group(capture.stream(), |stream| double(stream, &x))?;
-            Ok::<_, Error>((
-                first,
-                capture.task_group(fork, |stream| double(stream, &y))?,
-            ))
+            Ok::<_, Error>((first, capture.task_group(fork, |stream| double(stream, &y))?))
         })?;
         let stream = device.stream()?;
         stream.replay_with(&graph, |update| {
@@ -166,9 +157,7 @@ fn updated_groups_of_two_streams_share_no_workspace() {
 
 #[test]
 fn race_check_sees_exactly_the_elements_of_a_view() -> Outcome {
-    let Rig {
-        emulator, device, ..
-    } = Rig::new();
+    let Rig { emulator, device, .. } = Rig::new();
     let (first, second) = (device.stream()?, device.stream()?);
     let matrix = zeros(&device, &[4, 4])?;
     let on_two_streams = |left, right| {
@@ -198,26 +187,20 @@ fn index_outside_an_embedding_fails_the_stream() {
 
 #[test]
 fn older_product_lacks_bf16_and_multiplies_f32_as_f16() {
-    emulate(
-        Emulator::builder().product(Product::Inference),
-        |Rig { device, .. }| {
-            let stream = device.stream()?;
-            let brain = tensor(device, &[bf16::ONE], &[1])?;
-            assert_refused(ops::silu(&stream, &brain, &brain), "this product lacks");
-            let (x, one) = (
-                tensor(device, &[2049.0f32], &[1])?,
-                tensor(device, &[1.0f32], &[1])?,
-            );
-            let out = zeros(device, &[])?;
-            assert_refused(
-                ops::matmul(&stream, &x, &one, &out, Precision::Keep),
-                "cannot multiply in F32",
-            );
-            ops::matmul(&stream, &x, &one, &out, Precision::AllowReduced)?;
-            assert_eq!(out.to_vec::<f32>()?, [2048.0]);
-            Ok(())
-        },
-    );
+    emulate(Emulator::builder().product(Product::Inference), |Rig { device, .. }| {
+        let stream = device.stream()?;
+        let brain = tensor(device, &[bf16::ONE], &[1])?;
+        assert_refused(ops::silu(&stream, &brain, &brain), "this product lacks");
+        let (x, one) = (tensor(device, &[2049.0f32], &[1])?, tensor(device, &[1.0f32], &[1])?);
+        let out = zeros(device, &[])?;
+        assert_refused(
+            ops::matmul(&stream, &x, &one, &out, Precision::Keep),
+            "cannot multiply in F32",
+        );
+        ops::matmul(&stream, &x, &one, &out, Precision::AllowReduced)?;
+        assert_eq!(out.to_vec::<f32>()?, [2048.0]);
+        Ok(())
+    });
 }
 
 #[test]
@@ -232,36 +215,15 @@ fn each_refusal_names_its_cause() {
         for (outcome, words) in [
             (ops::mul(stream, square, wide, wide), "do not broadcast"),
             (ops::mul(stream, square, square, wide), "must have [2, 2]"),
-            (
-                ops::mul(stream, square, ints, ints),
-                "does not convert to I32",
-            ),
-            (
-                ops::add(stream, ints, ints, 0.5f32.into(), ints),
-                "`alpha` is F32",
-            ),
-            (
-                ops::cast(stream, ints, ops::DataType::F16, square),
-                "`out` is F32",
-            ),
+            (ops::mul(stream, square, ints, ints), "does not convert to I32"),
+            (ops::add(stream, ints, ints, 0.5f32.into(), ints), "`alpha` is F32"),
+            (ops::cast(stream, ints, ops::DataType::F16, square), "`out` is F32"),
             (matmul(wide, wide, square), "cannot be multiplied"),
-            (
-                matmul(square, square, &square.transpose(0, 1)?),
-                "must be contiguous",
-            ),
+            (matmul(square, square, &square.transpose(0, 1)?), "must be contiguous"),
             (ops::argmax(stream, empty, 0, false, ints), "is empty"),
-            (
-                ops::rms_norm(stream, square, row, 0.1, square, rstd),
-                "must fit `gamma` [3]",
-            ),
-            (
-                ops::rms_norm(stream, wide, row, -0.1, wide, rstd),
-                "below 0",
-            ),
-            (
-                ops::embedding(stream, square, square, square),
-                "`indices` is F32",
-            ),
+            (ops::rms_norm(stream, square, row, 0.1, square, rstd), "must fit `gamma` [3]"),
+            (ops::rms_norm(stream, wide, row, -0.1, wide, rstd), "below 0"),
+            (ops::embedding(stream, square, square, square), "`indices` is F32"),
             (ops::softmax(stream, huge, 0, square), "at most"),
         ] {
             assert_refused(outcome, words);
@@ -272,15 +234,9 @@ fn each_refusal_names_its_cause() {
 
 #[test]
 fn runtime_without_the_operator_library_says_so() {
-    emulate(
-        Emulator::builder().without("aclCreateTensor"),
-        |Rig { device, .. }| {
-            let x = zeros(device, &[1])?;
-            assert_refused(
-                ops::silu(&device.stream()?, &x, &x),
-                "libnnopbase.so was not found",
-            );
-            Ok(())
-        },
-    );
+    emulate(Emulator::builder().without("aclCreateTensor"), |Rig { device, .. }| {
+        let x = zeros(device, &[1])?;
+        assert_refused(ops::silu(&device.stream()?, &x, &x), "libnnopbase.so was not found");
+        Ok(())
+    });
 }

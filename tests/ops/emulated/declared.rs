@@ -57,11 +57,7 @@ fn rig() -> aclrt::Result<Rig> {
     };
     // SAFETY: CANN's names still give the emulator's functions, which `library` keeps.
     let runtime = Runtime::new(unsafe { Library::from_lookup("extended", lookup) })?;
-    Ok(Rig {
-        device: runtime.device(0)?,
-        emulator,
-        runtime,
-    })
+    Ok(Rig { device: runtime.device(0)?, emulator, runtime })
 }
 
 fn with_lists(
@@ -70,24 +66,11 @@ fn with_lists(
     inputs: &[&Tensor],
     outputs: Option<&[&Tensor]>,
 ) -> aclrt::Result<()> {
-    let silu = rig
-        .runtime
-        .library()
-        .symbol(c"aclnnSiluGetWorkspaceSize")
-        .unwrap();
+    let silu = rig.runtime.library().symbol(c"aclnnSiluGetWorkspaceSize").unwrap();
     let address = silu.as_ptr().expose_provenance() as u64;
     let x = Tensor::new(&rig.device.buffer::<f32>(0)?, &[0])?;
     // SAFETY: the address is the one that `lists` asks for.
-    unsafe {
-        lists(
-            stream,
-            inputs,
-            &[1.into(), true.into()],
-            outputs,
-            &x,
-            address,
-        )
-    }
+    unsafe { lists(stream, inputs, &[1.into(), true.into()], outputs, &x, address) }
 }
 
 #[test]
@@ -119,8 +102,7 @@ fn list_that_is_not_completed_frees_its_items() -> Outcome {
             "writes `outputs`",
         );
         for function in ["aclCreateTensorList", "aclCreateScalarList"] {
-            rig.emulator
-                .inject(Fault::call(function, sys::ACLNN_ERR_INNER));
+            rig.emulator.inject(Fault::call(function, sys::ACLNN_ERR_INNER));
             assert_refused(with_lists(&rig, &stream, &[&x, &x], None), function);
         }
     }

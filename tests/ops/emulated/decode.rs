@@ -1,10 +1,6 @@
 //! The example `decode`, which compares its own tokens.
 
-#[allow(
-    dead_code,
-    clippy::duplicate_mod,
-    reason = "it brings its `main` and `common`"
-)]
+#[allow(dead_code, clippy::duplicate_mod, reason = "it brings its `main` and `common`")]
 #[path = "../../../examples/decode.rs"]
 mod example;
 

@@ -28,28 +28,18 @@ struct Bench {
 impl Bench {
     fn new() -> Self {
         let rig = Rig::new();
-        Self {
-            stream: rig.device.stream().unwrap(),
-            buffer: rig.device.zeroed(256).unwrap(),
-            rig,
-        }
+        Self { stream: rig.device.stream().unwrap(), buffer: rig.device.zeroed(256).unwrap(), rig }
     }
 
     /// Four elements of a storage of eight, which starts at the buffer's element `start`.
     fn tensor(&self, start: usize, stride: i64) -> *mut aclTensor {
         let data = self.buffer.as_raw().wrapping_add(start).cast();
-        c!(
-            self,
-            aclCreateTensor(&4, 1, ACL_FLOAT, &stride, 0, ACL_FORMAT_ND, &8, 1, data)
-        )
+        c!(self, aclCreateTensor(&4, 1, ACL_FLOAT, &stride, 0, ACL_FORMAT_ND, &8, 1, data))
     }
 
     fn plan(&self, x: *mut aclTensor) -> Result<(u64, *mut aclOpExecutor), aclnnStatus> {
         let (mut size, mut executor) = (0, null_mut());
-        match c!(
-            self,
-            aclnnSiluGetWorkspaceSize(x, x, &mut size, &mut executor)
-        ) {
+        match c!(self, aclnnSiluGetWorkspaceSize(x, x, &mut size, &mut executor)) {
             ACLNN_SUCCESS => Ok((size, executor)),
             status => Err(status),
         }
@@ -61,10 +51,7 @@ impl Bench {
         size: u64,
         executor: *mut aclOpExecutor,
     ) -> aclnnStatus {
-        c!(
-            self,
-            aclnnSilu(workspace, size, executor, self.stream.as_raw())
-        )
+        c!(self, aclnnSilu(workspace, size, executor, self.stream.as_raw()))
     }
 
     fn executors(&self) -> usize {
@@ -73,12 +60,7 @@ impl Bench {
 
     fn findings(&self) -> Vec<FindingKind> {
         self.rig.emulator.wait_until_idle();
-        self.rig
-            .emulator
-            .findings()
-            .iter()
-            .map(|finding| finding.kind)
-            .collect()
+        self.rig.emulator.findings().iter().map(|finding| finding.kind).collect()
     }
 }
 
@@ -90,10 +72,7 @@ fn second_phase_frees_an_ordinary_executor_even_on_failure() {
     assert_eq!(bench.executors(), 2);
     assert_eq!(bench.launch(null_mut(), 0, first), ACLNN_SUCCESS);
     let no_stream = std::ptr::without_provenance_mut(16);
-    assert_eq!(
-        c!(bench, aclnnSilu(null_mut(), 0, second, no_stream)),
-        ACLNN_ERR_RUNTIME_ERROR
-    );
+    assert_eq!(c!(bench, aclnnSilu(null_mut(), 0, second, no_stream)), ACLNN_ERR_RUNTIME_ERROR);
     assert_eq!((bench.executors(), bench.findings()), (0, vec![]));
     assert_eq!(c!(bench, aclDestroyAclOpExecutor(first)), ACLNN_ERR_INNER);
     assert_eq!(bench.findings(), [FindingKind::UseAfterFree]);
@@ -103,17 +82,11 @@ fn second_phase_frees_an_ordinary_executor_even_on_failure() {
 fn repeatable_executor_survives_all_but_a_null_workspace() {
     let bench = Bench::new();
     let (_, executor) = bench.plan(bench.tensor(0, 1)).unwrap();
-    assert_eq!(
-        c!(bench, aclSetAclOpExecutorRepeatable(executor)),
-        ACLNN_SUCCESS
-    );
+    assert_eq!(c!(bench, aclSetAclOpExecutorRepeatable(executor)), ACLNN_SUCCESS);
     for _ in 0..2 {
         assert_eq!(bench.launch(null_mut(), 0, executor), ACLNN_SUCCESS);
     }
-    assert_eq!(
-        bench.launch(null_mut(), 512, executor),
-        ACLNN_ERR_PARAM_NULLPTR
-    );
+    assert_eq!(bench.launch(null_mut(), 512, executor), ACLNN_ERR_PARAM_NULLPTR);
     assert_eq!((bench.executors(), bench.findings()), (0, vec![]));
 }
 
@@ -121,15 +94,9 @@ fn repeatable_executor_survives_all_but_a_null_workspace() {
 fn plan_with_copies_is_not_repeatable_and_uses_its_workspace() {
     let bench = Bench::new();
     let (size, executor) = bench.plan(bench.tensor(0, 2)).unwrap();
-    assert_eq!(
-        c!(bench, aclSetAclOpExecutorRepeatable(executor)),
-        ACLNN_ERR_INNER
-    );
+    assert_eq!(c!(bench, aclSetAclOpExecutorRepeatable(executor)), ACLNN_ERR_INNER);
     let too_small = bench.rig.device.buffer::<u8>(size as usize / 2).unwrap();
-    assert_eq!(
-        bench.launch(too_small.as_raw().cast(), size, executor),
-        ACLNN_SUCCESS
-    );
+    assert_eq!(bench.launch(too_small.as_raw().cast(), size, executor), ACLNN_SUCCESS);
     assert_eq!(bench.findings(), [FindingKind::OutOfBounds]);
 }
 
@@ -160,10 +127,7 @@ fn first_phase_refuses_null_and_views_outside_their_storage() {
     let bench = Bench::new();
     assert_eq!(bench.plan(null_mut()), Err(ACLNN_ERR_PARAM_NULLPTR));
     for stride in [3, -1, i64::MAX] {
-        assert_eq!(
-            bench.plan(bench.tensor(0, stride)),
-            Err(ACLNN_ERR_PARAM_INVALID)
-        );
+        assert_eq!(bench.plan(bench.tensor(0, stride)), Err(ACLNN_ERR_PARAM_INVALID));
     }
     assert_eq!(bench.executors(), 0);
 }

@@ -14,18 +14,9 @@ fn bad_shape_or_type_is_the_librarys_error() -> Outcome {
     let (three, four) = (zeros(&device, &[3])?, zeros(&device, &[4])?);
     let integers = tensor(&device, &[1, 2, 3], &[3])?;
     for (outcome, function) in [
-        (
-            ops::mul(&stream, &three, &four, &four),
-            "aclnnMulGetWorkspaceSize",
-        ),
-        (
-            ops::silu(&stream, &integers, &integers),
-            "aclnnSiluGetWorkspaceSize",
-        ),
-        (
-            ops::softmax(&stream, &three, 1, &three),
-            "aclnnSoftmaxGetWorkspaceSize",
-        ),
+        (ops::mul(&stream, &three, &four, &four), "aclnnMulGetWorkspaceSize"),
+        (ops::silu(&stream, &integers, &integers), "aclnnSiluGetWorkspaceSize"),
+        (ops::softmax(&stream, &three, 1, &three), "aclnnSoftmaxGetWorkspaceSize"),
     ] {
         let Err(Error::Runtime(failure)) = outcome else {
             panic!("{outcome:?}");
@@ -46,10 +37,7 @@ fn repeated_elements_can_be_read_but_not_written() -> Outcome {
     let stream = device.stream()?;
     let buffer = device.buffer_from(&[1.0f32, 2.0, 3.0])?;
     let out = zeros(&device, &[2, 2])?;
-    for (strides, expected) in [
-        ([0, 1], [1.0, 2.0, 1.0, 2.0]),
-        ([1, 1], [1.0, 2.0, 2.0, 3.0]),
-    ] {
+    for (strides, expected) in [([0, 1], [1.0, 2.0, 1.0, 2.0]), ([1, 1], [1.0, 2.0, 2.0, 3.0])] {
         let repeating = Tensor::strided(&buffer, &[2, 2], &strides, 0)?;
         ops::cast(&stream, &repeating, DataType::F32, &out)?;
         assert_eq!(out.to_vec::<f32>()?, expected);
@@ -71,10 +59,7 @@ fn outputs_that_the_library_would_overrun_are_refused() -> Outcome {
         "needs an `rstd` of [64, 1]",
     );
     let index = tensor(&device, &[0], &[1])?;
-    assert_refused(
-        ops::embedding(&stream, &x, &index, &one),
-        "got [64, 8] and [1, 1]",
-    );
+    assert_refused(ops::embedding(&stream, &x, &index, &one), "got [64, 8] and [1, 1]");
     assert_refused(ops::embedding(&stream, &gamma, &index, &one), "with 2 axes");
     Ok(())
 }
@@ -86,10 +71,7 @@ fn outputs_whose_strides_the_library_would_ignore_are_refused() -> Outcome {
     let stream = device.stream()?;
     let (x, gamma) = (zeros(&device, &[2, 8])?, zeros(&device, &[8])?);
     let (wide, rstd) = (zeros(&device, &[2, 16])?, zeros(&device, &[2, 1])?);
-    for (out, rstd) in [
-        (&wide.narrow(1, 0..8)?, &rstd),
-        (&x, &wide.narrow(1, 0..1)?),
-    ] {
+    for (out, rstd) in [(&wide.narrow(1, 0..8)?, &rstd), (&x, &wide.narrow(1, 0..1)?)] {
         let outcome = ops::rms_norm(&stream, &x, &gamma, 1e-5, out, rstd);
         assert_refused(outcome, "ignores their strides");
     }
@@ -140,19 +122,12 @@ fn task_group_is_updated_with_new_shapes() -> Outcome {
     let scores = zeros(&device, &[8])?;
     let shares = zeros(&device, &[8])?;
     let attend = |stream: &Stream, len| {
-        ops::softmax(
-            stream,
-            &scores.narrow(0, 0..len)?,
-            0,
-            &shares.narrow(0, 0..len)?,
-        )
+        ops::softmax(stream, &scores.narrow(0, 0..len)?, 0, &shares.narrow(0, 0..len)?)
     };
     let (graph, group) = device
         .capture_with(|capture| capture.task_group(capture.stream(), |stream| attend(stream, 2)))?;
     for len in [2, 4, 8] {
-        stream.replay_with(&graph, |update| {
-            update.group(group, |stream| attend(stream, len))
-        })?;
+        stream.replay_with(&graph, |update| update.group(group, |stream| attend(stream, len)))?;
         stream.synchronize()?;
         let mut expected = vec![1.0 / len as f32; len];
         expected.resize(8, 0.0);

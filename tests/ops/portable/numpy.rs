@@ -21,10 +21,7 @@ fn upload<T: Stored + Element>(
     layout: Layout,
     is_output: bool,
 ) -> Result<Tensor> {
-    let shape: Vec<_> = items(&stored["shape"])
-        .iter()
-        .map(|len| int(len) as usize)
-        .collect();
+    let shape: Vec<_> = items(&stored["shape"]).iter().map(|len| int(len) as usize).collect();
     let filler = Value::from(99);
     let source = |value| T::parse(if is_output { &filler } else { value });
     let values: Vec<T> = items(&stored["values"]).iter().map(source).collect();
@@ -69,9 +66,7 @@ fn call(stream: &Stream, case: &Value, inputs: &[Tensor], outputs: &[Tensor]) ->
     match (case["operator"].as_str().unwrap(), inputs, outputs) {
         ("add", [a, b], [out]) => {
             let alpha = &case["alpha"];
-            let alpha = alpha
-                .as_i64()
-                .map_or((float(alpha) as f32).into(), Scalar::from);
+            let alpha = alpha.as_i64().map_or((float(alpha) as f32).into(), Scalar::from);
             ops::add(stream, a, b, alpha, out)
         }
         ("mul", [a, b], [out]) => ops::mul(stream, a, b, out),
@@ -115,11 +110,8 @@ fn matches_numpy(operator: &str) -> Outcome {
                 };
                 items(&case[side]).iter().map(make).collect()
             };
-            let out_layout = if matches!(operator, "matmul" | "rms_norm") {
-                Layout::Contiguous
-            } else {
-                layout
-            };
+            let out_layout =
+                if matches!(operator, "matmul" | "rms_norm") { Layout::Contiguous } else { layout };
             let outputs = tensors("outputs", out_layout)?;
             let context = format!("{layout:?} {case}");
             call(&stream, case, &tensors("inputs", layout)?, &outputs)

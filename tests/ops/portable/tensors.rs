@@ -20,10 +20,7 @@ fn shape_must_hold_exactly_the_buffer() -> Outcome {
         assert_refused(Tensor::new(&buffer, shape), "exactly 6 elements");
     }
     assert_refused(Tensor::new(&buffer, &[1; 9]), "at most 8 axes");
-    assert_refused(
-        Tensor::strided(&buffer, &[2, 3], &[1], 0),
-        "needs 2 strides",
-    );
+    assert_refused(Tensor::strided(&buffer, &[2, 3], &[1], 0), "needs 2 strides");
     Ok(())
 }
 
@@ -55,10 +52,7 @@ fn numbers_that_would_wrap_are_refused() -> Outcome {
         (&[1 << 40, 0, 1 << 40], &[0, 0, 0], 0),
     ];
     for (shape, strides, offset) in cases {
-        assert_refused(
-            Tensor::strided(&buffer, shape, strides, offset),
-            "overflows",
-        );
+        assert_refused(Tensor::strided(&buffer, shape, strides, offset), "overflows");
     }
     Ok(())
 }
@@ -67,18 +61,9 @@ fn numbers_that_would_wrap_are_refused() -> Outcome {
 #[serial_test::serial]
 fn unaligned_slice_is_refused_but_an_offset_is_not() -> Outcome {
     let buffer = common::device().buffer_from(&[0, 1, 2, 3, 4, 5, 6, 7, 8, 9])?;
-    assert_refused(
-        Tensor::new(&buffer.slice(4..6)?, &[2]),
-        "aligned to 32 bytes",
-    );
-    assert_eq!(
-        Tensor::new(&buffer.slice(8..)?, &[2])?.to_vec::<i32>()?,
-        [8, 9]
-    );
-    assert_eq!(
-        Tensor::strided(&buffer, &[2], &[1], 4)?.to_vec::<i32>()?,
-        [4, 5]
-    );
+    assert_refused(Tensor::new(&buffer.slice(4..6)?, &[2]), "aligned to 32 bytes");
+    assert_eq!(Tensor::new(&buffer.slice(8..)?, &[2])?.to_vec::<i32>()?, [8, 9]);
+    assert_eq!(Tensor::strided(&buffer, &[2], &[1], 4)?.to_vec::<i32>()?, [4, 5]);
     Ok(())
 }
 
@@ -90,10 +75,7 @@ fn views_select_the_elements_named() -> Outcome {
     let corner = matrix.narrow(0, 1..3)?.narrow(1, 2..4)?;
     assert_eq!(corner.to_vec::<i32>()?, [6, 7, 10, 11]);
     assert_eq!(corner.transpose(1, 0)?.to_vec::<i32>()?, [6, 10, 7, 11]);
-    assert_eq!(
-        matrix.narrow(0, 2..3)?.reshape(&[2, 2])?.to_vec::<i32>()?,
-        [8, 9, 10, 11]
-    );
+    assert_eq!(matrix.narrow(0, 2..3)?.reshape(&[2, 2])?.to_vec::<i32>()?, [8, 9, 10, 11]);
     assert!(corner.narrow(0, 2..2)?.to_vec::<i32>()?.is_empty());
     assert_eq!(corner.buffer::<i32>()?.to_vec()?, values);
     Ok(())
@@ -106,10 +88,7 @@ fn impossible_views_are_refused() -> Outcome {
     assert_refused(matrix.transpose(0, 2), "no axis 2");
     assert_refused(matrix.narrow(2, 0..1), "no axis 2");
     assert_refused(matrix.narrow(1, 2..5), "does not fit axis 1");
-    assert_refused(
-        matrix.narrow(1, std::ops::Range { start: 2, end: 1 }),
-        "does not fit",
-    );
+    assert_refused(matrix.narrow(1, std::ops::Range { start: 2, end: 1 }), "does not fit");
     assert_refused(matrix.transpose(0, 1)?.reshape(&[12]), "not contiguous");
     assert_refused(matrix.narrow(0, 0..1)?.reshape(&[8]), "exactly 4 elements");
     assert_refused(matrix.reinterpret(DataType::F64), "another size");

@@ -73,13 +73,10 @@ struct Exports {
 
 static EXPORTS: LazyLock<Exports> = LazyLock::new(|| {
     let entries = || crate::api::ENTRIES.iter().copied().flatten();
-    let named = entries()
-        .enumerate()
-        .map(|(index, &(name, _))| (name, (index, Release::first_with(name))));
+    let named =
+        entries().enumerate().map(|(index, &(name, _))| (name, (index, Release::first_with(name))));
     Exports {
-        addresses: entries()
-            .map(|(_, function)| function.expose_provenance())
-            .collect(),
+        addresses: entries().map(|(_, function)| function.expose_provenance()).collect(),
         by_name: named.collect(),
     }
 });
@@ -143,23 +140,13 @@ impl Instance {
         let (release, hidden) = (settings.release, settings.hidden.clone());
         let shared = Shared::new(settings);
         *lock(&INSTANCES[place]) = Some(Arc::clone(&shared));
-        Self {
-            shared,
-            place,
-            release,
-            hidden,
-        }
+        Self { shared, place, release, hidden }
     }
 
     pub fn symbol(&self, name: &CStr) -> Option<NonNull<c_void>> {
-        let name = name
-            .to_str()
-            .ok()
-            .filter(|name| self.hidden.iter().all(|hidden| hidden != name))?;
-        let &(index, _) = EXPORTS
-            .by_name
-            .get(name)
-            .filter(|(_, first)| *first <= self.release)?;
+        let name =
+            name.to_str().ok().filter(|name| self.hidden.iter().all(|hidden| hidden != name))?;
+        let &(index, _) = EXPORTS.by_name.get(name).filter(|(_, first)| *first <= self.release)?;
         NonNull::new(args::as_pointer(stubs::address(self.place, index)))
     }
 }
@@ -219,10 +206,7 @@ fn answer(call: &mut Call, returns_code: bool, handler: Handler) -> Outcome {
         );
     }
     if worker::in_callback() {
-        call.report(
-            FindingKind::Misuse,
-            format!("a host callback calls {function}"),
-        );
+        call.report(FindingKind::Misuse, format!("a host callback calls {function}"));
     }
     let Some(fault) = call.faults.on_call(function, returns_code) else {
         return handler(call);

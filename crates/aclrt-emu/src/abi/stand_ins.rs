@@ -38,9 +38,7 @@ unsafe extern "C" fn aclrtEmuRegisterKernel(
     // SAFETY: as the caller promises.
     let (name, sizes) = unsafe { (<&CStr>::from_c(name), Ptr::from_c(sizes)) };
     // SAFETY: as the caller promises.
-    let sizes = sizes
-        .as_ref()
-        .map_or(&[][..], |sizes| unsafe { sizes.slice(count) });
+    let sizes = sizes.as_ref().map_or(&[][..], |sizes| unsafe { sizes.slice(count) });
     // The runtime's arguments take at most 64 KiB.
     let valid = sizes.len() == count && sizes.iter().all(|&size| size <= 1 << 16);
     let (Some(name), Some(kernel), true) = (name, kernel, valid) else {

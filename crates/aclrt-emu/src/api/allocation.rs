@@ -34,32 +34,16 @@ impl Call<'_> {
         _policy: aclrtMemMallocPolicy,
         padded: bool,
     ) -> Outcome {
-        let padding = if padded && self.settings.product != Product::Atlas350 {
-            32
-        } else {
-            0
-        };
-        let charged = len
-            .checked_next_multiple_of(32)
-            .and_then(|len| len.checked_add(padding));
+        let padding = if padded && self.settings.product != Product::Atlas350 { 32 } else { 0 };
+        let charged = len.checked_next_multiple_of(32).and_then(|len| len.checked_add(padding));
         let Some(charged) = charged.filter(|_| len > 0) else {
             refuse!(code::INVALID_PARAM, "the size is {len}")
         };
         let device = self.device()?;
         self.check_room(device, charged)?;
         let start = fresh_addresses(charged, 512).ok_or_else(out_of_addresses)?;
-        let block = self
-            .memory
-            .add_block(Store::paged(len), len, Some(device), charged);
-        self.memory.regions.insert(
-            start,
-            Region {
-                start,
-                len,
-                kind: Kind::Device,
-                block,
-            },
-        );
+        let block = self.memory.add_block(Store::paged(len), len, Some(device), charged);
+        self.memory.regions.insert(start, Region { start, len, kind: Kind::Device, block });
         out.set_handle(start)
     }
 
@@ -71,34 +55,22 @@ impl Call<'_> {
         };
         let start = pinned.address();
         let block = self.memory.add_block(Store::Pinned(pinned), len, None, 0);
-        self.memory.regions.insert(
-            start,
-            Region {
-                start,
-                len,
-                kind: Kind::Pinned,
-                block,
-            },
-        );
+        self.memory.regions.insert(start, Region { start, len, kind: Kind::Pinned, block });
         out.set_handle(start)
     }
 
     /// Removes the region at `start`, which has to be of one of these kinds.
     pub fn release_region(&mut self, start: usize, kinds: &[Kind]) -> Outcome {
         ensure!(start != 0, code::INVALID_PARAM, "the pointer is null");
-        let known = self
-            .memory
-            .regions
-            .get(&start)
-            .is_some_and(|region| kinds.contains(&region.kind));
+        let known =
+            self.memory.regions.get(&start).is_some_and(|region| kinds.contains(&region.kind));
         ensure!(
             known,
             code::PARAM_INVALID,
             "{start:#x} is not the start of a live allocation of this kind"
         );
         if let Some(finding) =
-            self.memory
-                .still_in_use(start, self.function, &self.host.clone().into())
+            self.memory.still_in_use(start, self.function, &self.host.clone().into())
         {
             self.findings.add(finding);
         }

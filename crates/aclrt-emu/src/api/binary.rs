@@ -69,11 +69,7 @@ impl State {
         if function == 0 || self.settings.release > Release::V9_1 {
             return Err(unknown);
         }
-        ensure!(
-            is_handle(function),
-            code::NOT_SUPPORTED,
-            "{function:#x} is not a kernel"
-        );
+        ensure!(is_handle(function), code::NOT_SUPPORTED, "{function:#x} is not a kernel");
         Err(self.crash("a function is used after its binary was unloaded".to_owned()))
     }
 }
@@ -82,11 +78,7 @@ fn check_options(options: Option<Ptr<aclrtBinaryLoadOptions>>, from_file: bool) 
     let Some(options) = options.map(|options| options.get()) else {
         return Ok(());
     };
-    ensure!(
-        !options.options.is_null(),
-        code::PARAM_INVALID,
-        "the options have a null array"
-    );
+    ensure!(!options.options.is_null(), code::PARAM_INVALID, "the options have a null array");
     // SAFETY: the array has `numOpt` entries.
     for option in unsafe { std::slice::from_raw_parts(options.options, options.numOpt) } {
         // SAFETY: each option's value is a 32-bit integer at the start of the union.
@@ -171,11 +163,8 @@ impl Call<'_> {
                 "the binary has no kernel {name:?}: no stand-in is registered under that name"
             )
         };
-        let function = self.functions.add(Function {
-            name: name.clone(),
-            stand_in,
-            binary: Some(binary),
-        });
+        let function =
+            self.functions.add(Function { name: name.clone(), stand_in, binary: Some(binary) });
         self.binaries[binary].functions.insert(name, function);
         out.set_handle(function)
     }
@@ -213,10 +202,7 @@ impl Call<'_> {
                 _ => 1 << 16,
             },
             ACL_FUNC_ATTR_KERNEL_SCHED_MODE => 0,
-            _ => refuse!(
-                code::PARAM_INVALID,
-                "there is no function attribute {attribute}"
-            ),
+            _ => refuse!(code::PARAM_INVALID, "there is no function attribute {attribute}"),
         })
     }
 
@@ -234,11 +220,7 @@ impl Call<'_> {
     ) -> Outcome {
         let function = self.function_or_symbol(function)?;
         let parameters = self.functions[function].stand_in.metadata()?;
-        ensure!(
-            offset.is_some() || size.is_some(),
-            code::INVALID_PARAM,
-            "both outputs are null"
-        );
+        ensure!(offset.is_some() || size.is_some(), code::INVALID_PARAM, "both outputs are null");
         let Some(bytes) = parameters.get(index) else {
             refuse!(code::PARAM_INVALID, "there is no parameter {index}")
         };

@@ -34,21 +34,14 @@ impl State {
     pub fn capturing(&self, stream: usize) -> Outcome<Capturing> {
         let capture = self.streams.find(stream, "stream")?.capture;
         capture.ok_or_else(|| {
-            Failure::new(
-                code::STREAM_NOT_CAPTURED,
-                "the stream is not being captured",
-            )
+            Failure::new(code::STREAM_NOT_CAPTURED, "the stream is not being captured")
         })
     }
 
     pub fn check_capturable(&self, stream: usize) -> Outcome {
         let flags = self.streams.find(stream, "stream")?.flags;
         let capturable = flags & (ACL_STREAM_CPU_SCHEDULE | ACL_STREAM_DEVICE_USE_ONLY) == 0;
-        ensure!(
-            capturable,
-            code::INTERNAL,
-            "a stream with flags {flags:#x} cannot be captured"
-        );
+        ensure!(capturable, code::INTERNAL, "a stream with flags {flags:#x} cannot be captured");
         Ok(())
     }
 
@@ -57,10 +50,7 @@ impl State {
     }
 
     pub fn require_dynamic_binding(&self) -> Outcome {
-        self.require(
-            self.has_dynamic_binding(),
-            "this without dynamic queue binding in the driver",
-        )
+        self.require(self.has_dynamic_binding(), "this without dynamic queue binding in the driver")
     }
 
     /// Refuses, with `code`, a blocking memory call that an open capture forbids to this thread.
@@ -105,12 +95,8 @@ impl State {
         );
         let branch = self.add_branch(graph, is_origin)?;
         self.graphs[graph].captured_streams.push(stream);
-        self.streams[stream].capture = Some(Capturing {
-            graph,
-            branch,
-            began: None,
-            failed: false,
-        });
+        self.streams[stream].capture =
+            Some(Capturing { graph, branch, began: None, failed: false });
         Ok(())
     }
 
@@ -144,10 +130,7 @@ impl State {
         let mut capture = self.capturing(stream)?;
         let group = match self.streams[stream].group {
             GroupState::Sampling(group)
-                if self
-                    .groups
-                    .get(group)
-                    .is_some_and(|group| group.graph == capture.graph) =>
+                if self.groups.get(group).is_some_and(|group| group.graph == capture.graph) =>
             {
                 Some(group)
             }
@@ -218,17 +201,9 @@ fn check_complete(graph: &Graph) -> Outcome {
         code::CAPTURE_INVALIDATED,
         "an earlier error invalidated the capture"
     );
-    ensure!(
-        graph.open_groups == 0,
-        code::GROUP_STATUS,
-        "a task group is still open"
-    );
+    ensure!(graph.open_groups == 0, code::GROUP_STATUS, "a task group is still open");
     let mut leads_to_origin = None;
-    for fork in graph
-        .branches
-        .iter()
-        .filter(|branch| !branch.is_origin && !branch.spilled)
-    {
+    for fork in graph.branches.iter().filter(|branch| !branch.is_origin && !branch.spilled) {
         match fork.nodes.last().map(|&node| &graph.nodes[node].work) {
             Some(&Work::Link(Action::Record, link, _)) if graph.links[link].waited => {
                 *leads_to_origin.get_or_insert(false) |= graph.links[link].waited_by_origin;
@@ -272,8 +247,7 @@ impl Call<'_> {
         let (context, id) = (self.streams[stream].context, self.process.graphs_made);
         self.process.graphs_made = id.wrapping_add(1);
         let graph = self.graphs.add(Graph::new(id, context));
-        self.join_capture(stream, graph, true)
-            .inspect_err(|_| self.close_graph(graph))?;
+        self.join_capture(stream, graph, true).inspect_err(|_| self.close_graph(graph))?;
         if let Some(capture) = &mut self.streams[stream].capture {
             capture.began = Some((mode, this_thread()));
         }
@@ -284,20 +258,11 @@ impl Call<'_> {
 
     fn end_capture(&mut self, stream: usize, out: Option<HandleOut>) -> Outcome {
         self.check_origin(stream)?;
-        let Some(out) = out else {
-            refuse!(code::PARAM_INVALID, "the output is null")
-        };
-        let Capturing {
-            graph: handle,
-            began,
-            ..
-        } = self.capturing(stream)?;
+        let Some(out) = out else { refuse!(code::PARAM_INVALID, "the output is null") };
+        let Capturing { graph: handle, began, .. } = self.capturing(stream)?;
         out.set_handle(0)?;
         let Some((mode, thread)) = began else {
-            refuse!(
-                code::CAPTURE_UNMATCHED,
-                "the capture began on another stream"
-            )
+            refuse!(code::CAPTURE_UNMATCHED, "the capture began on another stream")
         };
         let context = self.streams[stream].context;
         self.contexts[context].captures[mode as usize] -= 1;
@@ -307,11 +272,7 @@ impl Call<'_> {
         self.leave_capture(handle);
         // The vendor's runtime leaves the half-built graph to the program in this one case.
         let may_end = thread == this_thread() || mode == ACL_MODEL_RI_CAPTURE_MODE_RELAXED;
-        ensure!(
-            may_end,
-            code::CAPTURE_WRONG_THREAD,
-            "the capture began on another thread"
-        );
+        ensure!(may_end, code::CAPTURE_WRONG_THREAD, "the capture began on another thread");
         complete.inspect_err(|_| self.close_graph(handle))?;
 
         let graph = &mut self.graphs[handle];
@@ -337,24 +298,16 @@ impl Call<'_> {
         graph: Option<HandleOut>,
     ) -> Outcome {
         let capture = self.streams.find(stream, "stream")?.capture;
-        ensure!(
-            status.is_some() || graph.is_some(),
-            code::INVALID_PARAM,
-            "both outputs are null"
-        );
+        ensure!(status.is_some() || graph.is_some(), code::INVALID_PARAM, "both outputs are null");
         self.require(self.settings.product.has_capture(), "graph capture")?;
         let (state, handle) = match capture {
             None => (ACL_MODEL_RI_CAPTURE_STATUS_NONE, 0),
-            Some(Capturing {
-                failed: false,
-                graph,
-                ..
-            }) => (ACL_MODEL_RI_CAPTURE_STATUS_ACTIVE, graph),
-            Some(Capturing {
-                failed: true,
-                graph,
-                ..
-            }) => (ACL_MODEL_RI_CAPTURE_STATUS_INVALIDATED, graph),
+            Some(Capturing { failed: false, graph, .. }) => {
+                (ACL_MODEL_RI_CAPTURE_STATUS_ACTIVE, graph)
+            }
+            Some(Capturing { failed: true, graph, .. }) => {
+                (ACL_MODEL_RI_CAPTURE_STATUS_INVALIDATED, graph)
+            }
         };
         status.map_or(Ok(()), |status| status.set(state))?;
         graph.map_or(Ok(()), |graph| graph.set_handle(handle))

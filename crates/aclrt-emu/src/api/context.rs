@@ -78,10 +78,7 @@ impl State {
 
     /// Fails if a task has stopped the context.
     pub fn check_running(&self, context: usize) -> Outcome {
-        let failure = self
-            .contexts
-            .get(context)
-            .and_then(|context| context.failure.clone());
+        let failure = self.contexts.get(context).and_then(|context| context.failure.clone());
         failure.map_or(Ok(()), Err)
     }
 
@@ -90,24 +87,13 @@ impl State {
         ensure!(count > 0, code::NO_DEVICE, "there is no device");
         match usize::try_from(id) {
             Ok(index) if index < count => Ok(index),
-            _ => refuse!(
-                code::INVALID_DEVICE,
-                "there is no device {id}, only 0 to {}",
-                count - 1
-            ),
+            _ => refuse!(code::INVALID_DEVICE, "there is no device {id}, only 0 to {}", count - 1),
         }
     }
 
     fn open_context(&mut self, handle: usize, device: usize) {
         let is_primary = handle == self.devices[device].primary;
-        self.contexts.insert(
-            handle,
-            Context {
-                device,
-                is_primary,
-                ..Context::default()
-            },
-        );
+        self.contexts.insert(handle, Context { device, is_primary, ..Context::default() });
         self.contexts[handle].default_stream = self.open_default_stream(handle);
         self.devices[device].contexts += 1;
     }
@@ -122,10 +108,7 @@ impl State {
             self.process.abandoned.streams += usize::from(stream != default_stream);
             self.close_stream(stream);
         }
-        let graphs = self
-            .graphs
-            .iter()
-            .filter(|(_, graph)| graph.context == handle);
+        let graphs = self.graphs.iter().filter(|(_, graph)| graph.context == handle);
         for graph in graphs.map(|(graph, _)| graph).collect::<Vec<_>>() {
             self.process.abandoned.graphs += 1;
             self.close_graph(graph);
@@ -179,11 +162,7 @@ impl Call<'_> {
     fn reset_device(&mut self, id: i32, force: bool) -> Outcome {
         let index = self.device_index(id)?;
         let device = &mut self.devices[index];
-        ensure!(
-            device.references > 0,
-            code::CONTEXT_RELEASE,
-            "device {id} has not been set"
-        );
+        ensure!(device.references > 0, code::CONTEXT_RELEASE, "device {id} has not been set");
         device.references = if force { 0 } else { device.references - 1 };
         let primary = device.primary;
         if device.references > 0 {
@@ -199,9 +178,7 @@ impl Call<'_> {
 
     fn drain_context(&mut self, context: usize) -> Outcome {
         let streams = self.contexts[context].streams.clone();
-        streams
-            .into_iter()
-            .try_for_each(|stream| self.drain(stream, Limit::Stall))
+        streams.into_iter().try_for_each(|stream| self.drain(stream, Limit::Stall))
     }
 
     fn current_device(&mut self, out: Ptr<i32>) -> Outcome {
@@ -217,10 +194,7 @@ impl Call<'_> {
 
     fn destroy_context(&mut self, handle: usize) -> Outcome {
         ensure!(handle != 0, code::INVALID_PARAM, "the context is null");
-        let explicit = self
-            .contexts
-            .get(handle)
-            .is_some_and(|context| !context.is_primary);
+        let explicit = self.contexts.get(handle).is_some_and(|context| !context.is_primary);
         ensure!(
             explicit,
             code::CONTEXT_NULL,
@@ -266,19 +240,13 @@ impl Call<'_> {
         let limit = Limit::millis(timeout, code::STREAM_SYNC_TIMEOUT)?;
         let context = self.context()?;
         let capturing = self.contexts[context].captures != [0; 3];
-        ensure!(
-            !capturing,
-            code::STREAM_CAPTURED,
-            "a stream of the context is being captured"
-        );
+        ensure!(!capturing, code::STREAM_CAPTURED, "a stream of the context is being captured");
         let streams = self.contexts[context].streams.clone();
         for &stream in &streams {
             self.drain(stream, limit)?;
         }
         self.check_running(context)?;
-        streams
-            .into_iter()
-            .try_for_each(|stream| self.take_task_failure(stream))?;
+        streams.into_iter().try_for_each(|stream| self.take_task_failure(stream))?;
         self.take_findings()
     }
 }

@@ -75,11 +75,7 @@ impl Call<'_> {
     }
 
     fn empty_copy(&self) -> Outcome {
-        ensure!(
-            self.settings.release >= Release::V9_1,
-            code::PARAM_INVALID,
-            "the size is 0"
-        );
+        ensure!(self.settings.release >= Release::V9_1, code::PARAM_INVALID, "the size is 0");
         Ok(())
     }
 
@@ -94,29 +90,18 @@ impl Call<'_> {
         if len == 0 {
             return self.empty_copy();
         }
-        ensure!(
-            to != 0 && from != 0,
-            code::INVALID_PARAM,
-            "a pointer is null"
-        );
+        ensure!(to != 0 && from != 0, code::INVALID_PARAM, "a pointer is null");
         ensure!(
             kind <= ACL_MEMCPY_INTER_DEVICE_TO_DEVICE,
             code::INVALID_PARAM,
             "there is no copy kind {kind}"
         );
-        ensure!(
-            len <= room,
-            code::PARAM_INVALID,
-            "{len} bytes do not fit a destination of {room}"
-        );
+        ensure!(len <= room, code::PARAM_INVALID, "{len} bytes do not fit a destination of {room}");
         if to == from {
             return Ok(());
         }
         // The direction comes from the pointers, whatever the kind says.
-        self.run_transfer(
-            Transfer::linear(self.pointer(to), self.pointer(from), len),
-            on,
-        )
+        self.run_transfer(Transfer::linear(self.pointer(to), self.pointer(from), len), on)
     }
 
     fn memcpy_2d(
@@ -130,22 +115,14 @@ impl Call<'_> {
         if width == 0 || rows == 0 {
             return self.empty_copy();
         }
-        ensure!(
-            to != 0 && from != 0,
-            code::INVALID_PARAM,
-            "a pointer is null"
-        );
+        ensure!(to != 0 && from != 0, code::INVALID_PARAM, "a pointer is null");
         ensure!(
             width <= to_pitch.min(from_pitch),
             code::INVALID_PARAM,
             "the width, {width}, exceeds a pitch"
         );
         let kinds = ACL_MEMCPY_HOST_TO_DEVICE..=ACL_MEMCPY_DEFAULT;
-        ensure!(
-            kinds.contains(&kind),
-            code::INVALID_PARAM,
-            "a 2D copy cannot have kind {kind}"
-        );
+        ensure!(kinds.contains(&kind), code::INVALID_PARAM, "a 2D copy cannot have kind {kind}");
         ensure!(
             width <= 5_000_000 && rows <= 5_242_880,
             code::PARAM_INVALID,
@@ -165,20 +142,12 @@ impl Call<'_> {
             from_pitch,
         };
         let allowed = crosses_the_bus(&transfer) || (on_chip && transfer.to.place == Place::Device);
-        ensure!(
-            allowed,
-            code::PARAM_INVALID,
-            "this 2D copy must go between host and device"
-        );
+        ensure!(allowed, code::PARAM_INVALID, "this 2D copy must go between host and device");
         self.run_transfer(transfer, on)
     }
 
     fn memcpy_batch(&mut self, batch: Batch, failed: Option<Ptr<usize>>, stream: usize) -> Outcome {
-        let Batch {
-            count,
-            attribute_count,
-            ..
-        } = batch;
+        let Batch { count, attribute_count, .. } = batch;
         let blame = |index| failed.as_ref().map_or(Ok(()), |failed| failed.set(index));
         ensure!(count > 0, code::INVALID_PARAM, "the batch is empty");
         blame(usize::MAX)?;
@@ -273,11 +242,7 @@ impl Call<'_> {
             return self.empty_copy();
         }
         ensure!(to != 0, code::INVALID_PARAM, "the pointer is null");
-        ensure!(
-            len <= room,
-            code::PARAM_INVALID,
-            "{len} bytes do not fit a destination of {room}"
-        );
+        ensure!(len <= room, code::PARAM_INVALID, "{len} bytes do not fit a destination of {room}");
         self.run_fill(to, len, [value as u8; 4], on)
     }
 

@@ -29,9 +29,7 @@ impl State {
 
     /// The bytes of memory that each device has.
     pub fn capacity(&self) -> usize {
-        self.settings
-            .device_memory
-            .unwrap_or(self.settings.product.chip().memory_gib << 30)
+        self.settings.device_memory.unwrap_or(self.settings.product.chip().memory_gib << 30)
     }
 }
 
@@ -42,19 +40,11 @@ impl Call<'_> {
 
     fn soc_name(&mut self) -> Outcome<*const c_char> {
         let name = self.settings.product.chip().soc;
-        Ok(if self.devices.is_empty() {
-            ptr::null()
-        } else {
-            name.as_ptr()
-        })
+        Ok(if self.devices.is_empty() { ptr::null() } else { name.as_ptr() })
     }
 
     fn run_mode(&mut self, out: Ptr<aclrtRunMode>) -> Outcome {
-        out.set(if self.settings.product == Product::Edge {
-            ACL_DEVICE
-        } else {
-            ACL_HOST
-        })
+        out.set(if self.settings.product == Product::Edge { ACL_DEVICE } else { ACL_HOST })
     }
 
     fn device_info(&mut self, id: u32, attribute: aclrtDevAttr, out: Ptr<i64>) -> Outcome {
@@ -69,15 +59,9 @@ impl Call<'_> {
             ACL_DEV_ATTR_IS_VIRTUAL => 0,
             ACL_DEV_ATTR_NPU_ARCH if self.settings.release >= crate::Release::V9_1 => chip.arch,
             ACL_DEV_ATTR_AICPU_CORE_NUM | 202..=212 | 302 | 401..=409 => {
-                refuse!(
-                    code::NOT_SUPPORTED,
-                    "the emulator has no figure for attribute {attribute}"
-                )
+                refuse!(code::NOT_SUPPORTED, "the emulator has no figure for attribute {attribute}")
             }
-            _ => refuse!(
-                code::PARAM_INVALID,
-                "there is no device attribute {attribute}"
-            ),
+            _ => refuse!(code::PARAM_INVALID, "there is no device attribute {attribute}"),
         })
     }
 
@@ -98,35 +82,19 @@ impl Call<'_> {
     }
 
     fn can_access_peer(&mut self, out: Ptr<i32>, id: i32, peer: i32) -> Outcome {
-        ensure!(
-            id != peer,
-            code::INVALID_PARAM,
-            "device {id} is not its own peer"
-        );
+        ensure!(id != peer, code::INVALID_PARAM, "device {id} is not its own peer");
         self.device_index(id)?;
         self.device_index(peer)?;
         out.set((self.settings.product != Product::Edge).into())
     }
 
     fn set_peer_access(&mut self, peer: i32, flags: u32, enabled: bool) -> Outcome {
-        ensure!(
-            flags == 0,
-            code::INVALID_PARAM,
-            "the flags are reserved and must be 0"
-        );
+        ensure!(flags == 0, code::INVALID_PARAM, "the flags are reserved and must be 0");
         let (device, peer) = (self.device()?, self.device_index(peer)?);
-        ensure!(
-            device != peer,
-            code::INVALID_PARAM,
-            "device {device} is not its own peer"
-        );
+        ensure!(device != peer, code::INVALID_PARAM, "device {device} is not its own peer");
         self.require(self.settings.product != Product::Edge, "peer access")?;
         let peers = &mut self.devices[device].peers;
-        _ = if enabled {
-            peers.insert(peer)
-        } else {
-            peers.remove(&peer)
-        };
+        _ = if enabled { peers.insert(peer) } else { peers.remove(&peer) };
         Ok(())
     }
 }

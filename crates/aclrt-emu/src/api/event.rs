@@ -64,9 +64,7 @@ impl Event {
 
 impl State {
     pub fn event_limit(&self) -> usize {
-        self.settings
-            .event_limit
-            .unwrap_or(self.settings.product.chip().events)
+        self.settings.event_limit.unwrap_or(self.settings.product.chip().events)
     }
 
     pub fn take_event_slot(&self, device: usize) -> Outcome<Arc<Slot>> {
@@ -129,16 +127,11 @@ impl State {
         };
         match &latest.signal.lock().record {
             Some(record) if self.host.knows(record.access.moment) && !event.in_external_use => {
-                Ok(if event.flags & ACL_EVENT_TIME_LINE == 0 {
-                    0
-                } else {
-                    record.time
-                })
+                Ok(if event.flags & ACL_EVENT_TIME_LINE == 0 { 0 } else { record.time })
             }
-            _ => refuse!(
-                code::TIMESTAMP_INVALID,
-                "the host has not seen the event's record finish"
-            ),
+            _ => {
+                refuse!(code::TIMESTAMP_INVALID, "the host has not seen the event's record finish")
+            }
         }
     }
 
@@ -147,9 +140,7 @@ impl State {
             let is_ipc = self.observable(event)?.flags == ACL_EVENT_IPC;
             ensure!(!is_ipc, code::NOT_SUPPORTED, "an IPC event has no time");
         }
-        let recorded = events
-            .iter()
-            .all(|&event| self.events[event].latest().is_some());
+        let recorded = events.iter().all(|&event| self.events[event].latest().is_some());
         ensure!(recorded, code::INTERNAL, "the event has not been recorded");
         Ok(())
     }
@@ -157,11 +148,8 @@ impl State {
 
 impl Call<'_> {
     fn new_event(&mut self, flags: u32, is_ex: bool) -> Outcome<Event> {
-        let alone: &[u32] = if is_ex {
-            &[ACL_EVENT_IPC]
-        } else {
-            &[ACL_EVENT_DEVICE_USE_ONLY, ACL_EVENT_EXTERNAL]
-        };
+        let alone: &[u32] =
+            if is_ex { &[ACL_EVENT_IPC] } else { &[ACL_EVENT_DEVICE_USE_ONLY, ACL_EVENT_EXTERNAL] };
         let valid = (0x1..=0xf).contains(&flags) || alone.contains(&flags);
         ensure!(
             valid,
@@ -171,10 +159,9 @@ impl Call<'_> {
         let (context, device) = (self.context()?, self.device()?);
         match flags {
             ACL_EVENT_IPC => self.require_recent("IPC events")?,
-            ACL_EVENT_DEVICE_USE_ONLY => self.require(
-                self.settings.product.has_capture(),
-                "events for device use only",
-            )?,
+            ACL_EVENT_DEVICE_USE_ONLY => {
+                self.require(self.settings.product.has_capture(), "events for device use only")?
+            }
             _ => {}
         }
         let has_latch = !is_ex
@@ -256,24 +243,14 @@ impl Call<'_> {
 
     fn query_event(&mut self, handle: usize, out: Ptr<aclrtEventStatus>) -> Outcome {
         self.require_classic(handle)?;
-        let done = self
-            .awaitable(handle)?
-            .is_none_or(|signal| self.collect(&signal));
-        out.set(if done {
-            ACL_EVENT_STATUS_COMPLETE
-        } else {
-            ACL_EVENT_STATUS_NOT_READY
-        })
+        let done = self.awaitable(handle)?.is_none_or(|signal| self.collect(&signal));
+        out.set(if done { ACL_EVENT_STATUS_COMPLETE } else { ACL_EVENT_STATUS_NOT_READY })
     }
 
     fn query_waits(&mut self, handle: usize, out: Ptr<aclrtEventWaitStatus>) -> Outcome {
         self.require_classic(handle)?;
         let done = Arc::strong_count(&self.observable(handle)?.waits) == 1;
-        out.set(if done {
-            ACL_EVENT_WAIT_STATUS_COMPLETE
-        } else {
-            ACL_EVENT_WAIT_STATUS_NOT_READY
-        })
+        out.set(if done { ACL_EVENT_WAIT_STATUS_COMPLETE } else { ACL_EVENT_WAIT_STATUS_NOT_READY })
     }
 
     fn elapsed(&mut self, out: Ptr<f32>, start: usize, end: usize) -> Outcome {
@@ -289,16 +266,8 @@ impl Call<'_> {
 
     fn event_id(&mut self, handle: usize, out: Ptr<u32>) -> Outcome {
         let event = self.events.find(handle, "event")?;
-        ensure!(
-            event.flags != ACL_EVENT_IPC,
-            code::NOT_SUPPORTED,
-            "an IPC event has no id"
-        );
-        let id = event
-            .latch
-            .as_ref()
-            .map(|(_, slot)| slot.id)
-            .or_else(|| event.latest()?.id);
+        ensure!(event.flags != ACL_EVENT_IPC, code::NOT_SUPPORTED, "an IPC event has no id");
+        let id = event.latch.as_ref().map(|(_, slot)| slot.id).or_else(|| event.latest()?.id);
         out.set(id.ok_or_else(|| Failure::new(code::INTERNAL, "the event holds no id"))?)
     }
 
@@ -311,30 +280,18 @@ impl Call<'_> {
     fn export_event(&mut self, handle: usize, out: Ptr<aclrtIpcEventHandle>) -> Outcome {
         self.require_recent("IPC events")?;
         let is_ipc = self.events.find(handle, "event")?.flags == ACL_EVENT_IPC;
-        ensure!(
-            is_ipc,
-            code::PARAM_INVALID,
-            "only an IPC event can be exported"
-        );
+        ensure!(is_ipc, code::PARAM_INVALID, "only an IPC event can be exported");
         let mut words = [0; 8];
         words[..2].copy_from_slice(&[handle, std::process::id() as usize]);
-        out.set(aclrtIpcEventHandle {
-            reserved: bytemuck::cast(words),
-        })
+        out.set(aclrtIpcEventHandle { reserved: bytemuck::cast(words) })
     }
 
     fn open_event(&mut self, exported: aclrtIpcEventHandle, out: HandleOut) -> Outcome {
         let mut event = self.new_event(ACL_EVENT_IPC, true)?;
         let [handle, process, ..]: [usize; 8] = bytemuck::cast(exported.reserved);
-        let owner = self
-            .events
-            .get(handle)
-            .filter(|_| process == std::process::id() as usize);
+        let owner = self.events.get(handle).filter(|_| process == std::process::id() as usize);
         let Some(owner) = owner.filter(|owner| owner.flags == ACL_EVENT_IPC) else {
-            refuse!(
-                code::PARAM_INVALID,
-                "the handle names no live IPC event of this emulator"
-            )
+            refuse!(code::PARAM_INVALID, "the handle names no live IPC event of this emulator")
         };
         event.latest = Arc::clone(&owner.latest);
         out.set_handle(self.events.add(event))

@@ -100,11 +100,7 @@ impl Call<'_> {
             slot: slot.as_ref().map_or_else(Weak::new, Arc::downgrade),
             id: slot.as_ref().map(|slot| slot.id),
         };
-        let op = Op::Record {
-            signal: record.signal.clone(),
-            latch,
-            _slot: slot,
-        };
+        let op = Op::Record { signal: record.signal.clone(), latch, _slot: slot };
         self.submit_event_task(Action::Record, handle, stream, op)?;
         *lock(&self.events[handle].latest) = Some(record);
         Ok(())
@@ -201,27 +197,14 @@ impl Call<'_> {
 
     fn reset_event(&mut self, handle: usize, stream: usize) -> Outcome {
         self.screen(Action::Reset, handle, stream, DEFAULT_FLAG)?;
-        ensure!(
-            !self.events[handle].is_ex,
-            code::NOT_SUPPORTED,
-            "an Ex event cannot be reset"
-        );
+        ensure!(!self.events[handle].is_ex, code::NOT_SUPPORTED, "an Ex event cannot be reset");
         let stream = self.admit(stream)?;
         let event = self.events.find(handle, "event")?;
         let allowed = self.streams[stream].capture.is_none() || event.flags == ACL_EVENT_EXTERNAL;
-        ensure!(
-            allowed,
-            code::NOT_SUPPORTED,
-            "only an EXTERNAL event can be reset in a capture"
-        );
+        ensure!(allowed, code::NOT_SUPPORTED, "only an EXTERNAL event can be reset in a capture");
         let latch = event.latch.as_ref().map(|(latch, _)| latch.clone());
         let signal = latch.or_else(|| Some(event.latest()?.signal));
-        self.submit_event_task(
-            Action::Reset,
-            handle,
-            stream,
-            signal.map_or(Op::Nothing, Op::Reset),
-        )
+        self.submit_event_task(Action::Reset, handle, stream, signal.map_or(Op::Nothing, Op::Reset))
     }
 
     fn submit_event_task(
@@ -238,9 +221,7 @@ impl Call<'_> {
         let work = Work::Latch(action, op, event + 8);
         let label = Label::Call(self.function);
         self.capture_task(stream, label, work)?;
-        self.graphs[capture.graph]
-            .externals
-            .push((event, External::Latch));
+        self.graphs[capture.graph].externals.push((event, External::Latch));
         Ok(())
     }
 
@@ -250,9 +231,7 @@ impl Call<'_> {
         let (handle, device) = (self.capturing(stream)?.graph, self.events[event].device);
         let left = self.event_limit() - self.devices[device].event_ids.in_use();
         let in_hardware = left > RESERVED_SLOTS || !self.settings.product.is_recent();
-        let slot = in_hardware
-            .then(|| self.take_event_slot(device))
-            .transpose()?;
+        let slot = in_hardware.then(|| self.take_event_slot(device)).transpose()?;
         let graph = &mut self.graphs[handle];
         let link = graph.links.len();
         graph.links.push(Link {
@@ -305,15 +284,8 @@ impl Call<'_> {
         let graph = self.capturing(stream)?.graph;
         self.require_dynamic_binding()?;
         let externals = &self.graphs[graph].externals;
-        let (index, used) = (
-            externals.len(),
-            externals.iter().any(|&(event, _)| event == handle),
-        );
-        ensure!(
-            !used,
-            code::PARAM_INVALID,
-            "a graph can have one external operation on an event"
-        );
+        let (index, used) = (externals.len(), externals.iter().any(|&(event, _)| event == handle));
+        ensure!(!used, code::PARAM_INVALID, "a graph can have one external operation on an event");
         let event = &mut self.events[handle];
         ensure!(
             event.in_external_use || event.latest().is_none(),
@@ -323,11 +295,7 @@ impl Call<'_> {
         event.in_external_use = true;
         let label = Label::Call(self.function);
         self.capture_task(stream, label, Work::External(action, index))?;
-        let how = if action == Action::Record {
-            External::Record
-        } else {
-            External::Wait
-        };
+        let how = if action == Action::Record { External::Record } else { External::Wait };
         self.graphs[graph].externals.push((handle, how));
         Ok(())
     }

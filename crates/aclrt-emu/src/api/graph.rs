@@ -53,11 +53,7 @@ impl State {
             code::MODEL_CONTEXT,
             "the graph belongs to another context than the current one"
         );
-        ensure!(
-            !graph.is_capturing(),
-            code::MODEL_CAPTURED,
-            "the graph is still being captured"
-        );
+        ensure!(!graph.is_capturing(), code::MODEL_CAPTURED, "the graph is still being captured");
         Ok(graph)
     }
 }
@@ -99,10 +95,7 @@ fn task_json(graph: &Graph, stream: usize, position: usize, node: &Node, verbose
         }
         _ => kind.to_owned(),
     };
-    let (pid, tid) = (
-        format!("{} aclGraph", std::process::id()),
-        format!("stream{stream}"),
-    );
+    let (pid, tid) = (format!("{} aclGraph", std::process::id()), format!("stream{stream}"));
     let ts = position * 10;
     format!(
         r#"{{"name":"{name}","pid":"{pid}","tid":"{tid}","ts":{ts},"dur":9.5,"ph":"X","args":{args}}}"#
@@ -134,9 +127,9 @@ impl Call<'_> {
             let event = self.events.get(event);
             externals.push(match how {
                 External::Record => Some(Signal::default()),
-                External::Wait => event
-                    .and_then(|event| event.latest())
-                    .map(|record| record.signal),
+                External::Wait => {
+                    event.and_then(|event| event.latest()).map(|record| record.signal)
+                }
                 External::Latch => None,
             });
             if event.is_none() {
@@ -144,29 +137,14 @@ impl Call<'_> {
                     "graph {id} is executed after one of its external events was destroyed"
                 );
                 let failure = self.fail_with(FindingKind::UseAfterFree, message);
-                ensure!(
-                    how != External::Record,
-                    code::INTERNAL,
-                    "{}",
-                    failure.message
-                );
+                ensure!(how != External::Record, code::INTERNAL, "{}", failure.message);
             }
         }
-        self.submit(
-            stream,
-            Op::Replay {
-                graph: handle,
-                externals: externals.as_slice().into(),
-            },
-        )?;
+        self.submit(stream, Op::Replay { graph: handle, externals: externals.as_slice().into() })?;
         for ((event, how), signal) in uses.into_iter().zip(externals) {
             if let (External::Record, Some(signal)) = (how, signal) {
-                *lock(&self.events[event].latest) = Some(Record {
-                    signal,
-                    stream: 0,
-                    slot: Weak::new(),
-                    id: None,
-                });
+                *lock(&self.events[event].latest) =
+                    Some(Record { signal, stream: 0, slot: Weak::new(), id: None });
             }
         }
         self.graphs[handle].pending += 1;
@@ -176,33 +154,23 @@ impl Call<'_> {
 
     fn execute_blocking(&mut self, handle: usize, _timeout: i32) -> Outcome {
         self.own_graph(handle)?;
-        refuse!(
-            code::PARAM_INVALID,
-            "a captured graph runs only through aclmdlRIExecuteAsync"
-        )
+        refuse!(code::PARAM_INVALID, "a captured graph runs only through aclmdlRIExecuteAsync")
     }
 
     fn destroy_graph(&mut self, handle: usize) -> Outcome {
         self.own_graph(handle)?;
         let waits = self.has_dynamic_binding();
         if waits {
-            let limit = Limit::Time(
-                DESTROY_WAIT.min(self.settings.stall_timeout),
-                code::MODEL_RUNNING,
-            );
+            let limit =
+                Limit::Time(DESTROY_WAIT.min(self.settings.stall_timeout), code::MODEL_RUNNING);
             self.watch_until(limit, |state| {
-                state
-                    .graphs
-                    .get(handle)
-                    .is_none_or(|graph| graph.pending == 0)
+                state.graphs.get(handle).is_none_or(|graph| graph.pending == 0)
             })?;
         }
         let state = &mut **self;
         let graph = state.graphs.find(handle, "graph")?;
         if waits {
-            state
-                .host
-                .observe(&state.lanes[graph.branches[graph.last_origin()].lane].clock);
+            state.host.observe(&state.lanes[graph.branches[graph.last_origin()].lane].clock);
         }
         let host = state.host.clone().into();
         let mut groups = graph.nodes.iter().filter_map(|node| node.group.as_ref());
@@ -213,10 +181,8 @@ impl Call<'_> {
             None => replaying.then(|| "its replay".to_owned()),
         };
         if let Some(user) = user {
-            let message = format!(
-                "aclmdlRIDestroy releases graph {} with no wait for {user}",
-                graph.id
-            );
+            let message =
+                format!("aclmdlRIDestroy releases graph {} with no wait for {user}", graph.id);
             state.report(FindingKind::UseAfterFree, message);
         }
         state.close_graph(handle);
@@ -244,13 +210,7 @@ impl Call<'_> {
         let tasks = graph.branches.iter().flat_map(|branch| {
             let nodes = branch.nodes.iter().enumerate();
             nodes.map(|(position, &node)| {
-                task_json(
-                    graph,
-                    branch.lane,
-                    position,
-                    &graph.nodes[node],
-                    flags & 1 == 1,
-                )
+                task_json(graph, branch.lane, position, &graph.nodes[node], flags & 1 == 1)
             })
         });
         fs::write(

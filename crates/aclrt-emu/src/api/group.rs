@@ -35,26 +35,14 @@ impl State {
         self.groups[group].nodes.push(index);
         let node = &mut self.graphs[self.groups[group].graph].nodes[index];
         if let Work::Plain(op) = &node.work {
-            let task = Task {
-                label: node.label.clone(),
-                op: op.clone(),
-                issued: node.issued,
-            };
-            node.group = Some(Grouped {
-                group,
-                task,
-                history: History::default(),
-            });
+            let task = Task { label: node.label.clone(), op: op.clone(), issued: node.issued };
+            node.group = Some(Grouped { group, task, history: History::default() });
         }
     }
 
     /// Turns a launch into the task that writes it over the next one of a group.
     pub fn update_next(&mut self, group: usize, launch: Task) -> Outcome<Task> {
-        let Group {
-            graph,
-            nodes,
-            updated,
-        } = self.groups.find_mut(group, "task group")?;
+        let Group { graph, nodes, updated } = self.groups.find_mut(group, "task group")?;
         let done = updated.get_or_insert(0);
         let Some(&node) = nodes.get(*done) else {
             refuse!(code::INTERNAL, "the group has only {done} launches")
@@ -64,16 +52,8 @@ impl State {
         let shown = &mut self.graphs[graph].nodes[node];
         (shown.label, shown.work) = (launch.label.clone(), Work::Plain(launch.op.clone()));
         self.forget_shown_args(graph, node);
-        let op = Op::Update {
-            graph,
-            node,
-            with: Arc::new(launch),
-        };
-        Ok(Task {
-            label: Label::Call("a task-group update"),
-            op,
-            issued: 0,
-        })
+        let op = Op::Update { graph, node, with: Arc::new(launch) };
+        Ok(Task { label: Label::Call("a task-group update"), op, issued: 0 })
     }
 
     /// Ends a stream's update, if it has one, and gives the launches rewritten and expected.
@@ -98,11 +78,7 @@ impl Call<'_> {
         for _ in 0..PADDING {
             self.capture_task(stream, Label::Call("padding"), Work::Plain(Op::Nothing))?;
         }
-        let group = self.groups.add(Group {
-            graph,
-            nodes: Vec::new(),
-            updated: None,
-        });
+        let group = self.groups.add(Group { graph, nodes: Vec::new(), updated: None });
         self.graphs[graph].groups.push(group);
         self.graphs[graph].open_groups += 1;
         self.streams[stream].group = GroupState::Sampling(group);
@@ -115,10 +91,7 @@ impl Call<'_> {
         let GroupState::Sampling(group) = self.streams[stream].group else {
             refuse!(code::GROUP_STATUS, "the stream has no task group open")
         };
-        let current = self
-            .groups
-            .get(group)
-            .is_some_and(|group| group.graph == graph);
+        let current = self.groups.get(group).is_some_and(|group| group.graph == graph);
         ensure!(
             current,
             code::INTERNAL,
@@ -150,11 +123,7 @@ impl Call<'_> {
             code::GROUP_STATUS,
             "the stream has a task group open"
         );
-        ensure!(
-            idle,
-            code::GROUP_STATUS,
-            "another stream is updating the group"
-        );
+        ensure!(idle, code::GROUP_STATUS, "another stream is updating the group");
         self.groups[group].updated = Some(0);
         self.streams[stream].group = GroupState::Updating(group);
         Ok(())

@@ -18,11 +18,7 @@ fn attributes(config: Config) -> Outcome<Vec<(u32, [u8; 16])>> {
     let Some(config) = config.map(|config| config.get()) else {
         return Ok(Vec::new());
     };
-    ensure!(
-        !config.attrs.is_null(),
-        code::PARAM_INVALID,
-        "the configuration has a null array"
-    );
+    ensure!(!config.attrs.is_null(), code::PARAM_INVALID, "the configuration has a null array");
     let mut found = Vec::new();
     // SAFETY: the array has `numAttrs` entries.
     for attribute in unsafe { std::slice::from_raw_parts(config.attrs, config.numAttrs) } {
@@ -54,11 +50,7 @@ fn attributes(config: Config) -> Outcome<Vec<(u32, [u8; 16])>> {
     }
     let has = |wanted| found.iter().any(|&(id, _)| id == wanted);
     let both = has(ACL_RT_LAUNCH_KERNEL_ATTR_TIMEOUT) && has(ACL_RT_LAUNCH_KERNEL_ATTR_TIMEOUT_US);
-    ensure!(
-        !both,
-        code::PARAM_INVALID,
-        "a launch cannot have both timeouts"
-    );
+    ensure!(!both, code::PARAM_INVALID, "a launch cannot have both timeouts");
     Ok(found)
 }
 
@@ -116,18 +108,8 @@ impl Call<'_> {
         (args, len): (usize, usize),
         (_, placeholders): (Option<Ptr<aclrtPlaceHolderInfo>>, usize),
     ) -> Outcome {
-        ensure!(
-            placeholders == 0,
-            code::NOT_SUPPORTED,
-            "the emulator does not model placeholders"
-        );
-        self.launch(
-            function,
-            blocks,
-            stream,
-            config,
-            packed_args(args, len, true),
-        )
+        ensure!(placeholders == 0, code::NOT_SUPPORTED, "the emulator does not model placeholders");
+        self.launch(function, blocks, stream, config, packed_args(args, len, true))
     }
 
     fn launch_array(
@@ -142,9 +124,7 @@ impl Call<'_> {
         let function = self.function_or_symbol(function)?;
         let parameters = self.functions[function].stand_in.metadata()?;
         // SAFETY: the array has an entry for each parameter.
-        let values = args
-            .as_ref()
-            .map_or(&[][..], |args| unsafe { args.slice(parameters.len()) });
+        let values = args.as_ref().map_or(&[][..], |args| unsafe { args.slice(parameters.len()) });
         let complete =
             values.len() == parameters.len() && values.iter().all(|value| !value.is_null());
         ensure!(
@@ -152,19 +132,10 @@ impl Call<'_> {
             code::PARAM_INVALID,
             "the array of arguments, or one of its entries, is null"
         );
-        let mut packed = vec![
-            0;
-            parameters
-                .last()
-                .map_or(0, |last| last.end.next_multiple_of(8))
-        ];
+        let mut packed = vec![0; parameters.last().map_or(0, |last| last.end.next_multiple_of(8))];
         for (bytes, value) in parameters.iter().zip(values) {
             // SAFETY: each entry points to a value of its parameter's size.
-            unsafe {
-                value
-                    .cast::<u8>()
-                    .copy_to(packed[bytes.clone()].as_mut_ptr(), bytes.len())
-            };
+            unsafe { value.cast::<u8>().copy_to(packed[bytes.clone()].as_mut_ptr(), bytes.len()) };
         }
         self.launch(function, blocks, stream, config, Ok(Args::Copied(packed)))
     }

@@ -23,17 +23,10 @@ pub(crate) struct Notify {
 
 impl Call<'_> {
     fn create_notify(&mut self, out: HandleOut, flags: u64) -> Outcome {
-        ensure!(
-            flags <= 1,
-            code::PARAM_INVALID,
-            "the flag is {flags}, but must be 0 or 1"
-        );
+        ensure!(flags <= 1, code::PARAM_INVALID, "the flag is {flags}, but must be 0 or 1");
         let (device, limit) = (self.device()?, self.settings.product.chip().notifies);
         let Some(slot) = self.devices[device].notify_ids.take(limit) else {
-            refuse!(
-                code::NO_NOTIFY_RESOURCE,
-                "all {limit} notifies of device {device} are in use"
-            )
+            refuse!(code::NO_NOTIFY_RESOURCE, "all {limit} notifies of device {device} are in use")
         };
         let signal = Signal::default();
         signal.lock().uses = Some(History::default());
@@ -46,10 +39,8 @@ impl Call<'_> {
         let mut signal = signal.lock();
         signal.destroyed = true;
         let host = self.host.clone().into();
-        if let Some((user, _)) = signal
-            .uses
-            .take()
-            .and_then(|uses| uses.conflict(Mode::Write, &host))
+        if let Some((user, _)) =
+            signal.uses.take().and_then(|uses| uses.conflict(Mode::Write, &host))
         {
             self.report(
                 FindingKind::UseAfterFree,
@@ -66,14 +57,7 @@ impl Call<'_> {
     fn record_notify(&mut self, handle: usize, stream: usize) -> Outcome {
         let stream = self.admit(stream)?;
         let latch = Some(self.notifies.find(handle, "notify")?.signal.clone());
-        self.submit(
-            stream,
-            Op::Record {
-                signal: Signal::default(),
-                latch,
-                _slot: None,
-            },
-        )
+        self.submit(stream, Op::Record { signal: Signal::default(), latch, _slot: None })
     }
 
     fn wait_notify(&mut self, handle: usize, stream: usize, timeout: u32) -> Outcome {
@@ -81,11 +65,7 @@ impl Call<'_> {
         let signal = self.notifies.find(handle, "notify")?.signal.clone();
         self.submit(
             stream,
-            Op::Wait(Wait {
-                timeout: seconds(timeout),
-                resets: true,
-                ..Wait::on(signal)
-            }),
+            Op::Wait(Wait { timeout: seconds(timeout), resets: true, ..Wait::on(signal) }),
         )
     }
 
@@ -100,11 +80,7 @@ impl Call<'_> {
         self.watch_word(address);
         match condition {
             None => Ok(Op::WriteValue { address, value }),
-            Some(flag @ ..=ACL_STREAM_WAIT_VALUE_NOR) => Ok(Op::WaitValue {
-                address,
-                value,
-                flag,
-            }),
+            Some(flag @ ..=ACL_STREAM_WAIT_VALUE_NOR) => Ok(Op::WaitValue { address, value, flag }),
             Some(flag) => refuse!(code::PARAM_INVALID, "there is no wait condition {flag}"),
         }
     }
@@ -123,11 +99,7 @@ impl Call<'_> {
     }
 
     fn write_value(&mut self, address: usize, value: u64, flag: u32, stream: usize) -> Outcome {
-        ensure!(
-            flag == 0,
-            code::PARAM_INVALID,
-            "the flag is reserved and must be 0"
-        );
+        ensure!(flag == 0, code::PARAM_INVALID, "the flag is reserved and must be 0");
         self.submit_value(address, value, None, stream)
     }
 

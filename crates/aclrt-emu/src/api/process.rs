@@ -56,9 +56,7 @@ impl State {
         if thread.messages.len() == KEPT {
             thread.messages.pop_front();
         }
-        thread
-            .messages
-            .push_back(format!("{function}: {}", failure.message));
+        thread.messages.push_back(format!("{function}: {}", failure.message));
         failure.code
     }
 }
@@ -69,10 +67,9 @@ fn read_config(path: Option<&CStr>) -> Outcome<Vec<u8>> {
     };
     let config = fs::read(OsStr::from_bytes(path.to_bytes()))
         .map_err(|error| Failure::new(code::INVALID_FILE, format!("{path:?}: {error}")))?;
-    if let (false, Err(error)) = (
-        config.is_empty(),
-        serde_json::from_slice::<serde_json::Value>(&config),
-    ) {
+    if let (false, Err(error)) =
+        (config.is_empty(), serde_json::from_slice::<serde_json::Value>(&config))
+    {
         refuse!(code::PARSE_FILE, "{path:?}: {error}");
     }
     Ok(config)
@@ -83,10 +80,7 @@ impl Call<'_> {
         let process = &mut self.process;
         if process.references > 0 {
             process.references += 1;
-            refuse!(
-                code::REPEAT_INITIALIZE,
-                "the runtime is initialised already"
-            );
+            refuse!(code::REPEAT_INITIALIZE, "the runtime is initialised already");
         }
         let config = read_config(path)?;
         let first = process.config.get_or_insert_with(|| config.clone());
@@ -101,11 +95,7 @@ impl Call<'_> {
     }
 
     fn finalize(&mut self) -> Outcome {
-        ensure!(
-            !self.process.finalized,
-            code::REPEAT_FINALIZE,
-            "the runtime is finalised already"
-        );
+        ensure!(!self.process.finalized, code::REPEAT_FINALIZE, "the runtime is finalised already");
         self.process.references = 0;
         self.process.finalized = true;
         let live = self.live();
@@ -135,29 +125,17 @@ impl Call<'_> {
         // The vendor's call also asks the device, which fails without a context.
         lines.extend(no_context.map(|failure| format!("aclGetRecentErrMsg: {}", failure.message)));
         thread.shown = CString::new(lines.join("\n").replace('\0', "\\0")).unwrap_or_default();
-        Ok(if lines.is_empty() {
-            ptr::null()
-        } else {
-            thread.shown.as_ptr()
-        })
+        Ok(if lines.is_empty() { ptr::null() } else { thread.shown.as_ptr() })
     }
 
     fn last_error(&mut self, level: u32, clear: bool) -> Outcome<i32> {
-        ensure!(
-            level == 0,
-            code::INVALID_PARAM,
-            "the level is {level}, but must be 0"
-        );
+        ensure!(level == 0, code::INVALID_PARAM, "the level is {level}, but must be 0");
         let last = &mut self.thread().last_error;
         Ok(if clear { std::mem::take(last) } else { *last })
     }
 
     fn package(&self, name: &CStr) -> Outcome<Release> {
-        ensure!(
-            name == c"runtime",
-            code::INVALID_FILE,
-            "the package {name:?} is not installed"
-        );
+        ensure!(name == c"runtime", code::INVALID_FILE, "the package {name:?} is not installed");
         Ok(self.settings.release)
     }
 
@@ -173,11 +151,7 @@ impl Call<'_> {
 
     fn interface_version(&mut self, major: Ptr<i32>, minor: Ptr<i32>, patch: Ptr<i32>) -> Outcome {
         major.set(1)?;
-        minor.set(if self.settings.release == Release::V8_5 {
-            16
-        } else {
-            17
-        })?;
+        minor.set(if self.settings.release == Release::V8_5 { 16 } else { 17 })?;
         patch.set(0)
     }
 }

@@ -35,9 +35,8 @@ impl Program {
     /// What the compiler would certainly say.
     fn diagnostics(&self, options: &[String]) -> Vec<String> {
         let mut errors = Vec::new();
-        let mut architectures = options
-            .iter()
-            .filter_map(|option| option.strip_prefix("--npu-arch="));
+        let mut architectures =
+            options.iter().filter_map(|option| option.strip_prefix("--npu-arch="));
         match architectures.next_back() {
             None => errors.push("error: --npu-arch is required".to_owned()),
             Some(known) if ARCHITECTURES.contains(&known) => {}
@@ -53,18 +52,11 @@ impl Program {
                 errors.push(format!("{}:{number}:2: error: {}", self.name, text.trim()));
             }
         }
-        for expression in self
-            .expressions
-            .keys()
-            .map(|expression| expression.to_string_lossy())
-        {
+        for expression in self.expressions.keys().map(|expression| expression.to_string_lossy()) {
             let path = expression.split('<').next().unwrap_or_default();
             let name = path.rsplit([':', '&']).next().unwrap_or_default().trim();
             if !self.source.contains(name) {
-                errors.push(format!(
-                    "{}: error: use of undeclared identifier '{name}'",
-                    self.name
-                ));
+                errors.push(format!("{}: error: use of undeclared identifier '{name}'", self.name));
             }
         }
         errors
@@ -98,11 +90,7 @@ impl Call<'_> {
         );
         let text =
             |text: Option<&CStr>| given(text).map(|text| text.to_string_lossy().into_owned());
-        let program = Program {
-            name: text(name)?,
-            source: text(source)?,
-            ..Program::default()
-        };
+        let program = Program { name: text(name)?, source: text(source)?, ..Program::default() };
         given(out)?.set_handle(self.programs.add(program))
     }
 
@@ -126,9 +114,7 @@ impl Call<'_> {
             "the expression is empty"
         );
         let lowered = CString::new([LOWERED_PREFIX.as_bytes(), expression.to_bytes()].concat());
-        program
-            .expressions
-            .insert(expression.to_owned(), lowered.unwrap_or_default());
+        program.expressions.insert(expression.to_owned(), lowered.unwrap_or_default());
         Ok(())
     }
 
@@ -153,11 +139,7 @@ impl Call<'_> {
         }
         program.log = program.diagnostics(&texts).join("\n");
         program.compiled = program.log.is_empty();
-        ensure!(
-            program.compiled,
-            ACL_ERROR_RTC_COMPILATION,
-            "the program does not compile"
-        );
+        ensure!(program.compiled, ACL_ERROR_RTC_COMPILATION, "the program does not compile");
         Ok(())
     }
 

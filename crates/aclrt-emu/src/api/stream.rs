@@ -69,10 +69,7 @@ impl State {
     }
 
     fn streams_left(&self, device: usize) -> usize {
-        let limit = self
-            .settings
-            .stream_limit
-            .unwrap_or(self.settings.product.chip().streams);
+        let limit = self.settings.stream_limit.unwrap_or(self.settings.product.chip().streams);
         limit.saturating_sub(self.devices[device].streams)
     }
 
@@ -90,14 +87,7 @@ impl State {
 
     /// Removes a stream, and whatever work it still has.
     pub fn close_stream(&mut self, handle: usize) {
-        let Some(&Stream {
-            lane,
-            context,
-            role,
-            group,
-            ..
-        }) = self.streams.get(handle)
-        else {
+        let Some(&Stream { lane, context, role, group, .. }) = self.streams.get(handle) else {
             return;
         };
         self.abort(lane);
@@ -147,18 +137,13 @@ impl State {
     /// Reports a call on which the vendor's runtime crashes.
     pub fn crash(&mut self, what: String) -> Failure {
         let message = format!("{what}, which crashes the vendor's runtime");
-        Failure {
-            code: code::INTERNAL,
-            ..self.fail_with(FindingKind::Misuse, message)
-        }
+        Failure { code: code::INTERNAL, ..self.fail_with(FindingKind::Misuse, message) }
     }
 
     /// Returns, once, the failure of a stream's task.
     pub fn take_task_failure(&mut self, stream: usize) -> Outcome {
-        let failure = self
-            .streams
-            .get(stream)
-            .and_then(|stream| self.lanes[stream.lane].error.take());
+        let failure =
+            self.streams.get(stream).and_then(|stream| self.lanes[stream.lane].error.take());
         let Some(mut failure) = failure else {
             return Ok(());
         };
@@ -197,11 +182,7 @@ impl Call<'_> {
         waited?;
         let state = &mut **self;
         if let Some(stream) = state.streams.get(handle) {
-            ensure!(
-                stream.aborts == aborts,
-                code::STREAM_ABORT,
-                "the stream was aborted"
-            );
+            ensure!(stream.aborts == aborts, code::STREAM_ABORT, "the stream was aborted");
             state.host.observe(&state.lanes[lane].clock);
         }
         Ok(())
@@ -229,12 +210,7 @@ impl Call<'_> {
     fn query_stream(&mut self, handle: usize, out: Ptr<aclrtStreamStatus>) -> Outcome {
         let stream = self.any_stream(handle)?;
         self.refuse_if_capturing(stream)?;
-        let Stream {
-            lane,
-            context,
-            flags,
-            ..
-        } = self.streams[stream];
+        let Stream { lane, context, flags, .. } = self.streams[stream];
         if flags & UNWAITED == 0 {
             self.check_running(context)?;
             if !self.lanes[lane].queue.is_empty() {
@@ -261,11 +237,7 @@ impl Call<'_> {
         self.refuse_if_capturing(handle)?;
         self.own_stream(handle)?;
         let private = matches!(self.streams[handle].role, Role::Private(_));
-        ensure!(
-            !private,
-            code::STREAM_MODEL,
-            "the stream belongs to a graph"
-        );
+        ensure!(!private, code::STREAM_MODEL, "the stream belongs to a graph");
         if !force {
             // A stall is a finding, and the vendor's runtime reclaims an aborted stream by force.
             _ = self.drain(handle, Limit::Stall);
@@ -285,12 +257,7 @@ impl Call<'_> {
 
     fn set_failure_mode(&mut self, handle: usize, mode: u64) -> Outcome {
         let stream = self.own_stream(handle)?;
-        let Stream {
-            context,
-            flags,
-            asked_to_stop,
-            ..
-        } = self.streams[stream];
+        let Stream { context, flags, asked_to_stop, .. } = self.streams[stream];
         self.require(
             flags & ACL_STREAM_DEVICE_USE_ONLY == 0,
             "a failure mode on this kind of stream",
@@ -312,11 +279,7 @@ impl Call<'_> {
         out: Ptr<T>,
         property: fn(&Stream) -> T,
     ) -> Outcome {
-        let stream = if handle == 0 {
-            self.any_stream(0)?
-        } else {
-            handle
-        };
+        let stream = if handle == 0 { self.any_stream(0)? } else { handle };
         out.set(property(self.streams.find(stream, "stream")?))
     }
 

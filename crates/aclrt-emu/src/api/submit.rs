@@ -18,9 +18,7 @@ impl Call<'_> {
         let stream = self.own_stream(handle)?;
         let (lane, context) = (self.streams[stream].lane, self.streams[stream].context);
         if self.lanes[lane].queue.len() >= QUEUE_DEPTH && self.streams[stream].capture.is_none() {
-            self.wait_until(Limit::Stall, |state| {
-                state.lanes[lane].queue.len() < QUEUE_DEPTH
-            })?;
+            self.wait_until(Limit::Stall, |state| state.lanes[lane].queue.len() < QUEUE_DEPTH)?;
             self.streams.find(stream, "stream")?;
         }
         self.check_running(context)?;
@@ -38,11 +36,7 @@ impl Call<'_> {
             return self.capture_task(stream, label, Work::Plain(op));
         }
         let (lane, group) = (target.lane, target.group);
-        let mut task = Task {
-            label,
-            op,
-            issued: new_handle(),
-        };
+        let mut task = Task { label, op, issued: new_handle() };
         if let GroupState::Updating(group) = group {
             if !matches!(task.op, Op::Launch(_)) {
                 refuse!(code::TASK_TYPE, "only launches can update a task group");
@@ -50,14 +44,7 @@ impl Call<'_> {
             task = self.update_next(group, task)?;
         }
         let host = Some(self.host.clone());
-        self.lanes.push(
-            lane,
-            Queued {
-                task,
-                host,
-                launcher: None,
-            },
-        );
+        self.lanes.push(lane, Queued { task, host, launcher: None });
         Ok(())
     }
 
@@ -67,14 +54,8 @@ impl Call<'_> {
         let stand_in = Arc::new(stand_in);
         let function = self.builtin_function(&stand_in);
         let args = Args::Copied(vec![0; 8]);
-        let launch = Launch {
-            stand_in,
-            function,
-            binary: None,
-            blocks: 1,
-            args,
-            attributes: Vec::new(),
-        };
+        let launch =
+            Launch { stand_in, function, binary: None, blocks: 1, args, attributes: Vec::new() };
         self.submit(stream, Op::Launch(Arc::new(launch)))
     }
 }

@@ -57,9 +57,7 @@ fn event_params(layout: RecordLayout, event: usize, event_flag: u32, task_flag: 
 
 impl State {
     fn find_task(&self, task: usize) -> Outcome<(usize, usize)> {
-        self.tasks
-            .find(given((task != 0).then_some(task))?, "task")
-            .copied()
+        self.tasks.find(given((task != 0).then_some(task))?, "task").copied()
     }
 
     pub fn forget_shown_args(&mut self, graph: usize, node: usize) {
@@ -75,10 +73,8 @@ impl State {
             Args::Copied(ref bytes) => bytes,
         };
         let graph = &mut self.graphs[graph];
-        let (shown, device) = (
-            &mut graph.nodes[node].shown_args,
-            self.contexts[graph.context].device,
-        );
+        let (shown, device) =
+            (&mut graph.nodes[node].shown_args, self.contexts[graph.context].device);
         *shown = shown.or_else(|| self.memory.add_internal(bytes, device));
         Ok((shown.ok_or_else(out_of_addresses)?, bytes.len()))
     }
@@ -91,17 +87,10 @@ impl Call<'_> {
         out: Option<HandleOut>,
         count: Option<Ptr<u32>>,
     ) -> Outcome {
-        let (graph, count) = (
-            self.graphs
-                .find(given((graph != 0).then_some(graph))?, "graph")?,
-            given(count)?,
-        );
-        let streams: Vec<_> = graph
-            .branches
-            .iter()
-            .rev()
-            .map(|branch| as_pointer(branch.stream))
-            .collect();
+        let (graph, count) =
+            (self.graphs.find(given((graph != 0).then_some(graph))?, "graph")?, given(count)?);
+        let streams: Vec<_> =
+            graph.branches.iter().rev().map(|branch| as_pointer(branch.stream)).collect();
         if let Some(out) = out {
             ensure!(
                 streams.len() <= count.get() as usize,
@@ -126,9 +115,7 @@ impl Call<'_> {
             refuse!(code::PARAM_INVALID, "the stream does not belong to a graph")
         };
         let state = &mut **self;
-        let Graph {
-            branches, nodes, ..
-        } = &mut state.graphs[handle];
+        let Graph { branches, nodes, .. } = &mut state.graphs[handle];
         let listed = branches
             .iter()
             .filter(|branch| branch.stream == stream)
@@ -136,9 +123,7 @@ impl Call<'_> {
         let tasks: Vec<_> = listed
             .map(|&node| {
                 as_pointer(
-                    *nodes[node]
-                        .handle
-                        .get_or_insert_with(|| state.tasks.add((handle, node))),
+                    *nodes[node].handle.get_or_insert_with(|| state.tasks.add((handle, node))),
                 )
             })
             .collect();
@@ -169,16 +154,10 @@ impl Call<'_> {
         let ((handle, node), out) = (self.find_task(task)?, given(out)?);
         self.require_dynamic_binding()?;
         let (graph, layout) = (&self.graphs[handle], self.settings.record_layout);
-        let mut params = aclmdlRITaskParams {
-            type_: listed_type(graph, node),
-            ..Default::default()
-        };
-        params.taskGrp = as_pointer(
-            graph.nodes[node]
-                .group
-                .as_ref()
-                .map_or(0, |grouped| grouped.group),
-        );
+        let mut params =
+            aclmdlRITaskParams { type_: listed_type(graph, node), ..Default::default() };
+        params.taskGrp =
+            as_pointer(graph.nodes[node].group.as_ref().map_or(0, |grouped| grouped.group));
         let union = &mut params.__bindgen_anon_1;
         match graph.nodes[node].work.clone() {
             Work::Link(_, link, _) if graph.links[link].is_event => {
@@ -199,16 +178,10 @@ impl Call<'_> {
                 union.kernelTaskParams.numBlocks = launch.blocks.into();
             }
             Work::Plain(Op::WriteValue { address, value }) => {
-                union.valueWriteTaskParams = aclmdlRIValueWriteTaskParams {
-                    devAddr: as_pointer(address),
-                    value,
-                };
+                union.valueWriteTaskParams =
+                    aclmdlRIValueWriteTaskParams { devAddr: as_pointer(address), value };
             }
-            Work::Plain(Op::WaitValue {
-                address,
-                value,
-                flag,
-            }) => {
+            Work::Plain(Op::WaitValue { address, value, flag }) => {
                 union.valueWaitTaskParams.devAddr = as_pointer(address);
                 union.valueWaitTaskParams.value = value;
                 union.valueWaitTaskParams.flag = flag;
@@ -235,11 +208,8 @@ impl Call<'_> {
             "the graph is running, being captured, or ruined by a refused edit"
         );
         let outcome = change(self, handle, node);
-        self.graphs[handle].status = if outcome.is_ok() {
-            Status::Editing
-        } else {
-            Status::Faulted
-        };
+        self.graphs[handle].status =
+            if outcome.is_ok() { Status::Editing } else { Status::Faulted };
         outcome
     }
 
@@ -253,15 +223,11 @@ impl Call<'_> {
         );
         let mut args = packed_args(address, kernel.argsSize, kernel.isHostArgs != 0)?;
         // Arguments that get-params pointed to do not outlast the edit.
-        if let Some(region) = self
-            .memory
-            .region_at(address)
-            .filter(|region| region.kind == Kind::Internal)
+        if let Some(region) =
+            self.memory.region_at(address).filter(|region| region.kind == Kind::Internal)
         {
             let mut bytes = vec![0; kernel.argsSize.min(region.end() - address)];
-            self.memory.blocks[region.block]
-                .store
-                .read(address - region.start, &mut bytes);
+            self.memory.blocks[region.block].store.read(address - region.start, &mut bytes);
             args = Args::Copied(bytes);
         }
         // SAFETY: the configuration is null or valid, as for a launch.
@@ -270,11 +236,7 @@ impl Call<'_> {
     }
 
     fn edited_op(&mut self, params: &aclmdlRITaskParams, was: aclmdlRITaskType) -> Outcome<Op> {
-        ensure!(
-            params.taskGrp.is_null(),
-            code::PARAM_INVALID,
-            "`taskGrp` must be null"
-        );
+        ensure!(params.taskGrp.is_null(), code::PARAM_INVALID, "`taskGrp` must be null");
         let union = &params.__bindgen_anon_1;
         match params.type_ {
             ACL_MODEL_RI_TASK_KERNEL if was == ACL_MODEL_RI_TASK_KERNEL => {
@@ -310,11 +272,8 @@ impl Call<'_> {
             };
             (node.issued, node.disabled) = (new_handle(), false);
             if let Some(grouped) = &mut node.group {
-                grouped.task = Task {
-                    label: node.label.clone(),
-                    op: op.clone(),
-                    issued: node.issued,
-                };
+                grouped.task =
+                    Task { label: node.label.clone(), op: op.clone(), issued: node.issued };
             }
             node.work = Work::Plain(op);
             Ok(())
@@ -335,29 +294,19 @@ impl Call<'_> {
     }
 
     fn apply_edits(&mut self, graph: usize) -> Outcome {
-        self.graphs
-            .find(given((graph != 0).then_some(graph))?, "graph")?;
+        self.graphs.find(given((graph != 0).then_some(graph))?, "graph")?;
         self.require_dynamic_binding()?;
         let state = &mut **self;
-        let Graph {
-            status,
-            branches,
-            nodes,
-            ..
-        } = &mut state.graphs[graph];
+        let Graph { status, branches, nodes, .. } = &mut state.graphs[graph];
         ensure!(
             matches!(status, Status::Ready | Status::Editing),
             code::MODEL_UPDATE_FAILED,
             "the graph is being captured, or ruined by a refused edit"
         );
         *status = Status::Ready;
-        branches
-            .iter_mut()
-            .for_each(|branch| branch.nodes.retain(|&node| !nodes[node].disabled));
-        for task in nodes
-            .iter_mut()
-            .filter(|node| node.disabled)
-            .filter_map(|node| node.handle.take())
+        branches.iter_mut().for_each(|branch| branch.nodes.retain(|&node| !nodes[node].disabled));
+        for task in
+            nodes.iter_mut().filter(|node| node.disabled).filter_map(|node| node.handle.take())
         {
             state.tasks.remove(task);
         }

@@ -30,11 +30,7 @@ impl Call<'_> {
             "the handle type, allocation type or memory attribute is not valid"
         );
         let on_device = properties.location.type_ == ACL_MEM_LOCATION_TYPE_DEVICE;
-        ensure!(
-            on_device,
-            code::NOT_SUPPORTED,
-            "the emulator has physical memory on devices only"
-        );
+        ensure!(on_device, code::NOT_SUPPORTED, "the emulator has physical memory on devices only");
         let ddr = [
             ACL_DDR_MEM,
             ACL_DDR_MEM_HUGE,
@@ -79,32 +75,21 @@ impl Call<'_> {
             "the size must be positive, and the flags 0 or 1"
         );
         self.require_mapping()?;
-        ensure!(
-            wanted == 0,
-            code::NOT_SUPPORTED,
-            "the emulator cannot reserve at a given address"
-        );
-        let len = len
-            .checked_next_multiple_of(GRANULE)
-            .ok_or_else(out_of_addresses)?;
+        ensure!(wanted == 0, code::NOT_SUPPORTED, "the emulator cannot reserve at a given address");
+        let len = len.checked_next_multiple_of(GRANULE).ok_or_else(out_of_addresses)?;
         let start = fresh_addresses(len, GRANULE).ok_or_else(out_of_addresses)?;
         self.memory.reservations.insert(start, len);
         out.set_handle(start)
     }
 
     fn is_unmapped(&self, start: usize, len: usize) -> bool {
-        self.memory
-            .region_below(start + len - 1)
-            .is_none_or(|region| region.end() <= start)
+        self.memory.region_below(start + len - 1).is_none_or(|region| region.end() <= start)
     }
 
     fn release_addresses(&mut self, start: usize) -> Outcome {
         ensure!(start != 0, code::INVALID_PARAM, "the pointer is null");
-        let empty = self
-            .memory
-            .reservations
-            .get(&start)
-            .is_some_and(|&len| self.is_unmapped(start, len));
+        let empty =
+            self.memory.reservations.get(&start).is_some_and(|&len| self.is_unmapped(start, len));
         ensure!(
             empty,
             code::PARAM_INVALID,
@@ -133,18 +118,14 @@ impl Call<'_> {
             "{len} is not a multiple of the granularity, {GRANULE}"
         );
         self.check_room(device, len)?;
-        let block = self
-            .memory
-            .add_block(Store::paged(len), len, Some(device), len);
+        let block = self.memory.add_block(Store::paged(len), len, Some(device), len);
         self.memory.physical.insert(block, ());
         out.set_handle(block)
     }
 
     /// The memory lasts until it is unmapped too.
     fn free_physical(&mut self, handle: usize) -> Outcome {
-        self.memory
-            .physical
-            .find(handle, "physical memory handle")?;
+        self.memory.physical.find(handle, "physical memory handle")?;
         self.memory.physical.remove(handle);
         self.memory.release_block(handle);
         Ok(())
@@ -165,11 +146,7 @@ impl Call<'_> {
         );
         self.memory.physical.find(block, "physical memory handle")?;
         let whole = offset == 0 && len == self.memory.blocks[block].len;
-        ensure!(
-            whole,
-            code::PARAM_INVALID,
-            "physical memory is mapped whole"
-        );
+        ensure!(whole, code::PARAM_INVALID, "physical memory is mapped whole");
         let reservation = self.memory.reservations.range(..=start).next_back();
         let reserved =
             reservation.is_some_and(|(base, size)| start.saturating_add(len) <= base + size);
@@ -179,15 +156,7 @@ impl Call<'_> {
             "{len} bytes at {start:#x} are not an aligned, unmapped part of a reservation"
         );
         self.memory.blocks[block].owners += 1;
-        self.memory.regions.insert(
-            start,
-            Region {
-                start,
-                len,
-                kind: Kind::Mapped,
-                block,
-            },
-        );
+        self.memory.regions.insert(start, Region { start, len, kind: Kind::Mapped, block });
         Ok(())
     }
 }

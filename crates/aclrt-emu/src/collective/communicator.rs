@@ -17,9 +17,7 @@ impl Group {
     fn join(&mut self, size: u32, rank: u32, device: usize) -> Result<(), String> {
         if self.size != 0 && self.size != size {
             let others = self.size;
-            return Err(format!(
-                "rank {rank} expects {size} ranks, and another expects {others}"
-            ));
+            return Err(format!("rank {rank} expects {size} ranks, and another expects {others}"));
         }
         if self.devices.contains_key(&rank) {
             return Err(format!("two communicators claim rank {rank}"));
@@ -138,9 +136,7 @@ impl Call<'_> {
             self.break_group(handle, &reason);
             refuse!(PARAMETER, "{reason}");
         }
-        self.connect(device, handle, Group::is_complete, |group| {
-            group.broken.clone()
-        })?;
+        self.connect(device, handle, Group::is_complete, |group| group.broken.clone())?;
         out.set_handle(self.add_communicator(handle, rank, device))
     }
 
@@ -166,10 +162,7 @@ impl Call<'_> {
     }
 
     pub(super) fn communicator(&self, handle: usize) -> Outcome<(&Communicator, &Group)> {
-        let communicator = self
-            .collectives
-            .communicators
-            .find(handle, "communicator")?;
+        let communicator = self.collectives.communicators.find(handle, "communicator")?;
         Ok((communicator, &self.collectives.groups[communicator.group]))
     }
 
@@ -212,11 +205,7 @@ impl Call<'_> {
             UNSUPPORTED,
             "this product does not report network errors"
         );
-        out.set(if departed.is_empty() {
-            HCCL_SUCCESS
-        } else {
-            HCCL_E_REMOTE
-        })
+        out.set(if departed.is_empty() { HCCL_SUCCESS } else { HCCL_E_REMOTE })
     }
 
     fn describe_result(&mut self, result: HcclResult) -> Outcome<*const c_char> {

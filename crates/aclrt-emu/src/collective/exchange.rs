@@ -45,10 +45,7 @@ impl Collectives {
             })
         };
         let ranks = self.groups[operation.group].ranks(operation.channel);
-        ranks
-            .into_iter()
-            .map(|rank| (rank, arrival(rank)))
-            .collect()
+        ranks.into_iter().map(|rank| (rank, arrival(rank))).collect()
     }
 }
 
@@ -192,10 +189,7 @@ impl State {
         for (position, Arrival { by, operation, .. }) in parties.iter().enumerate() {
             // An input of several shares has one for each rank.
             let start = if sent == share { 0 } else { position * share };
-            let pieces: Vec<_> = inputs
-                .iter()
-                .map(|input| &input[start..][..share])
-                .collect();
+            let pieces: Vec<_> = inputs.iter().map(|input| &input[start..][..share]).collect();
             if source != Some(operation.rank) {
                 self.write(by, operation.buffers.receive, &pieces.concat())?;
             }

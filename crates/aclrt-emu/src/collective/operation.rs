@@ -45,8 +45,7 @@ impl fmt::Display for Terms {
             Kind::Transfer { from, to } => write!(f, "a transfer from rank {from} to rank {to}"),
         }?;
         write!(f, " of {} {}", self.count, self.element)?;
-        self.captured
-            .map_or(Ok(()), |place| write!(f, " (captured operation {place})"))
+        self.captured.map_or(Ok(()), |place| write!(f, " (captured operation {place})"))
     }
 }
 
@@ -71,12 +70,7 @@ pub(super) struct Buffers {
 }
 
 fn buffers(send: usize, receive: usize, count: u64, data_type: HcclDataType) -> Buffers {
-    Buffers {
-        send,
-        receive,
-        count,
-        data_type,
-    }
+    Buffers { send, receive, count, data_type }
 }
 
 /// The vendor's bound on a count, which also keeps sizes in bytes from overflowing.
@@ -100,11 +94,7 @@ impl Kind {
             UNSUPPORTED,
             "this product has no broadcast, send or receive"
         );
-        ensure!(
-            named < size,
-            PARAMETER,
-            "there is no rank {named} of {size}"
-        );
+        ensure!(named < size, PARAMETER, "there is no rank {named} of {size}");
         Ok(())
     }
 }
@@ -112,11 +102,7 @@ impl Kind {
 impl Buffers {
     fn check(self, element: &Element) -> Outcome {
         let count = self.count;
-        ensure!(
-            count <= MAX_COUNT,
-            PARAMETER,
-            "{count} elements are too many"
-        );
+        ensure!(count <= MAX_COUNT, PARAMETER, "{count} elements are too many");
         for address in [self.send, self.receive] {
             ensure!(address != 0, code::INVALID_PARAM, "a buffer is null");
             ensure!(
@@ -163,12 +149,7 @@ impl Call<'_> {
             group,
             rank,
             channel,
-            terms: Terms {
-                kind,
-                count: buffers.count,
-                element: element.name,
-                captured,
-            },
+            terms: Terms { kind, count: buffers.count, element: element.name, captured },
             element,
             buffers,
         };

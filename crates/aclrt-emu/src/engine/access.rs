@@ -31,10 +31,7 @@ pub(crate) struct Pointer {
 
 impl Pointer {
     pub fn plus(self, bytes: usize) -> Self {
-        Self {
-            address: self.address.wrapping_add(bytes),
-            ..self
-        }
+        Self { address: self.address.wrapping_add(bytes), ..self }
     }
 }
 
@@ -46,20 +43,13 @@ pub(crate) type Checked<T = ()> = Result<T, Finding>;
 
 impl State {
     pub fn pointer(&self, address: usize) -> Pointer {
-        Pointer {
-            address,
-            place: self.memory.place(address),
-        }
+        Pointer { address, place: self.memory.place(address) }
     }
 
     pub fn host_toucher(&mut self, function: &'static str) -> Toucher {
         let moment = self.host.advance();
         Toucher {
-            access: Access {
-                moment,
-                label: Label::Call(function),
-                site: Site::Host,
-            },
+            access: Access { moment, label: Label::Call(function), site: Site::Host },
             clock: self.host.clone().into(),
             device: None,
             issued: usize::MAX,
@@ -106,27 +96,17 @@ impl State {
     fn diagnose(&self, address: usize, bad: usize) -> (FindingKind, String) {
         const NEAR: usize = 4096;
         if let Some(freed) = self.memory.freed_at(bad) {
-            return (
-                FindingKind::UseAfterFree,
-                format!("in {freed}, which was freed"),
-            );
+            return (FindingKind::UseAfterFree, format!("in {freed}, which was freed"));
         }
         match self.memory.region_below(bad) {
-            Some(region) if bad < region.end() => (
-                FindingKind::UseAfterFree,
-                "which was freed and allocated again".to_owned(),
-            ),
+            Some(region) if bad < region.end() => {
+                (FindingKind::UseAfterFree, "which was freed and allocated again".to_owned())
+            }
             Some(region) if bad - region.end() < NEAR => {
                 let offset = address.saturating_sub(region.start);
-                (
-                    FindingKind::OutOfBounds,
-                    format!("offset {offset} of {region}, past its end"),
-                )
+                (FindingKind::OutOfBounds, format!("offset {offset} of {region}, past its end"))
             }
-            _ => (
-                FindingKind::OutOfBounds,
-                "which is in no live allocation".to_owned(),
-            ),
+            _ => (FindingKind::OutOfBounds, "which is in no live allocation".to_owned()),
         }
     }
 
@@ -197,9 +177,7 @@ impl State {
     pub fn write(&mut self, by: &Toucher, address: usize, from: &[u8]) -> Checked {
         let mut rest = from;
         for (block, range) in self.check(by, address, from.len(), Mode::Write)? {
-            self.memory.blocks[block]
-                .store
-                .write(range.start, &rest[..range.len()]);
+            self.memory.blocks[block].store.write(range.start, &rest[..range.len()]);
             rest = &rest[range.len()..];
         }
         self.words_changed(address..address + from.len(), &by.clock);
@@ -249,25 +227,16 @@ impl State {
         }
         // SAFETY: the program passed this range as a destination, and keeps it valid meanwhile.
         unsafe {
-            ptr::copy(
-                bytes.as_ptr(),
-                ptr::with_exposed_provenance_mut(to.address),
-                bytes.len(),
-            )
+            ptr::copy(bytes.as_ptr(), ptr::with_exposed_provenance_mut(to.address), bytes.len())
         };
         Ok(())
     }
 
     /// The word at `address`, unchecked and unnoted.
     pub fn peek_word(&self, address: usize) -> Option<u64> {
-        let region = self
-            .memory
-            .region_at(address)
-            .filter(|r| address + 8 <= r.end())?;
+        let region = self.memory.region_at(address).filter(|r| address + 8 <= r.end())?;
         let mut bytes = [0; 8];
-        self.memory.blocks[region.block]
-            .store
-            .read(address - region.start, &mut bytes);
+        self.memory.blocks[region.block].store.read(address - region.start, &mut bytes);
         Some(u64::from_ne_bytes(bytes))
     }
 
@@ -281,23 +250,17 @@ impl State {
             return;
         };
         // The clock of an earlier write was not kept. Its lane's present clock covers it.
-        let clock = match self.memory.blocks[region.block]
-            .shadow
-            .last_writer(address - region.start)
-        {
-            Some(Moment::Lane(lane, _)) => self.lanes[lane].clock.clone(),
-            _ => self.host.clone().into(),
-        };
+        let clock =
+            match self.memory.blocks[region.block].shadow.last_writer(address - region.start) {
+                Some(Moment::Lane(lane, _)) => self.lanes[lane].clock.clone(),
+                _ => self.host.clone().into(),
+            };
         self.memory.words.insert(address, Word::new(value, clock));
     }
 
     /// A value task's access. These synchronise, so they race with nothing but a free.
     pub fn touch_word(&mut self, by: &Toucher, address: usize, write: Option<u64>) -> Checked {
-        let mode = if write.is_some() {
-            Mode::Write
-        } else {
-            Mode::Read
-        };
+        let mode = if write.is_some() { Mode::Write } else { Mode::Read };
         let bytes = write.map(u64::to_ne_bytes);
         for (region, range) in self.located(by, address, 8, mode)? {
             let block = &mut self.memory.blocks[region.block];
@@ -319,10 +282,7 @@ impl State {
         if self.memory.words.is_empty() || range.is_empty() {
             return;
         }
-        let touched = self
-            .memory
-            .words
-            .range(range.start.saturating_sub(7)..range.end);
+        let touched = self.memory.words.range(range.start.saturating_sub(7)..range.end);
         for address in touched.map(|(&address, _)| address).collect::<Vec<_>>() {
             if let (Some(value), Some(word)) =
                 (self.peek_word(address), self.memory.words.get_mut(&address))

@@ -44,10 +44,7 @@ impl Limit {
     pub fn millis(timeout: i32, code: i32) -> Outcome<Self> {
         match timeout {
             -1 => Ok(Self::Stall),
-            1.. => Ok(Self::Time(
-                Duration::from_millis(timeout.unsigned_abs().into()),
-                code,
-            )),
+            1.. => Ok(Self::Time(Duration::from_millis(timeout.unsigned_abs().into()), code)),
             _ => Err(Failure::new(
                 code::PARAM_INVALID,
                 format!("the timeout is {timeout}, but must be -1 or positive"),
@@ -58,12 +55,7 @@ impl Limit {
 
 impl<'a> Call<'a> {
     pub fn new(shared: &'a Arc<Shared>, function: &'static str) -> Self {
-        Self {
-            shared,
-            state: Some(shared.lock()),
-            function,
-            fault: None,
-        }
+        Self { shared, state: Some(shared.lock()), function, fault: None }
     }
 
     /// Waits until `done` says so. Any object may have been destroyed by then.
@@ -95,12 +87,7 @@ impl<'a> Call<'a> {
                 return Err(self.give_up(limit, allowed));
             }
             let held = self.is_held();
-            self.sleep(
-                allowed
-                    .saturating_sub(waited)
-                    .min(stall)
-                    .max(Duration::from_millis(1)),
-            );
+            self.sleep(allowed.saturating_sub(waited).min(stall).max(Duration::from_millis(1)));
             if done(self) {
                 return Ok(());
             }
@@ -123,10 +110,8 @@ impl<'a> Call<'a> {
         if let Limit::Time(_, code) | Limit::Quiet(_, code) = limit {
             return Failure::new(code, format!("still waiting after {after:?}: {stuck}"));
         }
-        let message = format!(
-            "{} waited {after:?} for work that nothing releases: {stuck}",
-            self.function
-        );
+        let message =
+            format!("{} waited {after:?} for work that nothing releases: {stuck}", self.function);
         let finding = Finding::new(FindingKind::Stall, message);
         let failure = Failure::new(code::WAIT_TIMEOUT, finding.to_string());
         self.findings.add(finding);

@@ -79,10 +79,7 @@ pub(crate) struct Clock {
 
 impl From<HostView> for Clock {
     fn from(host: HostView) -> Self {
-        Self {
-            host,
-            lanes: Vec::new(),
-        }
+        Self { host, lanes: Vec::new() }
     }
 }
 

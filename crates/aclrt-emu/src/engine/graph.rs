@@ -153,10 +153,7 @@ impl Graph {
 
     /// The branch whose end is the end of a replay.
     pub fn last_origin(&self) -> usize {
-        self.branches
-            .iter()
-            .rposition(|branch| branch.is_origin)
-            .unwrap_or(0)
+        self.branches.iter().rposition(|branch| branch.is_origin).unwrap_or(0)
     }
 
     /// Adds the task with which the runtime ends a graph, unless it is there.
@@ -200,10 +197,8 @@ impl State {
             let message = format!("{this} runs after its graph was destroyed");
             return Err(self.fail_with(FindingKind::UseAfterFree, message));
         };
-        let ordered = graph.started == 0
-            && graph
-                .last_end
-                .is_none_or(|end| self.lanes[id].clock.knows(end));
+        let ordered =
+            graph.started == 0 && graph.last_end.is_none_or(|end| self.lanes[id].clock.knows(end));
         graph.started += 1;
         if let Some(other) = graph.last_start.replace(this.clone()).filter(|_| !ordered) {
             let message = format!(
@@ -222,41 +217,22 @@ impl State {
         let last = graph.last_origin();
         for (position, branch) in graph.branches.iter().enumerate() {
             let mut push = |label: &Label, op, issued| {
-                let task = Task {
-                    label: label.clone(),
-                    op,
-                    issued,
-                };
-                self.lanes.push(
-                    branch.lane,
-                    Queued {
-                        task,
-                        host: None,
-                        launcher,
-                    },
-                );
+                let task = Task { label: label.clone(), op, issued };
+                self.lanes.push(branch.lane, Queued { task, host: None, launcher });
             };
             let first = branch.starts_after.map_or(&start, |link| &links[link]);
-            push(
-                &Label::Call("the start of the replay"),
-                Op::Wait(Wait::on(first.clone())),
-                0,
-            );
+            push(&Label::Call("the start of the replay"), Op::Wait(Wait::on(first.clone())), 0);
             for &index in &branch.nodes {
                 let node = &graph.nodes[index];
                 let op = match &node.work {
-                    _ if node.group.is_some() => Op::Grouped {
-                        graph: handle,
-                        node: index,
-                    },
+                    _ if node.group.is_some() => Op::Grouped { graph: handle, node: index },
                     // Each run has links of its own, so they need no reset.
                     Work::Plain(Op::Nothing) | Work::Link(Action::Reset, ..) => continue,
                     Work::Plain(op) | Work::Latch(_, op, _) => op.clone(),
                     Work::Link(Action::Record, link, _) => Op::record(links[*link].clone()),
-                    Work::Link(Action::Wait, link, timeout) => Op::Wait(Wait {
-                        timeout: *timeout,
-                        ..Wait::on(links[*link].clone())
-                    }),
+                    Work::Link(Action::Wait, link, timeout) => {
+                        Op::Wait(Wait { timeout: *timeout, ..Wait::on(links[*link].clone()) })
+                    }
                     Work::External(action, external) => {
                         match (action, externals[*external].clone()) {
                             (_, None) => continue,
@@ -270,10 +246,7 @@ impl State {
             if position == last {
                 push(
                     &Label::Call("the end of the replay"),
-                    Op::EndReplay {
-                        graph: handle,
-                        done: done.clone(),
-                    },
+                    Op::EndReplay { graph: handle, done: done.clone() },
                     0,
                 );
             }
@@ -319,10 +292,8 @@ impl State {
             None => (Mode::Read, "a replay"),
         };
         let this = self.lanes.access(id, Label::Call(label));
-        let found = self
-            .graphs
-            .get_mut(graph)
-            .map(|graph| (graph.id, &mut graph.nodes[node].group));
+        let found =
+            self.graphs.get_mut(graph).map(|graph| (graph.id, &mut graph.nodes[node].group));
         let Some((graph, Some(grouped))) = found else {
             let message = format!("{this} runs after its graph was destroyed");
             return Err(self.fail_with(FindingKind::UseAfterFree, message));

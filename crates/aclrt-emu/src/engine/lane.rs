@@ -96,10 +96,8 @@ impl Lanes {
             stream,
             context,
             device,
-            site: graph.map_or(Site::Stream(id as u32), |graph| Site::Graph {
-                graph,
-                stream: id as u32,
-            }),
+            site: graph
+                .map_or(Site::Stream(id as u32), |graph| Site::Graph { graph, stream: id as u32 }),
             queue: VecDeque::new(),
             stage: Stage::Fresh,
             deadline: None,
@@ -150,18 +148,12 @@ impl Lanes {
 
     /// Picks one of the lanes that can try a task.
     pub fn pick(&mut self) -> Option<LaneId> {
-        while let Some(&(_, id)) = self
-            .timers
-            .first()
-            .filter(|timer| timer.0 <= Instant::now())
-        {
+        while let Some(&(_, id)) = self.timers.first().filter(|timer| timer.0 <= Instant::now()) {
             self.timers.pop_first();
             self.wake(id);
         }
         while self.any_ready() {
-            let id = self
-                .ready
-                .swap_remove(self.random.usize(..self.ready.len()));
+            let id = self.ready.swap_remove(self.random.usize(..self.ready.len()));
             let lane = &mut self.all[id];
             lane.listed = false;
             if lane.pauses == 0 && !lane.queue.is_empty() && !matches!(lane.stage, Stage::Running) {
@@ -173,11 +165,7 @@ impl Lanes {
 
     pub fn access(&self, id: LaneId, label: Label) -> Access {
         let lane = &self.all[id];
-        Access {
-            moment: Moment::Lane(id, lane.tick),
-            label,
-            site: lane.site,
-        }
+        Access { moment: Moment::Lane(id, lane.tick), label, site: lane.site }
     }
 
     /// Describes where the unfinished lanes stand.
@@ -186,11 +174,7 @@ impl Lanes {
         let heads = self.all.iter().filter_map(|lane| {
             let label = &lane.queue.front()?.task.label;
             let paused = lane.pauses + self.pauses > 0;
-            Some(format!(
-                "{} is {} at {label}",
-                lane.site,
-                if paused { "paused" } else { "held" }
-            ))
+            Some(format!("{} is {} at {label}", lane.site, if paused { "paused" } else { "held" }))
         });
         heads.take(SHOWN).collect::<Vec<_>>().join("; ")
     }

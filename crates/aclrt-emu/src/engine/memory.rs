@@ -21,15 +21,10 @@ pub(crate) fn fresh_addresses(len: usize, align: usize) -> Option<usize> {
     const GAP: usize = 4096;
     static NEXT: AtomicUsize = AtomicUsize::new(DEVICE_SPACE.start);
     let after = |next: usize| {
-        let end = next
-            .next_multiple_of(align)
-            .checked_add(len)?
-            .checked_add(GAP)?;
+        let end = next.next_multiple_of(align).checked_add(len)?.checked_add(GAP)?;
         DEVICE_SPACE.contains(&end).then_some(end)
     };
-    let start = NEXT
-        .fetch_update(Ordering::Relaxed, Ordering::Relaxed, after)
-        .ok()?;
+    let start = NEXT.fetch_update(Ordering::Relaxed, Ordering::Relaxed, after).ok()?;
     Some(start.next_multiple_of(align))
 }
 
@@ -112,10 +107,7 @@ pub(crate) struct Memory {
 
 impl Memory {
     pub fn new(devices: usize) -> Self {
-        Self {
-            used: vec![0; devices],
-            ..Self::default()
-        }
+        Self { used: vec![0; devices], ..Self::default() }
     }
 
     /// Adds storage with one owner, and gives its handle.
@@ -162,15 +154,7 @@ impl Memory {
         store.write(0, bytes);
         let block = self.add_block(store, len, Some(device), 0);
         self.blocks[block].shadow.mark_written(0..len);
-        self.regions.insert(
-            start,
-            Region {
-                start,
-                len,
-                kind: Kind::Internal,
-                block,
-            },
-        );
+        self.regions.insert(start, Region { start, len, kind: Kind::Internal, block });
         Some(start)
     }
 
@@ -193,14 +177,9 @@ impl Memory {
         while let Some((&word, _)) = self.words.range(start..region.end()).next() {
             self.words.remove(&word);
         }
-        let store = self
-            .release_block(region.block)
-            .filter(|_| region.kind == Kind::Pinned);
+        let store = self.release_block(region.block).filter(|_| region.kind == Kind::Pinned);
         while self.freed_order.len() >= REMEMBERED || self.freed_pinned_bytes > HELD_BACK_BYTES {
-            let oldest = self
-                .freed_order
-                .pop_front()
-                .and_then(|start| self.freed.remove(&start));
+            let oldest = self.freed_order.pop_front().and_then(|start| self.freed.remove(&start));
             if let Some((region, Some(_))) = oldest {
                 self.freed_pinned_bytes -= region.len;
             }
@@ -212,15 +191,11 @@ impl Memory {
 
     /// The last region that starts at or below `address`.
     pub fn region_below(&self, address: usize) -> Option<Region> {
-        self.regions
-            .range(..=address)
-            .next_back()
-            .map(|(_, region)| *region)
+        self.regions.range(..=address).next_back().map(|(_, region)| *region)
     }
 
     pub fn region_at(&self, address: usize) -> Option<Region> {
-        self.region_below(address)
-            .filter(|region| address < region.end())
+        self.region_below(address).filter(|region| address < region.end())
     }
 
     pub fn freed_at(&self, address: usize) -> Option<Region> {
@@ -231,11 +206,7 @@ impl Memory {
     pub fn place(&self, address: usize) -> Place {
         if DEVICE_SPACE.contains(&address) {
             Place::Device
-        } else if self
-            .region_at(address)
-            .or_else(|| self.freed_at(address))
-            .is_some()
-        {
+        } else if self.region_at(address).or_else(|| self.freed_at(address)).is_some() {
             Place::Pinned
         } else {
             Place::Pageable

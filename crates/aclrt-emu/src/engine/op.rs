@@ -73,11 +73,7 @@ pub(crate) enum Op {
 
 impl Op {
     pub fn record(signal: Signal) -> Self {
-        Self::Record {
-            signal,
-            latch: None,
-            _slot: None,
-        }
+        Self::Record { signal, latch: None, _slot: None }
     }
 }
 
@@ -94,14 +90,7 @@ pub(crate) struct Transfer {
 
 impl Transfer {
     pub fn linear(to: Pointer, from: Pointer, len: usize) -> Self {
-        Self {
-            to,
-            from,
-            width: len,
-            rows: 1,
-            to_pitch: len,
-            from_pitch: len,
-        }
+        Self { to, from, width: len, rows: 1, to_pitch: len, from_pitch: len }
     }
 }
 
@@ -118,13 +107,7 @@ pub(crate) struct Wait {
 
 impl Wait {
     pub fn on(signal: Signal) -> Self {
-        Self {
-            signal,
-            timeout: None,
-            resets: false,
-            _slot: None,
-            _pending: None,
-        }
+        Self { signal, timeout: None, resets: false, _slot: None, _pending: None }
     }
 }
 

@@ -68,11 +68,7 @@ pub(crate) enum Mode {
 
 impl fmt::Display for Mode {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        f.write_str(if *self == Self::Read {
-            "reads"
-        } else {
-            "writes"
-        })
+        f.write_str(if *self == Self::Read { "reads" } else { "writes" })
     }
 }
 
@@ -126,11 +122,7 @@ pub(crate) struct Shadow(BTreeMap<usize, Segment>);
 
 impl Shadow {
     pub fn new(len: usize, written: bool) -> Self {
-        let whole = Segment {
-            end: len,
-            history: History::default(),
-            written,
-        };
+        let whole = Segment { end: len, history: History::default(), written };
         Self(BTreeMap::from([(0, whole)]))
     }
 
@@ -144,9 +136,7 @@ impl Shadow {
         let mut verdict = Verdict::default();
         self.edit(range, |bytes, segment| {
             if let Some((earlier, its_mode)) = segment.history.conflict(mode, clock) {
-                verdict
-                    .conflict
-                    .get_or_insert((bytes.clone(), earlier, its_mode));
+                verdict.conflict.get_or_insert((bytes.clone(), earlier, its_mode));
             }
             if mode == Mode::Read && !segment.written {
                 verdict.unwritten.get_or_insert(bytes);
@@ -188,16 +178,8 @@ impl Shadow {
     }
 
     fn split(&mut self, at: usize) {
-        if let Some((_, left)) = self
-            .0
-            .range_mut(..at)
-            .next_back()
-            .filter(|(_, s)| s.end > at)
-        {
-            let right = Segment {
-                history: left.history.clone(),
-                ..*left
-            };
+        if let Some((_, left)) = self.0.range_mut(..at).next_back().filter(|(_, s)| s.end > at) {
+            let right = Segment { history: left.history.clone(), ..*left };
             left.end = at;
             self.0.insert(at, right);
         }

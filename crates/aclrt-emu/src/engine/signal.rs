@@ -51,10 +51,7 @@ impl SignalState {
     /// Each of these three gives the reason if two records can merge, in this order or another.
     pub fn set(&mut self, record: Recorded) -> Option<String> {
         let this = &record.access;
-        let early = self
-            .reset
-            .take()
-            .filter(|reset| !record.clock.knows(reset.moment));
+        let early = self.reset.take().filter(|reset| !record.clock.knows(reset.moment));
         let merge = early.map(|reset| {
             format!("{this} is not ordered after {reset}, which ends the previous record, so the reset can erase both")
         });
@@ -80,10 +77,7 @@ impl SignalState {
 
     pub fn clear(&mut self, reset: Access, clock: &Clock) -> Option<String> {
         self.is_set = false;
-        let erased = self
-            .repeat
-            .take()
-            .filter(|second| !clock.knows(second.moment));
+        let erased = self.repeat.take().filter(|second| !clock.knows(second.moment));
         if !mem::take(&mut self.waited) {
             return None;
         }
@@ -105,10 +99,7 @@ impl Word {
     const REMEMBERED: usize = 32;
 
     pub fn new(value: u64, clock: Clock) -> Self {
-        Self {
-            values: VecDeque::from([(value, clock)]),
-            waiters: Vec::new(),
-        }
+        Self { values: VecDeque::from([(value, clock)]), waiters: Vec::new() }
     }
 
     /// Notes a write, and gives the lanes to wake.
@@ -122,11 +113,7 @@ impl Word {
 
     /// The write since which the condition has held. A wait might have passed before later ones.
     pub fn satisfied_by(&self, condition: impl Fn(u64) -> bool) -> Option<&Clock> {
-        let holding = self
-            .values
-            .iter()
-            .rev()
-            .take_while(|(value, _)| condition(*value));
+        let holding = self.values.iter().rev().take_while(|(value, _)| condition(*value));
         holding.last().map(|(_, clock)| clock)
     }
 }
@@ -162,10 +149,7 @@ impl IdPool {
         } else {
             ids.free.pop_front()?
         };
-        Some(Arc::new(Slot {
-            id,
-            pool: self.clone(),
-        }))
+        Some(Arc::new(Slot { id, pool: self.clone() }))
     }
 }
 

@@ -43,11 +43,7 @@ impl From<Finding> for Failure {
 impl State {
     /// Tries the first task of a lane.
     pub fn step(&mut self, id: LaneId) -> Step {
-        let began = if self.settings.trace.is_some() {
-            self.now()
-        } else {
-            0
-        };
+        let began = if self.settings.trace.is_some() { self.now() } else { 0 };
         let lane = &mut self.lanes[id];
         let Some(first) = lane.queue.front() else {
             return Step::Blocked;
@@ -62,16 +58,11 @@ impl State {
             lane.began = began;
             lane.tick += 1;
             lane.clock.raise(id, lane.tick);
-            if matches!(
-                task.op,
-                Op::Copy(_) | Op::Fill { .. } | Op::Launch(_) | Op::Grouped { .. }
-            ) {
+            if matches!(task.op, Op::Copy(_) | Op::Fill { .. } | Op::Launch(_) | Op::Grouped { .. })
+            {
                 let launcher = first.launcher.and_then(|stream| self.streams.get(stream));
                 let target = launcher.map_or(id, |stream| stream.lane);
-                doomed = self.lanes[target]
-                    .doomed
-                    .take()
-                    .or_else(|| self.doomed.take());
+                doomed = self.lanes[target].doomed.take().or_else(|| self.doomed.take());
             }
         }
         let tried = match doomed {
@@ -116,19 +107,14 @@ impl State {
             }
             Op::Wait(wait) => return self.wait(id, &wait, self.lanes.access(id, label)),
             Op::Reset(signal) => {
-                let merge = signal
-                    .lock()
-                    .clear(self.lanes.access(id, label), &self.lanes[id].clock);
+                let merge =
+                    signal.lock().clear(self.lanes.access(id, label), &self.lanes[id].clock);
                 self.report_merge(merge);
             }
             Op::WriteValue { address, value } => {
                 self.touch_word(&self.toucher(id, label, issued), address, Some(value))?;
             }
-            Op::WaitValue {
-                address,
-                value,
-                flag,
-            } => {
+            Op::WaitValue { address, value, flag } => {
                 self.touch_word(&self.toucher(id, label, issued), address, None)?;
                 return Ok(self.wait_value(id, address, value, flag));
             }
@@ -160,19 +146,10 @@ impl State {
     }
 
     pub fn transfer(&mut self, by: &Toucher, transfer: Transfer) -> Checked {
-        let Transfer {
-            to,
-            from,
-            width,
-            rows,
-            to_pitch,
-            from_pitch,
-        } = transfer;
+        let Transfer { to, from, width, rows, to_pitch, from_pitch } = transfer;
         (0..rows).try_for_each(|row| {
-            let (to, from) = (
-                to.plus(row.wrapping_mul(to_pitch)),
-                from.plus(row.wrapping_mul(from_pitch)),
-            );
+            let (to, from) =
+                (to.plus(row.wrapping_mul(to_pitch)), from.plus(row.wrapping_mul(from_pitch)));
             self.copy(by, to, from, width)
         })
     }
@@ -218,11 +195,7 @@ impl State {
 
     pub fn set(&mut self, id: LaneId, signal: &Signal, access: Access) {
         self.use_signal(id, signal, &access);
-        let record = Recorded {
-            access,
-            clock: self.lanes[id].clock.clone(),
-            time: self.now(),
-        };
+        let record = Recorded { access, clock: self.lanes[id].clock.clone(), time: self.now() };
         let mut state = signal.lock();
         let merge = state.set(record);
         self.report_merge(merge);
@@ -248,14 +221,9 @@ impl State {
             return Ok(Step::Done);
         }
         if let Some(timeout) = wait.timeout {
-            let deadline = *self.lanes[id]
-                .deadline
-                .get_or_insert_with(|| Instant::now() + timeout);
+            let deadline = *self.lanes[id].deadline.get_or_insert_with(|| Instant::now() + timeout);
             if Instant::now() >= deadline {
-                refuse!(
-                    code::WAIT_TIMEOUT,
-                    "nothing released the wait within {timeout:?}"
-                );
+                refuse!(code::WAIT_TIMEOUT, "nothing released the wait within {timeout:?}");
             }
             self.lanes.timers.insert((deadline, id));
         }
@@ -287,10 +255,7 @@ impl State {
     }
 
     pub fn ticket(&self, lane: LaneId) -> Ticket {
-        Ticket {
-            lane,
-            generation: self.lanes[lane].generation,
-        }
+        Ticket { lane, generation: self.lanes[lane].generation }
     }
 
     pub fn is_current(&self, ticket: Ticket) -> bool {

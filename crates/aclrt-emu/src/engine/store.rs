@@ -37,20 +37,12 @@ pub(crate) fn repeat(mut pattern: [u8; 4], offset: usize, bytes: &mut [u8]) {
 /// Cuts a range at page boundaries, into the page's start and the part inside it.
 fn pages_of(range: Range<usize>) -> impl Iterator<Item = (usize, Range<usize>)> {
     let starts = (range.start / PAGE * PAGE..range.end).step_by(PAGE);
-    starts.map(move |page| {
-        (
-            page,
-            range.start.max(page) - page..range.end.min(page + PAGE) - page,
-        )
-    })
+    starts.map(move |page| (page, range.start.max(page) - page..range.end.min(page + PAGE) - page))
 }
 
 impl Store {
     pub fn paged(len: usize) -> Self {
-        Self::Paged {
-            len,
-            pages: BTreeMap::new(),
-        }
+        Self::Paged { len, pages: BTreeMap::new() }
     }
 
     pub fn read(&self, offset: usize, into: &mut [u8]) {
@@ -125,18 +117,12 @@ impl Pinned {
     }
 
     pub fn address(&self) -> usize {
-        self.block
-            .as_ptr()
-            .expose_provenance()
-            .next_multiple_of(Self::ALIGN)
+        self.block.as_ptr().expose_provenance().next_multiple_of(Self::ALIGN)
     }
 
     fn at(&self, offset: usize, len: usize) -> *mut u8 {
         assert!(offset + len <= self.len);
-        self.block
-            .as_ptr()
-            .with_addr(self.address() + offset)
-            .cast()
+        self.block.as_ptr().with_addr(self.address() + offset).cast()
     }
 
     fn read(&self, offset: usize, into: &mut [u8]) {

@@ -32,10 +32,7 @@ impl<T> Default for Table<T> {
 fn unknown(handle: usize, kind: &str) -> Failure {
     match handle {
         0 => Failure::new(code::INVALID_PARAM, format!("the {kind} is null")),
-        _ => Failure::new(
-            code::INVALID_HANDLE,
-            format!("{handle:#x} is not a live {kind}"),
-        ),
+        _ => Failure::new(code::INVALID_HANDLE, format!("{handle:#x} is not a live {kind}")),
     }
 }
 
@@ -88,14 +85,12 @@ impl<T> Index<usize> for Table<T> {
     type Output = T;
 
     fn index(&self, handle: usize) -> &T {
-        self.get(handle)
-            .expect("the emulator keeps only live handles")
+        self.get(handle).expect("the emulator keeps only live handles")
     }
 }
 
 impl<T> IndexMut<usize> for Table<T> {
     fn index_mut(&mut self, handle: usize) -> &mut T {
-        self.get_mut(handle)
-            .expect("the emulator keeps only live handles")
+        self.get_mut(handle).expect("the emulator keeps only live handles")
     }
 }

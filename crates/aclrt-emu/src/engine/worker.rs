@@ -24,10 +24,7 @@ pub(crate) fn in_callback() -> bool {
 pub(crate) type CallbackQueue = Sender<(Ticket, Callback)>;
 
 fn spawn(name: &str, body: impl FnOnce() + Send + 'static) -> bool {
-    thread::Builder::new()
-        .name(name.to_owned())
-        .spawn(body)
-        .is_ok()
+    thread::Builder::new().name(name.to_owned()).spawn(body).is_ok()
 }
 
 pub(super) fn start_device(shared: &Arc<Shared>) -> bool {
@@ -53,10 +50,7 @@ fn run_device(shared: &Arc<Shared>) {
                         .unwrap_or_else(PoisonError::into_inner)
                         .0
                 }
-                None => shared
-                    .device
-                    .wait(state)
-                    .unwrap_or_else(PoisonError::into_inner),
+                None => shared.device.wait(state).unwrap_or_else(PoisonError::into_inner),
             };
             state.device_asleep = false;
             continue;
@@ -110,10 +104,7 @@ impl State {
         if queue.send((ticket, callback)).is_err() {
             self.come_back(
                 ticket,
-                Err(Failure::new(
-                    code::INTERNAL,
-                    "the callback thread could not start",
-                )),
+                Err(Failure::new(code::INTERNAL, "the callback thread could not start")),
             );
         }
     }

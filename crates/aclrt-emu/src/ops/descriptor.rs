@@ -71,9 +71,7 @@ fn copied<T: Copy>((values, len): Array<T>) -> Option<Vec<T>> {
 
 impl Call<'_> {
     fn describe(&mut self, kind: &'static str, content: Content) -> Outcome<Opaque> {
-        Ok(Opaque(
-            self.ops.descriptors.add(Descriptor { kind, content }),
-        ))
+        Ok(Opaque(self.ops.descriptors.add(Descriptor { kind, content })))
     }
 
     fn create_tensor(
@@ -102,10 +100,7 @@ impl Call<'_> {
         ensure!(value != 0, ACLNN_ERR_PARAM_NULLPTR, "the value is null");
         let scalar = Type::from_raw(data_type).map(|kind| {
             // SAFETY: the program passed a value of this type.
-            (
-                kind,
-                kind.decode(&unsafe { host_bytes(value, kind.size()) }),
-            )
+            (kind, kind.decode(&unsafe { host_bytes(value, kind.size()) }))
         });
         self.describe("scalar", Content::Scalar(scalar))
     }

@@ -27,18 +27,12 @@ pub(super) struct Plan {
 
 impl Plan {
     pub fn new(body: impl Fn(&KernelCall) -> KernelResult + Send + Sync + 'static) -> Self {
-        Self {
-            body: Arc::new(body),
-            workspace: 0,
-        }
+        Self { body: Arc::new(body), workspace: 0 }
     }
 
     /// For an operator that combines partial results across cores.
     pub fn reducing(self) -> Self {
-        Self {
-            workspace: BLOCK,
-            ..self
-        }
+        Self { workspace: BLOCK, ..self }
     }
 }
 
@@ -69,11 +63,7 @@ impl Call<'_> {
             refuse!(ACLNN_ERR_PARAM_NULLPTR, "a pointer for a result is null");
         };
         self.context().map_err(from_runtime)?;
-        let mut planner = Planner {
-            call: self,
-            descriptors: Vec::new(),
-            copied_bytes: 0,
-        };
+        let mut planner = Planner { call: self, descriptors: Vec::new(), copied_bytes: 0 };
         let plan = operator(&mut planner)?;
         let executor = Executor {
             workspace: plan.workspace + planner.copied_bytes.next_multiple_of(BLOCK),
@@ -83,9 +73,7 @@ impl Call<'_> {
             repeatable: false,
         };
         size.set(executor.workspace as u64)?;
-        out.set(ptr::without_provenance_mut(
-            self.ops.executors.add(executor),
-        ))
+        out.set(ptr::without_provenance_mut(self.ops.executors.add(executor)))
     }
 
     fn executor(&mut self, handle: usize, if_null: aclnnStatus) -> Outcome<&mut Executor> {
@@ -108,11 +96,7 @@ impl Call<'_> {
         if lacks_workspace || !executor.repeatable {
             self.ops.executors.remove(handle);
         }
-        ensure!(
-            !lacks_workspace,
-            ACLNN_ERR_PARAM_NULLPTR,
-            "the workspace is null"
-        );
+        ensure!(!lacks_workspace, ACLNN_ERR_PARAM_NULLPTR, "the workspace is null");
         for &(descriptor, kind) in &executor.descriptors {
             self.descriptor(descriptor, kind)?;
         }
@@ -132,11 +116,7 @@ impl Call<'_> {
             return Ok(());
         }
         let executor = self.executor(handle, ACLNN_ERR_INNER_NULLPTR)?;
-        ensure!(
-            !executor.has_copies,
-            ACLNN_ERR_INNER,
-            "a plan with copies cannot be repeated"
-        );
+        ensure!(!executor.has_copies, ACLNN_ERR_INNER, "a plan with copies cannot be repeated");
         executor.repeatable = true;
         Ok(())
     }

@@ -95,10 +95,7 @@ impl Planner<'_, '_> {
         out.require_type(INDICES)?;
         let (axis, mut shape) = (x.axis(dim)?, x.shape.clone());
         if let Some(&len) = x.shape.get(axis) {
-            require!(
-                len > 0,
-                "dim {dim} of `self` is empty, so it has no greatest value"
-            );
+            require!(len > 0, "dim {dim} of `self` is empty, so it has no greatest value");
             shape.splice(axis..=axis, keep.then_some(1));
         }
         out.require_shape(&shape)?;
@@ -124,11 +121,7 @@ impl Planner<'_, '_> {
             "this product cannot multiply in F32, which cubeMathType 0 asks for"
         );
         let reduced = math == USE_F16 || (math == ALLOW_REDUCED && lacks_f32);
-        Ok(if kind == Type::F32 && reduced {
-            Type::F16
-        } else {
-            kind
-        })
+        Ok(if kind == Type::F32 && reduced { Type::F16 } else { kind })
     }
 
     fn matmul(&mut self, a: Opaque, b: Opaque, out: Opaque, math: i8) -> Outcome<Plan> {
@@ -137,10 +130,7 @@ impl Planner<'_, '_> {
         for tensor in [&a, &b] {
             let (name, rank) = (tensor.name, tensor.shape.len());
             tensor.require_type(FLOATS)?;
-            require!(
-                (1..=6).contains(&rank),
-                "`{name}` has {rank} axes, and must have 1 to 6"
-            );
+            require!((1..=6).contains(&rank), "`{name}` has {rank} axes, and must have 1 to 6");
         }
         out.require_type(FLOATS)?;
         require!(out.is_contiguous(), "`out` must be contiguous");
@@ -148,28 +138,14 @@ impl Planner<'_, '_> {
 
         // A vector is a row on the left and a column on the right, and leaves no axis in `out`.
         let (a_is_matrix, b_is_matrix) = (a.shape.len() > 1, b.shape.len() > 1);
-        let left = if a_is_matrix {
-            a.clone()
-        } else {
-            a.with_unit_axis(0)
-        };
-        let right = if b_is_matrix {
-            b.clone()
-        } else {
-            b.with_unit_axis(1)
-        };
-        let (Some((a_batch, &[rows, inner])), Some((b_batch, &[b_rows, columns]))) = (
-            left.shape.split_last_chunk(),
-            right.shape.split_last_chunk(),
-        ) else {
+        let left = if a_is_matrix { a.clone() } else { a.with_unit_axis(0) };
+        let right = if b_is_matrix { b.clone() } else { b.with_unit_axis(1) };
+        let (Some((a_batch, &[rows, inner])), Some((b_batch, &[b_rows, columns]))) =
+            (left.shape.split_last_chunk(), right.shape.split_last_chunk())
+        else {
             unreachable!("both have two axes or more");
         };
-        require!(
-            inner == b_rows,
-            "shapes {:?} and {:?} cannot be multiplied",
-            a.shape,
-            b.shape
-        );
+        require!(inner == b_rows, "shapes {:?} and {:?} cannot be multiplied", a.shape, b.shape);
         let batch = common_shape(a_batch, b_batch)?;
         let mut shape = batch.clone();
         shape.extend(a_is_matrix.then_some(rows));
@@ -209,10 +185,7 @@ impl Planner<'_, '_> {
             rstd.shape
         );
         if epsilon < 0.0 {
-            refuse!(
-                ACLNN_ERR_INNER_TILING_ERROR,
-                "epsilon is {epsilon}, below 0"
-            );
+            refuse!(ACLNN_ERR_INNER_TILING_ERROR, "epsilon is {epsilon}, below 0");
         }
         // The vendor lets any axis of `rstd` be 1, and writes a value for each row all the same.
         // It also ignores the strides of both outputs, whatever its documentation says.
@@ -229,10 +202,7 @@ impl Planner<'_, '_> {
     }
 
     fn embedding(&mut self, weight: Opaque, indices: Opaque, out: Opaque) -> Outcome<Plan> {
-        let (weight, indices) = (
-            self.tensor("weight", weight)?,
-            self.tensor("indices", indices)?,
-        );
+        let (weight, indices) = (self.tensor("weight", weight)?, self.tensor("indices", indices)?);
         let out = self.tensor("out", out)?;
         indices.require_type(INDICES)?;
         out.require_type(&[weight.kind])?;
@@ -253,7 +223,7 @@ impl Planner<'_, '_> {
                 if !usize::try_from(index).is_ok_and(|index| index < weight.shape[0]) {
                     let rows = weight.shape[0];
                     return Err(
-                        format!("index {index} is outside the {rows} rows of `weight`").into(),
+                        format!("index {index} is outside the {rows} rows of `weight`").into()
                     );
                 }
                 let distance = index as usize * weight.strides[0] * weight.kind.size();

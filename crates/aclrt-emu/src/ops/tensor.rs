@@ -44,21 +44,13 @@ impl Tensor {
     }
 
     pub fn is_contiguous(&self) -> bool {
-        let mut axes = self
-            .shape
-            .iter()
-            .zip(&self.strides)
-            .zip(row_major(&self.shape));
+        let mut axes = self.shape.iter().zip(&self.strides).zip(row_major(&self.shape));
         self.len() == 0 || axes.all(|((&len, &stride), packed)| len == 1 || stride == packed)
     }
 
     /// A contiguous tensor of the same type at the same address.
     pub fn packed(&self, shape: &[usize]) -> Self {
-        Self {
-            shape: shape.to_vec(),
-            strides: row_major(shape),
-            ..*self
-        }
+        Self { shape: shape.to_vec(), strides: row_major(shape), ..*self }
     }
 
     /// The same elements, repeated to fill a `shape` that they broadcast to.
@@ -66,11 +58,7 @@ impl Tensor {
         let mut strides = vec![0; shape.len() - self.shape.len()];
         let own = self.shape.iter().zip(&self.strides);
         strides.extend(own.map(|(&len, &stride)| if len == 1 { 0 } else { stride }));
-        Self {
-            shape: shape.to_vec(),
-            strides,
-            ..*self
-        }
+        Self { shape: shape.to_vec(), strides, ..*self }
     }
 
     /// A view with a new axis of length 1.
@@ -150,9 +138,6 @@ impl Tensor {
     }
 
     pub fn write_floats(&self, call: &KernelCall, values: Vec<f64>) -> KernelResult {
-        self.write(
-            call,
-            &values.into_iter().map(Number::Float).collect::<Vec<_>>(),
-        )
+        self.write(call, &values.into_iter().map(Number::Float).collect::<Vec<_>>())
     }
 }

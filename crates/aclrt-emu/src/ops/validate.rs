@@ -47,28 +47,15 @@ impl View {
         };
         let kind = Type::from_raw(self.data_type)?;
         let (shape, offset) = (unsigned(&self.shape)?, unsigned(&[self.offset])?[0]);
-        require!(
-            shape.len() <= MAX_RANK,
-            "`{name}` has more than {MAX_RANK} axes"
-        );
+        require!(shape.len() <= MAX_RANK, "`{name}` has more than {MAX_RANK} axes");
         require_computable(&shape)?;
-        let strides = self
-            .strides
-            .as_deref()
-            .map_or_else(|| Ok(row_major(&shape)), unsigned)?;
+        let strides = self.strides.as_deref().map_or_else(|| Ok(row_major(&shape)), unsigned)?;
         if !shape.contains(&0) {
-            let stored = unsigned(&self.storage)?
-                .into_iter()
-                .fold(1, usize::saturating_mul);
-            let steps = shape
-                .iter()
-                .zip(&strides)
-                .map(|(len, &stride)| stride.saturating_mul(len - 1));
+            let stored = unsigned(&self.storage)?.into_iter().fold(1, usize::saturating_mul);
+            let steps =
+                shape.iter().zip(&strides).map(|(len, &stride)| stride.saturating_mul(len - 1));
             let last = steps.fold(offset, usize::saturating_add);
-            require!(
-                last < stored,
-                "`{name}` reaches element {last} of a storage of {stored}"
-            );
+            require!(last < stored, "`{name}` reaches element {last} of a storage of {stored}");
         }
         Ok(Tensor {
             name,
@@ -83,29 +70,20 @@ impl View {
 impl Tensor {
     pub fn require_type(&self, allowed: &[Type]) -> Outcome {
         let Self { name, kind, .. } = self;
-        require!(
-            allowed.contains(kind),
-            "`{name}` is {kind:?}, and must be one of {allowed:?}"
-        );
+        require!(allowed.contains(kind), "`{name}` is {kind:?}, and must be one of {allowed:?}");
         Ok(())
     }
 
     pub fn require_shape(&self, expected: &[usize]) -> Outcome {
         let Self { name, shape, .. } = self;
-        require!(
-            shape == expected,
-            "`{name}` has shape {shape:?}, and must have {expected:?}"
-        );
+        require!(shape == expected, "`{name}` has shape {shape:?}, and must have {expected:?}");
         Ok(())
     }
 
     /// Resolves an axis that may count from the end. A single element is taken to have one axis.
     pub fn axis(&self, dim: i64) -> Outcome<usize> {
         let rank = self.shape.len().max(1) as i64;
-        require!(
-            (-rank..rank).contains(&dim),
-            "dim {dim} is not in [-{rank}, {rank})"
-        );
+        require!((-rank..rank).contains(&dim), "dim {dim} is not in [-{rank}, {rank})");
         Ok(dim.rem_euclid(rank) as usize)
     }
 }

@@ -56,18 +56,11 @@ impl Acl {
                 call.read::<u8>(call.address(0)?, call.arg(1)?).map(drop)
             });
             register_kernel("write", &[8, 8, 8], |call| {
-                call.write(
-                    call.address(0)?,
-                    &vec![call.arg::<u64>(2)? as u8; call.arg(1)?],
-                )
+                call.write(call.address(0)?, &vec![call.arg::<u64>(2)? as u8; call.arg(1)?])
             });
         });
         let emulator = settings.build();
-        let mut acl = Self {
-            library: emulator.library(),
-            emulator,
-            binary: null_mut(),
-        };
+        let mut acl = Self { library: emulator.library(), emulator, binary: null_mut() };
         ok!(acl, aclrtSetDevice(0));
         let (image, mut binary) = (aclrt_emu::image(), null_mut());
         ok!(
@@ -105,34 +98,19 @@ impl Acl {
     }
 
     pub fn copy(&self, stream: Handle, to: Handle, from: Handle, len: usize) {
-        ok!(
-            self,
-            aclrtMemcpyAsync(to, len, from, len, ACL_MEMCPY_DEFAULT, stream)
-        );
+        ok!(self, aclrtMemcpyAsync(to, len, from, len, ACL_MEMCPY_DEFAULT, stream));
     }
 
     /// A blocking read, which the emulator counts as an access by the host.
     pub fn fetch(&self, from: Handle, len: usize) -> Vec<u8> {
         let mut bytes = vec![0; len];
-        ok!(
-            self,
-            aclrtMemcpy(
-                bytes.as_mut_ptr().cast(),
-                len,
-                from,
-                len,
-                ACL_MEMCPY_DEFAULT
-            )
-        );
+        ok!(self, aclrtMemcpy(bytes.as_mut_ptr().cast(), len, from, len, ACL_MEMCPY_DEFAULT));
         bytes
     }
 
     pub fn kernel(&self, name: &str) -> Handle {
         let (name, mut kernel) = (CString::new(name).unwrap(), null_mut());
-        ok!(
-            self,
-            aclrtBinaryGetFunction(self.binary, name.as_ptr(), &mut kernel)
-        );
+        ok!(self, aclrtBinaryGetFunction(self.binary, name.as_ptr(), &mut kernel));
         kernel
     }
 
@@ -163,10 +141,7 @@ impl Acl {
 
     pub fn capture(&self, body: impl FnOnce(Handle)) -> Handle {
         let (stream, mut graph) = (self.stream(), null_mut());
-        ok!(
-            self,
-            aclmdlRICaptureBegin(stream, ACL_MODEL_RI_CAPTURE_MODE_RELAXED)
-        );
+        ok!(self, aclmdlRICaptureBegin(stream, ACL_MODEL_RI_CAPTURE_MODE_RELAXED));
         body(stream);
         ok!(self, aclmdlRICaptureEnd(stream, &mut graph));
         ok!(self, aclrtDestroyStream(stream));

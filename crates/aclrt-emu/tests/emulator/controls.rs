@@ -41,24 +41,18 @@ fn seed_decides_the_interleaving() {
 fn fault_strikes_the_chosen_call_before_or_after_its_effect() {
     let acl = Acl::new();
     let create = || code!(acl, aclrtCreateStream(&mut null_mut()));
-    acl.emulator
-        .inject(Fault::call("aclrtCreateStream", 507899).nth(2));
+    acl.emulator.inject(Fault::call("aclrtCreateStream", 507899).nth(2));
     assert_eq!([create(), create(), create()], [0, 507899, 0]);
     assert_eq!(acl.emulator.live().streams, 2);
 
-    acl.emulator
-        .inject(Fault::any_call(507010).after_effect().always());
+    acl.emulator.inject(Fault::any_call(507010).after_effect().always());
     assert_eq!([create(), create()], [507010; 2]);
     assert!(acl.message().contains("injected"));
     acl.emulator.clear_faults();
     assert_eq!(create(), 0);
     let emulator = &acl.emulator;
     assert_eq!(
-        (
-            emulator.live().streams,
-            emulator.faults_fired(),
-            emulator.calls_to("aclrtCreateStream")
-        ),
+        (emulator.live().streams, emulator.faults_fired(), emulator.calls_to("aclrtCreateStream")),
         (5, 3, 6)
     );
 }
@@ -93,12 +87,8 @@ fn stop_on_failure_stops_the_whole_context_for_good() {
 fn abort_discards_a_stalled_replay_and_frees_its_graph() {
     let acl = Acl::new();
     let (stream, buffer) = (acl.stream(), acl.buffer(8));
-    let graph = acl.capture(|stream| {
-        ok!(
-            acl,
-            aclrtValueWait(buffer, 1, ACL_STREAM_WAIT_VALUE_EQ, stream)
-        )
-    });
+    let graph =
+        acl.capture(|stream| ok!(acl, aclrtValueWait(buffer, 1, ACL_STREAM_WAIT_VALUE_EQ, stream)));
     ok!(acl, aclmdlRIExecuteAsync(graph, stream));
     ok!(acl, aclmdlRIExecuteAsync(graph, stream));
     acl.emulator.wait_until_idle();
@@ -111,9 +101,7 @@ fn abort_discards_a_stalled_replay_and_frees_its_graph() {
 #[test]
 fn record_at_the_slot_limit_waits_for_a_release_and_fails_without_one() {
     let acl = Acl::with(
-        Emulator::builder()
-            .product(Product::Inference)
-            .stall_timeout(Duration::from_millis(50)),
+        Emulator::builder().product(Product::Inference).stall_timeout(Duration::from_millis(50)),
     );
     let (stream, event) = (acl.stream(), acl.event());
     let held = acl.emulator.pause(stream);
@@ -148,29 +136,13 @@ fn whole_device_can_be_allocated_and_filled() {
 fn each_release_lacks_the_functions_of_later_ones() {
     let offered = Release::ALL.iter().map(|&release| {
         let library = Emulator::builder().release(release).build().library();
-        [
-            c"aclInit",
-            c"aclrtLaunchKernelWithArgsArray",
-            c"aclrtRecordEventWithFlag",
-        ]
-        .map(|name| library.symbol(name).is_some())
+        [c"aclInit", c"aclrtLaunchKernelWithArgsArray", c"aclrtRecordEventWithFlag"]
+            .map(|name| library.symbol(name).is_some())
     });
-    let expected = [
-        [true, false, false],
-        [true, false, false],
-        [true, true, false],
-        [true, true, true],
-    ];
+    let expected =
+        [[true, false, false], [true, false, false], [true, true, false], [true, true, true]];
     assert_eq!(offered.collect::<Vec<_>>(), expected);
-    assert!(
-        Emulator::builder()
-            .without("aclInit")
-            .build()
-            .library()
-            .api()
-            .aclInit
-            .is_none()
-    );
+    assert!(Emulator::builder().without("aclInit").build().library().api().aclInit.is_none());
 }
 
 #[test]

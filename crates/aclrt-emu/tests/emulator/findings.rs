@@ -47,9 +47,7 @@ fn pinned_memory_must_outlive_its_copy() {
         acl.copy(stream, pinned, acl.buffer(64), 64);
         pinned
     };
-    release_needs_a_wait(Acl::new, download, |acl, pinned| {
-        ok!(acl, aclrtFreeHost(pinned))
-    });
+    release_needs_a_wait(Acl::new, download, |acl, pinned| ok!(acl, aclrtFreeHost(pinned)));
 }
 
 #[test]
@@ -68,9 +66,7 @@ fn binary_must_outlive_its_launches() {
         acl.launch(stream, "read", acl.buffer(1), 1, 0);
         acl.binary
     };
-    release_needs_a_wait(Acl::new, launch, |acl, binary| {
-        ok!(acl, aclrtBinaryUnLoad(binary))
-    });
+    release_needs_a_wait(Acl::new, launch, |acl, binary| ok!(acl, aclrtBinaryUnLoad(binary)));
 }
 
 #[test]
@@ -80,9 +76,7 @@ fn notify_must_outlive_its_record() {
         ok!(acl, aclrtRecordNotify(notify, stream));
         notify
     };
-    release_needs_a_wait(Acl::new, record, |acl, notify| {
-        ok!(acl, aclrtDestroyNotify(notify))
-    });
+    release_needs_a_wait(Acl::new, record, |acl, notify| ok!(acl, aclrtDestroyNotify(notify)));
 }
 
 #[test]
@@ -105,10 +99,7 @@ fn replay_of_freed_memory_fails_even_after_a_new_allocation() {
     let (other, stream) = (acl.buffer(64), acl.stream());
     ok!(acl, aclmdlRIExecuteAsync(graph, stream));
     assert_eq!(code!(acl, aclrtSynchronizeStream(stream)), 507011);
-    assert_eq!(
-        (acl.found(), acl.fetch(other, 64)),
-        (vec![UseAfterFree], vec![0; 64])
-    );
+    assert_eq!((acl.found(), acl.fetch(other, 64)), (vec![UseAfterFree], vec![0; 64]));
 }
 
 #[test]
@@ -117,14 +108,8 @@ fn one_byte_past_the_end_fails_the_kernel_and_writes_nothing() {
     let buffer = acl.buffer(100);
     acl.launch(null_mut(), "write", buffer.wrapping_byte_add(90), 11, 7);
     assert_eq!(code!(acl, aclrtSynchronizeStream(null_mut())), 507035);
-    assert!(
-        acl.message()
-            .contains("offset 90 of the 100-byte device allocation")
-    );
-    assert_eq!(
-        (acl.found(), acl.fetch(buffer, 100)),
-        (vec![OutOfBounds], vec![0; 100])
-    );
+    assert!(acl.message().contains("offset 90 of the 100-byte device allocation"));
+    assert_eq!((acl.found(), acl.fetch(buffer, 100)), (vec![OutOfBounds], vec![0; 100]));
 }
 
 #[test]
@@ -132,21 +117,12 @@ fn access_may_span_mappings_but_not_the_gap_after_them() {
     const GRANULE: usize = 2 << 20;
     let acl = Acl::new();
     let base = make!(acl, aclrtReserveMemAddress(4 * GRANULE, 0, null_mut(), 0));
-    let location = aclrtMemLocation {
-        id: 0,
-        type_: ACL_MEM_LOCATION_TYPE_DEVICE,
-    };
-    let properties = aclrtPhysicalMemProp {
-        memAttr: ACL_HBM_MEM_HUGE,
-        location,
-        ..Default::default()
-    };
+    let location = aclrtMemLocation { id: 0, type_: ACL_MEM_LOCATION_TYPE_DEVICE };
+    let properties =
+        aclrtPhysicalMemProp { memAttr: ACL_HBM_MEM_HUGE, location, ..Default::default() };
     for offset in [0, GRANULE] {
         let physical = make!(acl, aclrtMallocPhysical(GRANULE, &properties, 0));
-        ok!(
-            acl,
-            aclrtMapMem(base.wrapping_byte_add(offset), GRANULE, 0, physical, 0)
-        );
+        ok!(acl, aclrtMapMem(base.wrapping_byte_add(offset), GRANULE, 0, physical, 0));
     }
     let seam = base.wrapping_byte_add(GRANULE - 3);
     acl.launch(null_mut(), "write", seam, 6, 9);
@@ -201,12 +177,8 @@ fn records_that_can_merge_are_reported_even_if_they_did_not() {
 #[test]
 fn ping_pong_on_resettable_events_is_not_reported() {
     let acl = Acl::new();
-    let sides = [(); 2].map(|()| {
-        (
-            acl.stream(),
-            make!(acl, aclrtCreateEventWithFlag(ACL_EVENT_SYNC)),
-        )
-    });
+    let sides =
+        [(); 2].map(|()| (acl.stream(), make!(acl, aclrtCreateEventWithFlag(ACL_EVENT_SYNC))));
     let buffer = acl.buffer(8);
     for turn in 0..200 {
         let ((sender, event), (receiver, _)) = (sides[turn % 2], sides[1 - turn % 2]);
@@ -222,16 +194,10 @@ fn ping_pong_on_resettable_events_is_not_reported() {
 #[test]
 fn wait_that_nothing_releases_is_a_report_and_can_still_be_released() {
     let acl = Acl::with(Emulator::builder().stall_timeout(Duration::from_millis(20)));
-    let (stream, event) = (
-        acl.stream(),
-        make!(acl, aclrtCreateEventWithFlag(ACL_EVENT_SYNC)),
-    );
+    let (stream, event) = (acl.stream(), make!(acl, aclrtCreateEventWithFlag(ACL_EVENT_SYNC)));
     ok!(acl, aclrtStreamWaitEvent(stream, event));
     assert_eq!(code!(acl, aclrtSynchronizeStream(stream)), 107019);
-    assert!(
-        acl.message()
-            .contains("stream 1 is held at aclrtStreamWaitEvent")
-    );
+    assert!(acl.message().contains("stream 1 is held at aclrtStreamWaitEvent"));
     assert_eq!(acl.found(), [Stall]);
     ok!(acl, aclrtRecordEvent(event, null_mut()));
     ok!(acl, aclrtSynchronizeStream(stream));

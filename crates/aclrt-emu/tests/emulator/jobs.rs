@@ -30,10 +30,7 @@ fn pipeline(acl: &Acl, removed: Option<PipelineWait>) -> Vec<u8> {
     let [up, run, down] = [(); 3].map(|()| acl.stream());
     let pinned = || make!(acl, aclrtMallocHost(LEN));
     let slots = [(); 2].map(|()| {
-        (
-            [pinned(), pinned(), acl.buffer(LEN), acl.buffer(LEN)],
-            [(); 3].map(|()| acl.event()),
-        )
+        ([pinned(), pinned(), acl.buffer(LEN), acl.buffer(LEN)], [(); 3].map(|()| acl.event()))
     });
     // A finding fails these, and the program goes on.
     let host_wait =
@@ -93,11 +90,7 @@ fn pipeline_without_any_one_wait_is_always_reported() {
     ] {
         for (seed, acl) in seeded().enumerate() {
             pipeline(&acl, Some(wait));
-            assert_eq!(
-                acl.found(),
-                [FindingKind::Race],
-                "without {wait:?}, seed {seed}"
-            );
+            assert_eq!(acl.found(), [FindingKind::Race], "without {wait:?}, seed {seed}");
         }
     }
 }
@@ -135,10 +128,7 @@ fn decode(acl: &Acl, gates: Gate, mistake: Option<DecodeMistake>) -> (Handle, Ha
             match gates {
                 _ if mistake == Some(NoGateWait) => {}
                 Gate::Event => ok!(acl, aclrtStreamWaitEvent(stream, gate)),
-                Gate::Word => ok!(
-                    acl,
-                    aclrtValueWait(gate, 1, ACL_STREAM_WAIT_VALUE_EQ, stream)
-                ),
+                Gate::Word => ok!(acl, aclrtValueWait(gate, 1, ACL_STREAM_WAIT_VALUE_EQ, stream)),
             }
             match gates {
                 _ if mistake == Some(NoGateReset) => {}
@@ -170,12 +160,7 @@ fn decode(acl: &Acl, gates: Gate, mistake: Option<DecodeMistake>) -> (Handle, Ha
             ok!(acl, aclmdlRICaptureTaskUpdateEnd(update));
             (!early).then(|| open(gate));
         }
-        acl.copy(
-            main,
-            history.wrapping_byte_add(LAYERS * usize::from(step)),
-            outputs,
-            LAYERS,
-        );
+        acl.copy(main, history.wrapping_byte_add(LAYERS * usize::from(step)), outputs, LAYERS);
     }
     (main, history)
 }
@@ -196,12 +181,7 @@ fn intact_decode_loop_is_never_reported() {
 fn decode_loop_with_any_one_mistake_is_always_reported() {
     use DecodeMistake::*;
     for gates in [Gate::Event, Gate::Word] {
-        for mistake in [
-            UpdateNotBehindReplay,
-            NoGateWait,
-            NoGateReset,
-            GateOpenedBeforeUpdate,
-        ] {
+        for mistake in [UpdateNotBehindReplay, NoGateWait, NoGateReset, GateOpenedBeforeUpdate] {
             for (seed, acl) in seeded().enumerate() {
                 decode(&acl, gates, Some(mistake));
                 assert!(

@@ -30,11 +30,9 @@ fn race_names_both_sides_whichever_runs_first() {
         assert_eq!(code!(acl, aclrtSynchronizeStream(reader)), 507000);
         let message = acl.message();
         let allocation = format!("bytes 16..32 of the 64-byte device allocation at {buffer:p}");
-        for part in [
-            "aclrtMemsetAsync on stream 1 writes",
-            "kernel `read` on stream 2 reads",
-            &allocation,
-        ] {
+        for part in
+            ["aclrtMemsetAsync on stream 1 writes", "kernel `read` on stream 2 reads", &allocation]
+        {
             assert!(message.contains(part), "{message}");
         }
         ok!(acl, aclrtSynchronizeStream(reader));
@@ -90,16 +88,11 @@ fn host_callback_that_signals_a_thread_orders_its_later_work() {
     /// `sender` points to a live sender.
     unsafe extern "C" fn tell(sender: *mut c_void) {
         // SAFETY: as the caller promises.
-        unsafe { &*sender.cast::<mpsc::Sender<()>>() }
-            .send(())
-            .unwrap();
+        unsafe { &*sender.cast::<mpsc::Sender<()>>() }.send(()).unwrap();
     }
     let (acl, (mut sender, told)) = (Acl::new(), mpsc::channel::<()>());
     write_then_read(&acl, |writer, _| {
-        ok!(
-            acl,
-            aclrtLaunchHostFunc(writer, Some(tell), (&raw mut sender).cast())
-        );
+        ok!(acl, aclrtLaunchHostFunc(writer, Some(tell), (&raw mut sender).cast()));
         told.recv().unwrap();
     });
     assert_eq!(acl.found(), []);
@@ -146,10 +139,7 @@ fn value_wait_is_ordered_only_after_the_write_that_first_satisfied_it() {
         ok!(acl, aclrtValueWrite(counter, 1, 0, writer));
         acl.fill(writer, buffer, 64, 1);
         ok!(acl, aclrtValueWrite(counter, 2, 0, writer));
-        ok!(
-            acl,
-            aclrtValueWait(counter, 1, ACL_STREAM_WAIT_VALUE_GEQ, reader)
-        );
+        ok!(acl, aclrtValueWait(counter, 1, ACL_STREAM_WAIT_VALUE_GEQ, reader));
         acl.launch(reader, "read", buffer, 64, 0);
     });
     assert_eq!(acl.found(), [Race]);
@@ -174,14 +164,10 @@ fn older_products_skip_a_wait_for_another_device() {
 fn value_wait_compares_as_signed() {
     let acl = Acl::new();
     let (word, mut status) = (acl.buffer(8), 0);
-    for (value, expected) in [
-        (u64::MAX, ACL_STREAM_STATUS_COMPLETE),
-        (1, ACL_STREAM_STATUS_NOT_READY),
-    ] {
-        ok!(
-            acl,
-            aclrtValueWait(word, value, ACL_STREAM_WAIT_VALUE_GEQ, null_mut())
-        );
+    for (value, expected) in
+        [(u64::MAX, ACL_STREAM_STATUS_COMPLETE), (1, ACL_STREAM_STATUS_NOT_READY)]
+    {
+        ok!(acl, aclrtValueWait(word, value, ACL_STREAM_WAIT_VALUE_GEQ, null_mut()));
         acl.emulator.wait_until_idle();
         ok!(acl, aclrtStreamQuery(null_mut(), &mut status));
         assert_eq!(status, expected);

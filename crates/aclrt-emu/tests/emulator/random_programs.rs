@@ -51,9 +51,7 @@ impl Program {
     }
 
     fn node(&mut self, after: &[usize]) -> usize {
-        let all = after
-            .iter()
-            .flat_map(|&node| self.before[node].iter().copied().chain([node]));
+        let all = after.iter().flat_map(|&node| self.before[node].iter().copied().chain([node]));
         self.before.push(all.collect());
         self.before.len() - 1
     }
@@ -67,24 +65,13 @@ impl Program {
     fn touch(&mut self, node: usize) -> (Handle, usize, bool) {
         let (buffer, start) = (self.random.usize(..BUFFERS), self.random.usize(..LEN));
         let (len, writes) = (self.random.usize(1..=LEN - start), self.random.bool());
-        self.touches.push(Touch {
-            node,
-            buffer,
-            bytes: start..start + len,
-            writes,
-        });
+        self.touches.push(Touch { node, buffer, bytes: start..start + len, writes });
         (self.buffers[buffer].wrapping_byte_add(start), len, writes)
     }
 
     fn launch(&mut self, node: usize, stream: Handle) {
         let (address, len, writes) = self.touch(node);
-        self.acl.launch(
-            stream,
-            if writes { "write" } else { "read" },
-            address,
-            len,
-            1,
-        );
+        self.acl.launch(stream, if writes { "write" } else { "read" }, address, len, 1);
     }
 
     /// Replays a new graph of two parallel kernels.
@@ -94,10 +81,7 @@ impl Program {
         let start = self.queue(stream, &[]);
         let branches = [self.node(&[start]), self.node(&[start])];
         self.queue(stream, &branches);
-        ok!(
-            self.acl,
-            aclmdlRICaptureBegin(origin, ACL_MODEL_RI_CAPTURE_MODE_RELAXED)
-        );
+        ok!(self.acl, aclmdlRICaptureBegin(origin, ACL_MODEL_RI_CAPTURE_MODE_RELAXED));
         self.acl.order(origin, fork);
         self.launch(branches[0], origin);
         self.launch(branches[1], fork);
@@ -122,10 +106,7 @@ impl Program {
             }
             _ => {
                 let word = acl.buffer(8);
-                ok!(
-                    acl,
-                    aclrtValueWait(word, 1, ACL_STREAM_WAIT_VALUE_GEQ, receiver)
-                );
+                ok!(acl, aclrtValueWait(word, 1, ACL_STREAM_WAIT_VALUE_GEQ, receiver));
                 ok!(acl, aclrtValueWrite(word, 1, 0, sender));
             }
         }
@@ -172,10 +153,7 @@ impl Program {
     }
 
     fn racy_buffers(&self) -> BTreeSet<usize> {
-        let pairs = self
-            .touches
-            .iter()
-            .flat_map(|a| self.touches.iter().map(move |b| (a, b)));
+        let pairs = self.touches.iter().flat_map(|a| self.touches.iter().map(move |b| (a, b)));
         let races = pairs.filter(|(a, b)| {
             let overlap =
                 a.buffer == b.buffer && a.bytes.start < b.bytes.end && b.bytes.start < a.bytes.end;
@@ -192,15 +170,9 @@ impl Program {
         let findings = self.acl.emulator.findings();
         let buffers = findings.iter().map(|finding| {
             assert_eq!(finding.kind, FindingKind::Race, "{finding}");
-            let named = |buffer: &Handle| {
-                finding
-                    .message
-                    .contains(&format!("at {:#x}", buffer.addr()))
-            };
-            self.buffers
-                .iter()
-                .position(named)
-                .expect("the message names the allocation")
+            let named =
+                |buffer: &Handle| finding.message.contains(&format!("at {:#x}", buffer.addr()));
+            self.buffers.iter().position(named).expect("the message names the allocation")
         });
         buffers.collect()
     }

@@ -14,9 +14,7 @@ use crate::acl::{Acl, ok};
 const CHILD: &str = "ACLRT_EMU_TEST_CHILD";
 
 fn shared_library() -> PathBuf {
-    env::current_exe()
-        .unwrap()
-        .with_file_name(format!("libaclrt_emu{}", env::consts::DLL_SUFFIX))
+    env::current_exe().unwrap().with_file_name(format!("libaclrt_emu{}", env::consts::DLL_SUFFIX))
 }
 
 /// Describes the runtime that a process with these variables gets. The calling test runs again as
@@ -31,20 +29,11 @@ fn described(open: fn() -> aclrt::Result<Runtime>, variables: &[(&str, &str)]) -
                 runtime.version()?
             ))
         };
-        eprintln!(
-            "{}",
-            open()
-                .and_then(describe)
-                .unwrap_or_else(|error| error.to_string())
-        );
+        eprintln!("{}", open().and_then(describe).unwrap_or_else(|error| error.to_string()));
         std::process::exit(0);
     }
     let mut child = Command::new(env::current_exe().unwrap());
-    child.args([
-        std::thread::current().name().unwrap(),
-        "--exact",
-        "--nocapture",
-    ]);
+    child.args([std::thread::current().name().unwrap(), "--exact", "--nocapture"]);
     for (name, _) in env::vars_os().filter(|(name, _)| name.to_string_lossy().starts_with("ACLRT_"))
     {
         child.env_remove(name);
@@ -54,10 +43,7 @@ fn described(open: fn() -> aclrt::Result<Runtime>, variables: &[(&str, &str)]) -
         .env("ACLRT_RUNTIME", "emulator")
         .envs(variables.iter().copied())
         .output();
-    String::from_utf8(output.unwrap().stderr)
-        .unwrap()
-        .trim()
-        .to_owned()
+    String::from_utf8(output.unwrap().stderr).unwrap().trim().to_owned()
 }
 
 const CHOSEN: &[(&str, &str)] = &[
@@ -69,14 +55,8 @@ const CHOSEN: &[(&str, &str)] = &[
 
 #[test]
 fn environment_chooses_the_product_release_and_devices() {
-    assert_eq!(
-        described(aclrt_emu::runtime, &[]),
-        "2 x Ascend910B3 on 9.2.0"
-    );
-    assert_eq!(
-        described(aclrt_emu::runtime, CHOSEN),
-        "3 x Ascend310P3 on 9.0.0"
-    );
+    assert_eq!(described(aclrt_emu::runtime, &[]), "2 x Ascend910B3 on 9.2.0");
+    assert_eq!(described(aclrt_emu::runtime, CHOSEN), "3 x Ascend310P3 on 9.0.0");
 }
 
 #[test]
@@ -99,10 +79,7 @@ fn bad_setting_lists_the_valid_ones() {
 fn broken_cann_is_an_error_and_not_a_reason_to_emulate() {
     let broken = [
         ("ACLRT_RUNTIME", ""),
-        (
-            "ACLRT_LIBRARY",
-            concat!(env!("CARGO_MANIFEST_DIR"), "/Cargo.toml"),
-        ),
+        ("ACLRT_LIBRARY", concat!(env!("CARGO_MANIFEST_DIR"), "/Cargo.toml")),
     ];
     let answer = described(aclrt_emu::runtime, &broken);
     assert!(answer.contains("Cargo.toml"), "{answer}");
@@ -142,9 +119,8 @@ fn trace_has_a_lane_per_stream_and_an_arrow_per_wait() {
 
     let events: Vec<Value> = serde_json::from_slice(&fs::read(&path).unwrap()).unwrap();
     let of_phase = |phase: &'static str| events.iter().filter(move |event| event["ph"] == phase);
-    let lane_names: BTreeMap<_, _> = of_phase("M")
-        .map(|lane| (lane["tid"].as_u64(), &lane["args"]["name"]))
-        .collect();
+    let lane_names: BTreeMap<_, _> =
+        of_phase("M").map(|lane| (lane["tid"].as_u64(), &lane["args"]["name"])).collect();
     // A viewer ties each end of an arrow to the slice that encloses it.
     let slice_at = |end: &Value| {
         let number = |value: &Value| value.as_f64().unwrap();
@@ -161,10 +137,7 @@ fn trace_has_a_lane_per_stream_and_an_arrow_per_wait() {
     };
     let mut arrows: Vec<_> = of_phase("s")
         .map(|start| {
-            (
-                slice_at(start),
-                slice_at(of_phase("f").find(|end| end["id"] == start["id"]).unwrap()),
-            )
+            (slice_at(start), slice_at(of_phase("f").find(|end| end["id"] == start["id"]).unwrap()))
         })
         .collect();
     arrows.sort();
@@ -182,8 +155,6 @@ fn trace_has_a_lane_per_stream_and_an_arrow_per_wait() {
 #[test]
 fn trace_file_that_cannot_be_made_is_an_error() {
     let folder = tempfile::tempdir().unwrap();
-    let error = Emulator::builder()
-        .trace(folder.path().join("missing/trace.json"))
-        .unwrap_err();
+    let error = Emulator::builder().trace(folder.path().join("missing/trace.json")).unwrap_err();
     assert!(error.to_string().contains("missing/trace.json"), "{error}");
 }

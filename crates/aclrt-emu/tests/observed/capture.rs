@@ -21,10 +21,7 @@ fn null_and_default_streams_cannot_be_captured() {
 fn modes_and_outputs_are_checked() {
     for acl in setups() {
         let stream = acl.stream();
-        assert_eq!(
-            (acl.capture_status(stream), acl.open_graph(stream)),
-            (INACTIVE, NULL)
-        );
+        assert_eq!((acl.capture_status(stream), acl.open_graph(stream)), (INACTIVE, NULL));
         expect! { acl:
             aclmdlRICaptureBegin(stream, 3) => RT_PARAM_INVALID;
             aclmdlRICaptureBegin(stream, RELAXED) => OK;
@@ -38,15 +35,7 @@ fn modes_and_outputs_are_checked() {
 #[test]
 fn two_stream_flags_rule_out_capture() {
     for acl in setups() {
-        for flags in [
-            1,
-            2,
-            3,
-            4,
-            8,
-            ACL_STREAM_CPU_SCHEDULE,
-            ACL_STREAM_DEVICE_USE_ONLY,
-        ] {
+        for flags in [1, 2, 3, 4, 8, ACL_STREAM_CPU_SCHEDULE, ACL_STREAM_DEVICE_USE_ONLY] {
             let stream = make!(acl, aclrtCreateStreamWithConfig(0, flags));
             expect! { acl: aclmdlRICaptureBegin(stream, RELAXED) => if flags <= 8 { OK } else { INTERNAL }; }
         }
@@ -74,14 +63,8 @@ fn only_the_origin_ends_a_capture_and_only_once() {
         let origin = acl.begin(RELAXED);
         let fork = acl.fork(origin);
         acl.order(fork, origin);
-        assert_eq!(
-            acl.try_end(acl.stream()),
-            (NOT_CAPTURING, Handle::UNTOUCHED)
-        );
-        assert_eq!(
-            acl.try_end(fork),
-            (ACL_ERROR_RT_STREAM_CAPTURE_UNMATCHED, NULL)
-        );
+        assert_eq!(acl.try_end(acl.stream()), (NOT_CAPTURING, Handle::UNTOUCHED));
+        assert_eq!(acl.try_end(fork), (ACL_ERROR_RT_STREAM_CAPTURE_UNMATCHED, NULL));
         acl.end(origin);
         assert_eq!(acl.try_end(origin), (NOT_CAPTURING, Handle::UNTOUCHED));
     }
@@ -188,10 +171,7 @@ fn fills_callbacks_and_values_are_captured_and_bad_copies_do_no_harm() {
 fn empty_capture_makes_a_graph_of_one_stream() {
     for (acl, tasks) in [(Acl::new(), 0), (release_9_1(), 0), (older_driver(), 1)] {
         let graph = acl.capture(|_| ());
-        assert_eq!(
-            (acl.graph_streams(graph).len(), acl.tasks(graph).len()),
-            (1, tasks)
-        );
+        assert_eq!((acl.graph_streams(graph).len(), acl.tasks(graph).len()), (1, tasks));
         acl.run(graph);
         ok!(acl, aclmdlRIDestroy(graph));
     }
@@ -249,8 +229,5 @@ fn capture_that_runs_out_of_streams_shows_as_invalidated() {
     let stream = acl.begin(RELAXED);
     acl.emulator.set_stream_limit(2);
     assert!(capture_many_copies(&acl, stream).is_some());
-    assert_eq!(
-        acl.capture_status(stream),
-        ACL_MODEL_RI_CAPTURE_STATUS_INVALIDATED
-    );
+    assert_eq!(acl.capture_status(stream), ACL_MODEL_RI_CAPTURE_STATUS_INVALIDATED);
 }

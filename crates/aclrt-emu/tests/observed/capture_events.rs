@@ -84,10 +84,7 @@ fn graphs_cannot_be_timed_from_inside() {
 #[test]
 fn capture_cannot_wait_for_an_outside_record() {
     for acl in setups() {
-        let (event, stream) = (
-            acl.finished_event(Ex(SYNC), acl.stream()),
-            acl.begin(RELAXED),
-        );
+        let (event, stream) = (acl.finished_event(Ex(SYNC), acl.stream()), acl.begin(RELAXED));
         expect! { acl: aclrtStreamWaitEvent(stream, event) => ACL_ERROR_RT_CAPTURE_DEPENDENCY; }
         acl.end(stream);
     }
@@ -172,10 +169,7 @@ fn wait_between_captures_spoils_both_and_only_the_end_tells() {
         for stream in [first, second] {
             assert_eq!(acl.capture_status(stream), ACTIVE);
             acl.work(stream);
-            assert_eq!(
-                acl.try_end(stream),
-                (ACL_ERROR_RT_STREAM_CAPTURE_INVALIDATED, NULL)
-            );
+            assert_eq!(acl.try_end(stream), (ACL_ERROR_RT_STREAM_CAPTURE_INVALIDATED, NULL));
         }
         ok!(acl, aclmdlRICaptureBegin(first, RELAXED));
         acl.end(first);

@@ -5,11 +5,8 @@ use crate::harness::*;
 const FORBIDDEN: i32 = ACL_ERROR_RT_CAPTURE_MODE_NOT_SUPPORT;
 
 /// Each mode, and whether it forbids blocking calls to the capturing thread and to others.
-const MODES: [(u32, bool, bool); 3] = [
-    (GLOBAL, true, true),
-    (THREAD_LOCAL, true, false),
-    (RELAXED, false, false),
-];
+const MODES: [(u32, bool, bool); 3] =
+    [(GLOBAL, true, true), (THREAD_LOCAL, true, false), (RELAXED, false, false)];
 
 impl Acl {
     fn blocking_copy(&self) -> i32 {
@@ -58,11 +55,7 @@ fn mode_decides_which_threads_may_block_on_memory() {
         let (pageable, eager): (Handle, _) = (pageable.as_mut_ptr().cast(), acl.stream());
         let assert_calls = |forbidden: bool| {
             let blocking = if forbidden { FORBIDDEN } else { OK };
-            let queued = if forbidden {
-                ACL_ERROR_RT_CAPTURE_MODE_BLOCK_ASYNC
-            } else {
-                OK
-            };
+            let queued = if forbidden { ACL_ERROR_RT_CAPTURE_MODE_BLOCK_ASYNC } else { OK };
             expect! { acl:
                 aclrtMemcpy(device, LEN, host, LEN, ACL_MEMCPY_HOST_TO_DEVICE) => blocking;
                 aclrtMemcpy(host, LEN, device, LEN, ACL_MEMCPY_DEVICE_TO_HOST) => blocking;
@@ -148,10 +141,7 @@ fn driver_that_cannot_tell_pageable_memory_refuses_no_copy() {
     let acl = Acl::with(Emulator::builder().queues_pageable_copies(true));
     let (device, eager) = (acl.buffer(LEN), acl.stream());
     for stream in [acl.begin(GLOBAL), eager] {
-        assert_eq!(
-            acl.memcpy_async(device, pageable.as_mut_ptr().cast(), stream),
-            OK
-        );
+        assert_eq!(acl.memcpy_async(device, pageable.as_mut_ptr().cast(), stream), OK);
     }
     ok!(acl, aclrtSynchronizeStream(eager));
 }

@@ -13,10 +13,7 @@ fn most_calls_need_a_current_context() {
             assert_eq!(acl.context(), Err(NO_CONTEXT));
             assert_eq!(read!(acl, aclrtGetDevice()), Err(NO_CONTEXT));
             assert_eq!(
-                [
-                    acl.memcpy(device, host),
-                    acl.memcpy_async(device, host, stream)
-                ],
+                [acl.memcpy(device, host), acl.memcpy_async(device, host, stream)],
                 [NO_CONTEXT; 2]
             );
             expect! { acl:
@@ -209,10 +206,7 @@ fn only_release_9_1_still_shows_a_context_that_another_thread_destroyed() {
     for (acl, stale) in setups().zip([false, true, false]) {
         let context = make!(acl, aclrtCreateContext(0));
         on_new_thread(|| ok!(acl, aclrtDestroyContext(context)));
-        assert_eq!(
-            acl.context(),
-            if stale { Ok(context) } else { Err(NO_CONTEXT) }
-        );
+        assert_eq!(acl.context(), if stale { Ok(context) } else { Err(NO_CONTEXT) });
     }
 }
 

@@ -11,16 +11,10 @@ fn each_creator_accepts_its_own_flags() {
     for acl in setups() {
         for flags in (0..=0x81).chain([0x100, 0x101, 0x8000_0000, 0x8000_0001, u32::MAX]) {
             let refusal = |accepted: bool| (!accepted).then_some(RT_PARAM_INVALID);
-            let classic = matches!(
-                flags,
-                0x1..=0xf | ACL_EVENT_DEVICE_USE_ONLY | ACL_EVENT_EXTERNAL
-            );
+            let classic =
+                matches!(flags, 0x1..=0xf | ACL_EVENT_DEVICE_USE_ONLY | ACL_EVENT_EXTERNAL);
             let ex = matches!(flags, 0x1..=0xf | ACL_EVENT_IPC);
-            assert_eq!(
-                acl.try_event(Classic(flags)).err(),
-                refusal(classic),
-                "{flags:#x}"
-            );
+            assert_eq!(acl.try_event(Classic(flags)).err(), refusal(classic), "{flags:#x}");
             assert_eq!(acl.try_event(Ex(flags)).err(), refusal(ex), "{flags:#x}");
         }
     }
@@ -45,10 +39,7 @@ fn ex_events_have_no_reset_and_only_one_query() {
             let (event, (stream, hold)) = (acl.event_of(Ex(flags)), acl.held_stream());
             let assert_refusals = || {
                 assert_eq!(read!(acl, aclrtQueryEvent(event)), Err(UNSUPPORTED));
-                assert_eq!(
-                    read!(acl, aclrtQueryEventWaitStatus(event)),
-                    Err(UNSUPPORTED)
-                );
+                assert_eq!(read!(acl, aclrtQueryEventWaitStatus(event)), Err(UNSUPPORTED));
                 expect! { acl: aclrtResetEvent(event, stream) => UNSUPPORTED; }
             };
             assert_refusals();
@@ -78,10 +69,7 @@ fn queries_disagree_about_a_fresh_classic_event() {
         for kind in resettable_kinds().chain([Classic(ACL_EVENT_DEVICE_USE_ONLY)]) {
             let event = acl.event_of(kind);
             assert_eq!(acl.status(event), Ok(UNRECORDED));
-            assert_eq!(
-                read!(acl, aclrtQueryEvent(event)),
-                Ok(ACL_EVENT_STATUS_COMPLETE)
-            );
+            assert_eq!(read!(acl, aclrtQueryEvent(event)), Ok(ACL_EVENT_STATUS_COMPLETE));
             let waits = read!(acl, aclrtQueryEventWaitStatus(event));
             assert_eq!(waits, Ok(ACL_EVENT_WAIT_STATUS_COMPLETE));
             ok!(acl, aclrtSynchronizeEvent(event));
@@ -93,10 +81,7 @@ fn queries_disagree_about_a_fresh_classic_event() {
 fn waiting_needs_the_sync_flag() {
     for acl in setups() {
         let stream = acl.stream();
-        for kind in WITHOUT_SYNC
-            .into_iter()
-            .flat_map(|flags| [Classic(flags), Ex(flags)])
-        {
+        for kind in WITHOUT_SYNC.into_iter().flat_map(|flags| [Classic(flags), Ex(flags)]) {
             let event = acl.event_of(kind);
             expect! { acl:
                 aclrtStreamWaitEvent(stream, event) => UNSUPPORTED;
@@ -158,10 +143,7 @@ fn record_is_pending_until_its_stream_reaches_it() {
             ok!(acl, aclrtRecordEvent(event, stream));
             assert_eq!(acl.status(event), Ok(UNRECORDED));
             if !matches!(kind, Ex(_)) {
-                assert_eq!(
-                    read!(acl, aclrtQueryEvent(event)),
-                    Ok(ACL_EVENT_STATUS_NOT_READY)
-                );
+                assert_eq!(read!(acl, aclrtQueryEvent(event)), Ok(ACL_EVENT_STATUS_NOT_READY));
             }
             assert_eq!(read!(acl, aclrtEventGetTimestamp(event)), Err(no_time));
             assert_eq!(acl.elapsed(event, event), Err(no_time));
@@ -209,10 +191,7 @@ fn reset_holds_streams_but_is_invisible_to_the_host() {
 #[test]
 fn device_only_event_takes_no_task() {
     for acl in setups() {
-        let (event, stream) = (
-            acl.event_of(Classic(ACL_EVENT_DEVICE_USE_ONLY)),
-            acl.stream(),
-        );
+        let (event, stream) = (acl.event_of(Classic(ACL_EVENT_DEVICE_USE_ONLY)), acl.stream());
         expect! { acl:
             aclrtRecordEvent(event, stream) => RT_PARAM_INVALID;
             aclrtStreamWaitEvent(stream, event) => RT_PARAM_INVALID;

@@ -4,17 +4,11 @@ use crate::harness::*;
 
 impl Acl {
     pub fn record_external(&self, event: Handle, stream: Handle) -> i32 {
-        code!(
-            self,
-            aclrtRecordEventWithFlag(event, stream, ACL_EVENT_RECORD_EXTERNAL)
-        )
+        code!(self, aclrtRecordEventWithFlag(event, stream, ACL_EVENT_RECORD_EXTERNAL))
     }
 
     pub fn wait_external(&self, event: Handle, stream: Handle) -> i32 {
-        code!(
-            self,
-            aclrtStreamWaitEventWithFlag(stream, event, 0, ACL_EVENT_WAIT_EXTERNAL)
-        )
+        code!(self, aclrtStreamWaitEventWithFlag(stream, event, 0, ACL_EVENT_WAIT_EXTERNAL))
     }
 }
 
@@ -24,10 +18,7 @@ const USES: [Use; 2] = [Acl::record_external, Acl::wait_external];
 /// A fresh event, and a graph that makes one external use of it.
 fn captured(acl: &Acl, external: Use) -> (Handle, Handle) {
     let event = acl.event();
-    (
-        event,
-        acl.capture(|stream| assert_eq!(external(acl, event, stream), OK)),
-    )
+    (event, acl.capture(|stream| assert_eq!(external(acl, event, stream), OK)))
 }
 
 #[test]
@@ -62,13 +53,8 @@ fn flags_and_timeouts_are_checked() {
 
 #[test]
 fn only_an_ex_event_with_sync_alone_qualifies() {
-    let unsupported = [
-        Plain,
-        Classic(SYNC),
-        Classic(ACL_EVENT_EXTERNAL),
-        Ex(SYNC | TIME_LINE),
-        Ex(PROGRESS),
-    ];
+    let unsupported =
+        [Plain, Classic(SYNC), Classic(ACL_EVENT_EXTERNAL), Ex(SYNC | TIME_LINE), Ex(PROGRESS)];
     let cases = unsupported.map(|kind| (kind, UNSUPPORTED)).into_iter();
     let cases = cases.chain([(Classic(ACL_EVENT_DEVICE_USE_ONLY), RT_PARAM_INVALID)]);
     for acl in newest_releases() {

@@ -73,11 +73,7 @@ fn destroy_waits_for_a_pending_replay() {
 #[test]
 fn destroy_gives_up_on_a_replay_that_does_not_end() {
     let acl = Acl::with(Emulator::builder().stall_timeout(Duration::from_millis(20)));
-    let (graph, stream, gate) = (
-        acl.capture(|_| ()),
-        acl.stream(),
-        acl.event_of(Classic(SYNC)),
-    );
+    let (graph, stream, gate) = (acl.capture(|_| ()), acl.stream(), acl.event_of(Classic(SYNC)));
     expect! { acl:
         aclrtStreamWaitEvent(stream, gate) => OK;
         aclmdlRIExecuteAsync(graph, stream) => OK;
@@ -117,10 +113,7 @@ fn listing_streams_writes_nothing_into_a_short_array() {
         }
         assert_eq!((count, streams), (1, [NULL; 4]));
         count = 4;
-        ok!(
-            acl,
-            aclmdlRIGetStreams(graph, streams.as_mut_ptr(), &mut count)
-        );
+        ok!(acl, aclmdlRIGetStreams(graph, streams.as_mut_ptr(), &mut count));
         assert_eq!((count, &streams[..2]), (2, &acl.graph_streams(graph)[..]));
         expect! { acl: aclrtDestroyStream(streams[0]) => ACL_ERROR_RT_STREAM_MODEL; }
     }
@@ -143,23 +136,12 @@ fn listing_tasks_fills_a_short_array_and_takes_only_private_streams() {
 fn runtime_adds_resets_and_a_closing_task() {
     let [default, kernel, record, wait, reset] = [0, 1, 2, 3, 4];
     let fork = [(3, wait), (4, kernel), (5, record)];
-    let origin = [
-        (0, kernel),
-        (1, default),
-        (2, record),
-        (6, wait),
-        (7, reset),
-        (8, reset),
-        (9, default),
-    ];
+    let origin =
+        [(0, kernel), (1, default), (2, record), (6, wait), (7, reset), (8, reset), (9, default)];
     for (acl, before_first_run) in setups().zip([6, 6, 7]) {
         let graph = forked_graph(&acl);
-        let describe = |task| {
-            (
-                read!(acl, aclmdlRITaskGetSeqId(task)).unwrap(),
-                acl.task_type(task),
-            )
-        };
+        let describe =
+            |task| (read!(acl, aclmdlRITaskGetSeqId(task)).unwrap(), acl.task_type(task));
         let listing = || -> Vec<Vec<_>> {
             let streams = acl.graph_streams(graph).into_iter();
             streams

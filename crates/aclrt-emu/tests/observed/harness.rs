@@ -64,10 +64,7 @@ impl Output for Handle {
 pub fn answer<T: Output>(call: impl FnOnce(&mut T) -> i32) -> Result<T, i32> {
     let mut out = T::UNTOUCHED;
     let code = call(&mut out);
-    assert!(
-        code == OK || out == T::UNTOUCHED,
-        "{code} came with {out:?}"
-    );
+    assert!(code == OK || out == T::UNTOUCHED, "{code} came with {out:?}");
     if code == OK { Ok(out) } else { Err(code) }
 }
 
@@ -82,11 +79,7 @@ pub fn older_driver() -> Acl {
 /// The newest release, 9.1, and the older driver.
 pub fn settings() -> impl Iterator<Item = Builder> {
     let newest = Emulator::builder;
-    let all = [
-        newest(),
-        newest().release(Release::V9_1),
-        newest().older_driver(true),
-    ];
+    let all = [newest(), newest().release(Release::V9_1), newest().older_driver(true)];
     let named = all.into_iter().zip(["newest", "9.1", "older driver"]);
     named.map(|(settings, name)| {
         println!("setup: {name}");
@@ -153,11 +146,7 @@ impl Acl {
     /// An emulator on which no call has been made.
     pub fn untouched(settings: Builder) -> Self {
         let emulator = settings.build();
-        Self {
-            library: emulator.library(),
-            emulator,
-            binary: NULL,
-        }
+        Self { library: emulator.library(), emulator, binary: NULL }
     }
 
     pub fn context(&self) -> Result<Handle, i32> {
@@ -238,10 +227,7 @@ impl Acl {
     }
 
     pub fn memcpy_async(&self, to: Handle, from: Handle, stream: Handle) -> i32 {
-        code!(
-            self,
-            aclrtMemcpyAsync(to, LEN, from, LEN, ACL_MEMCPY_DEFAULT, stream)
-        )
+        code!(self, aclrtMemcpyAsync(to, LEN, from, LEN, ACL_MEMCPY_DEFAULT, stream))
     }
 
     /// Launches a kernel of three parameters that touches nothing.
@@ -350,9 +336,7 @@ impl Acl {
     /// A graph's tasks, in the order in which they were issued.
     pub fn tasks(&self, graph: Handle) -> Vec<Handle> {
         let streams = self.graph_streams(graph).into_iter();
-        let mut tasks: Vec<_> = streams
-            .flat_map(|stream| self.stream_tasks(stream))
-            .collect();
+        let mut tasks: Vec<_> = streams.flat_map(|stream| self.stream_tasks(stream)).collect();
         tasks.sort_by_key(|&task| read!(self, aclmdlRITaskGetSeqId(task)).unwrap());
         tasks
     }

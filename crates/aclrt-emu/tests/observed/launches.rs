@@ -43,10 +43,7 @@ fn function_must_be_live() {
 #[test]
 fn argument_array_needs_an_entry_for_each_parameter() {
     for acl in setups() {
-        let (pair, bare) = (
-            acl.idle_kernel("pair", &[8, 4]),
-            acl.idle_kernel("bare", &[]),
-        );
+        let (pair, bare) = (acl.idle_kernel("pair", &[8, 4]), acl.idle_kernel("bare", &[]));
         let (stream, mut zero) = (acl.stream(), 0u64);
         let mut gappy = [(&raw mut zero).cast(), NULL];
         expect! { acl:
@@ -54,10 +51,7 @@ fn argument_array_needs_an_entry_for_each_parameter() {
             aclrtLaunchKernelWithArgsArray(pair, 1, stream, null_mut(), gappy.as_mut_ptr()) => RT_PARAM_INVALID;
             aclrtLaunchKernelWithArgsArray(bare, 1, stream, null_mut(), null_mut()) => OK;
         }
-        assert_eq!(
-            [stream, NULL].map(|stream| acl.launch_array(pair, 1, stream)),
-            [OK; 2]
-        );
+        assert_eq!([stream, NULL].map(|stream| acl.launch_array(pair, 1, stream)), [OK; 2]);
     }
 }
 
@@ -76,20 +70,12 @@ fn metadata_gives_each_parameters_place() {
 
 #[test]
 fn kernel_without_metadata_takes_only_packed_arguments() {
-    Kernel::new("opaque", &[8])
-        .without_metadata()
-        .register(|_| Ok(()));
+    Kernel::new("opaque", &[8]).without_metadata().register(|_| Ok(()));
     for acl in setups() {
         let (kernel, stream) = (acl.kernel("opaque"), acl.stream());
         assert_eq!(acl.launch_array(kernel, 1, stream), RT_PARAM_INVALID);
-        assert_eq!(
-            read!(acl, aclrtFunctionGetParamCount(kernel)),
-            Err(RT_PARAM_INVALID)
-        );
-        assert_eq!(
-            read!(acl, aclrtFunctionGetParamInfo(kernel, 0, &mut 0)),
-            Err(RT_PARAM_INVALID)
-        );
+        assert_eq!(read!(acl, aclrtFunctionGetParamCount(kernel)), Err(RT_PARAM_INVALID));
+        assert_eq!(read!(acl, aclrtFunctionGetParamInfo(kernel, 0, &mut 0)), Err(RT_PARAM_INVALID));
         assert_eq!(acl.launch_packed(kernel, 1, stream, 8), OK);
     }
 }
@@ -109,16 +95,8 @@ fn block_count_is_silently_cut_to_16_bits() {
     Kernel::new("count_blocks", &[]).register(move |call| Ok(report.send(call.blocks())?));
     for acl in setups() {
         let (counter, stream) = (acl.kernel("count_blocks"), acl.stream());
-        for (blocks, sent) in [
-            (65_535, 65_535),
-            (65_536, 0),
-            (65_537, 1),
-            (u32::MAX, 65_535),
-        ] {
-            assert_eq!(
-                acl.launch_packed(acl.kernel("read"), blocks, stream, 24),
-                OK
-            );
+        for (blocks, sent) in [(65_535, 65_535), (65_536, 0), (65_537, 1), (u32::MAX, 65_535)] {
+            assert_eq!(acl.launch_packed(acl.kernel("read"), blocks, stream, 24), OK);
             assert_eq!(acl.launch_array(counter, blocks, stream), OK);
             acl.emulator.wait_until_idle();
             assert_eq!(seen.try_recv(), Ok(sent));
@@ -127,10 +105,7 @@ fn block_count_is_silently_cut_to_16_bits() {
     for acl in current_drivers() {
         let graph = acl
             .capture(|stream| assert_eq!(acl.launch_array(acl.kernel("read"), 65_537, stream), OK));
-        assert_eq!(
-            acl.params(acl.tasks(graph)[0]).unwrap().kernel().numBlocks,
-            1
-        );
+        assert_eq!(acl.params(acl.tasks(graph)[0]).unwrap().kernel().numBlocks, 1);
     }
 }
 
@@ -153,15 +128,10 @@ fn configuration_needs_an_array_of_known_attributes() {
     let unknown = &raw mut unknown;
     for acl in setups() {
         let bare = acl.idle_kernel("bare", &[]);
-        for (attrs, count, answer) in [
-            (null_mut(), 0, RT_PARAM_INVALID),
-            (unknown, 0, OK),
-            (unknown, 1, RT_PARAM_INVALID),
-        ] {
-            let mut config = aclrtLaunchKernelCfg {
-                attrs,
-                numAttrs: count,
-            };
+        for (attrs, count, answer) in
+            [(null_mut(), 0, RT_PARAM_INVALID), (unknown, 0, OK), (unknown, 1, RT_PARAM_INVALID)]
+        {
+            let mut config = aclrtLaunchKernelCfg { attrs, numAttrs: count };
             expect! { acl: aclrtLaunchKernelWithArgsArray(bare, 1, NULL, &mut config, null_mut()) => answer; }
         }
     }

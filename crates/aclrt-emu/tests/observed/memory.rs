@@ -60,11 +60,7 @@ fn copy_needs_pointers_and_a_known_kind_but_not_the_right_one() {
             aclrtMemcpy(device, LEN, host, LEN, 99) => INVALID_PARAM;
             aclrtMemcpyAsync(acl.pinned(), LEN, host, LEN, ACL_MEMCPY_HOST_TO_HOST, stream) => UNSUPPORTED;
         }
-        for kind in [
-            ACL_MEMCPY_DEVICE_TO_HOST,
-            ACL_MEMCPY_DEVICE_TO_DEVICE,
-            ACL_MEMCPY_DEFAULT,
-        ] {
+        for kind in [ACL_MEMCPY_DEVICE_TO_HOST, ACL_MEMCPY_DEVICE_TO_DEVICE, ACL_MEMCPY_DEFAULT] {
             expect! { acl:
                 aclrtMemcpy(acl.buffer(LEN), LEN, host, LEN, kind) => OK;
                 aclrtMemcpyAsync(device, LEN, host, LEN, kind, stream) => OK;

@@ -20,20 +20,14 @@ fn streams_run_out_at_the_announced_number() {
 fn busy_stream_times_out_and_does_not_hold_the_null_stream() {
     for acl in setups() {
         let (stream, hold) = acl.held_stream();
-        assert_eq!(
-            read!(acl, aclrtStreamQuery(stream)),
-            Ok(ACL_STREAM_STATUS_NOT_READY)
-        );
+        assert_eq!(read!(acl, aclrtStreamQuery(stream)), Ok(ACL_STREAM_STATUS_NOT_READY));
         expect! { acl:
             aclrtSynchronizeStreamWithTimeout(stream, 1) => ACL_ERROR_RT_STREAM_SYNC_TIMEOUT;
             aclrtSynchronizeStream(NULL) => OK;
         }
         drop(hold);
         ok!(acl, aclrtSynchronizeStream(stream));
-        assert_eq!(
-            read!(acl, aclrtStreamQuery(stream)),
-            Ok(ACL_STREAM_STATUS_COMPLETE)
-        );
+        assert_eq!(read!(acl, aclrtStreamQuery(stream)), Ok(ACL_STREAM_STATUS_COMPLETE));
     }
 }
 

@@ -18,11 +18,7 @@ fn grouped(acl: &Acl, launches: usize) -> Grouped {
     ok!(acl, aclmdlRICaptureTaskGrpBegin(stream));
     (0..launches).for_each(|_| assert_eq!(acl.try_launch(stream), OK));
     let group = read!(acl, aclmdlRICaptureTaskGrpEnd(stream)).unwrap();
-    Grouped {
-        graph: acl.end(stream),
-        group,
-        stream,
-    }
+    Grouped { graph: acl.end(stream), group, stream }
 }
 
 #[test]
@@ -83,14 +79,8 @@ fn anything_but_a_launch_in_a_group_spoils_the_capture() {
             assert_eq!(intrude(&acl, stream), WRONG_TASK);
             assert_eq!(acl.capture_status(stream), ACTIVE);
             assert_eq!(acl.try_launch(stream), OK);
-            assert_eq!(
-                read!(acl, aclmdlRICaptureTaskGrpEnd(stream)),
-                Err(WRONG_TASK)
-            );
-            assert_eq!(
-                acl.try_end(stream).0,
-                ACL_ERROR_RT_STREAM_CAPTURE_INVALIDATED
-            );
+            assert_eq!(read!(acl, aclmdlRICaptureTaskGrpEnd(stream)), Err(WRONG_TASK));
+            assert_eq!(acl.try_end(stream).0, ACL_ERROR_RT_STREAM_CAPTURE_INVALIDATED);
         }
     }
 }
@@ -121,14 +111,7 @@ fn group_left_open_ends_the_capture_and_sticks_to_the_stream() {
 #[test]
 fn update_takes_any_stream_and_kernel_even_during_a_replay() {
     for acl in setups() {
-        let (
-            Grouped {
-                graph,
-                group,
-                stream,
-            },
-            buffer,
-        ) = (grouped(&acl, 1), acl.buffer(1));
+        let (Grouped { graph, group, stream }, buffer) = (grouped(&acl, 1), acl.buffer(1));
         let (replaying, hold) = acl.held_stream();
         ok!(acl, aclmdlRIExecuteAsync(graph, replaying));
         for (stream, value) in [(stream, 1), (acl.stream(), 2)] {
@@ -165,14 +148,7 @@ fn misplaced_update_calls_are_refused() {
 #[test]
 fn update_with_too_few_launches_fails_but_applies_them() {
     for acl in setups() {
-        let (
-            Grouped {
-                graph,
-                group,
-                stream,
-            },
-            buffer,
-        ) = (grouped(&acl, 2), acl.buffer(1));
+        let (Grouped { graph, group, stream }, buffer) = (grouped(&acl, 2), acl.buffer(1));
         ok!(acl, aclmdlRICaptureTaskUpdateBegin(stream, group));
         acl.launch(stream, "write", buffer, 1, 9);
         expect! { acl:
@@ -191,10 +167,7 @@ fn update_refuses_extra_launches_and_other_tasks_and_still_ends() {
         let Grouped { group, stream, .. } = grouped(&acl, 1);
         ok!(acl, aclmdlRICaptureTaskUpdateBegin(stream, group));
         assert_eq!([copy(&acl, stream), record(&acl, stream)], [WRONG_TASK; 2]);
-        assert_eq!(
-            [acl.try_launch(stream), acl.try_launch(stream)],
-            [OK, INTERNAL]
-        );
+        assert_eq!([acl.try_launch(stream), acl.try_launch(stream)], [OK, INTERNAL]);
         ok!(acl, aclmdlRICaptureTaskUpdateEnd(stream));
     }
 }

@@ -19,12 +19,7 @@ fn sample(acl: &Acl) -> Sample {
         ok!(acl, aclrtRecordEvent(acl.event(), stream));
     });
     let tasks = acl.tasks(graph);
-    Sample {
-        graph,
-        kernel: tasks[0],
-        copy: tasks[1],
-        record: tasks[2],
-    }
+    Sample { graph, kernel: tasks[0], copy: tasks[1], record: tasks[2] }
 }
 
 impl Acl {
@@ -73,11 +68,7 @@ fn default_tasks_have_no_parameters() {
             acl.fill(stream, acl.buffer(LEN), LEN, 0);
         });
         acl.run(graph);
-        let answers: Vec<_> = acl
-            .tasks(graph)
-            .into_iter()
-            .map(|task| acl.params(task))
-            .collect();
+        let answers: Vec<_> = acl.tasks(graph).into_iter().map(|task| acl.params(task)).collect();
         assert_eq!(answers, [Err(RT_PARAM_INVALID); 3]);
     }
 }
@@ -93,10 +84,7 @@ fn ex_event_tasks_report_sync_alone_and_share_one_inner_event() {
                 ok!(acl, aclrtStreamWaitEvent(origin, event));
             }));
             let join = [tasks[2], tasks[3], tasks[5]];
-            assert_eq!(
-                join.map(|task| acl.event_params(task, event)),
-                [(2, 1), (3, 1), (4, 1)]
-            );
+            assert_eq!(join.map(|task| acl.event_params(task, event)), [(2, 1), (3, 1), (4, 1)]);
             let inner = |task| acl.params(task).unwrap().body()[0];
             assert_eq!(join.map(inner), [inner(tasks[2]); 3]);
             assert_ne!(inner(tasks[0]), inner(tasks[2]));
@@ -140,20 +128,11 @@ fn kernel_and_value_tasks_report_what_was_captured() {
         let tasks = acl.tasks(acl.capture(|stream| {
             assert_eq!(acl.launch_packed(function, 3, stream, 24), OK);
             ok!(acl, aclrtValueWrite(word, 7, 0, stream));
-            ok!(
-                acl,
-                aclrtValueWait(word, 7, ACL_STREAM_WAIT_VALUE_EQ, stream)
-            );
+            ok!(acl, aclrtValueWait(word, 7, ACL_STREAM_WAIT_VALUE_EQ, stream));
         }));
         let kernel = *acl.params(tasks[0]).unwrap().kernel();
-        assert_eq!(
-            (kernel.funcHandle, kernel.cfg, kernel.isHostArgs),
-            (function, null_mut(), 0)
-        );
-        assert_eq!(
-            (kernel.numBlocks, acl.fetch(kernel.args, kernel.argsSize)),
-            (3, vec![0; 24])
-        );
+        assert_eq!((kernel.funcHandle, kernel.cfg, kernel.isHostArgs), (function, null_mut(), 0));
+        assert_eq!((kernel.numBlocks, acl.fetch(kernel.args, kernel.argsSize)), (3, vec![0; 24]));
         for (task, task_type) in [(tasks[1], 5), (tasks[2], 6)] {
             let mut params = acl.params(task).unwrap();
             assert_eq!(params.task_type(), task_type);
@@ -202,9 +181,7 @@ fn one_refused_edit_ruins_the_graph() {
         |acl, tasks| acl.edit(tasks.record, tasks.kernel, |_| ()),
         |acl, tasks| acl.edit(tasks.copy, tasks.kernel, |_| ()),
         |acl, tasks| {
-            acl.edit(tasks.kernel, tasks.kernel, |params| {
-                params.kernel().funcHandle = NULL
-            })
+            acl.edit(tasks.kernel, tasks.kernel, |params| params.kernel().funcHandle = NULL)
         },
         |acl, tasks| code!(acl, aclmdlRITaskDisable(tasks.copy)),
     ];
@@ -227,12 +204,7 @@ fn one_refused_edit_ruins_the_graph() {
 fn edits_check_neither_block_counts_nor_a_change_to_a_value_write() {
     for acl in current_drivers() {
         for blocks in [0, 65_536] {
-            let Sample {
-                graph,
-                kernel,
-                record,
-                ..
-            } = sample(&acl);
+            let Sample { graph, kernel, record, .. } = sample(&acl);
             let to_value_write = |params: &mut Params| {
                 params.0[0] = ACL_MODEL_RI_TASK_VALUE_WRITE.into();
                 params.body()[..2].copy_from_slice(&[acl.buffer(8).addr() as u64, 1]);

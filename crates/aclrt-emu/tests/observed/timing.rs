@@ -10,9 +10,7 @@ const NO_TIME: i32 = ACL_ERROR_RT_EVENT_TIMESTAMP_INVALID;
 fn fresh_event_has_no_time() {
     for acl in setups() {
         let recorded = acl.finished_event(Ex(TIME_LINE), acl.stream());
-        let flagged = ORDINARY
-            .into_iter()
-            .flat_map(|flags| [Classic(flags), Ex(flags)]);
+        let flagged = ORDINARY.into_iter().flat_map(|flags| [Classic(flags), Ex(flags)]);
         for kind in flagged.chain([Plain, Classic(ACL_EVENT_DEVICE_USE_ONLY)]) {
             let fresh = acl.event_of(kind);
             assert_eq!(read!(acl, aclrtEventGetTimestamp(fresh)), Err(INTERNAL));
@@ -26,14 +24,10 @@ fn fresh_event_has_no_time() {
 #[test]
 fn elapsed_time_is_signed_and_mixes_kinds_and_streams() {
     let timed = [TIME_LINE, TIME_LINE | SYNC].into_iter();
-    let kinds: Vec<_> = timed
-        .flat_map(|flags| [Ex(flags), Classic(flags)])
-        .chain([Plain])
-        .collect();
+    let kinds: Vec<_> =
+        timed.flat_map(|flags| [Ex(flags), Classic(flags)]).chain([Plain]).collect();
     for acl in setups() {
-        let events = kinds
-            .iter()
-            .map(|&kind| acl.finished_event(kind, acl.stream()));
+        let events = kinds.iter().map(|&kind| acl.finished_event(kind, acl.stream()));
         for pair in events.collect::<Vec<_>>().windows(2) {
             assert!(acl.elapsed(pair[0], pair[1]).unwrap() > 0.0);
             assert!(acl.elapsed(pair[1], pair[0]).unwrap() < 0.0);
@@ -49,10 +43,7 @@ fn timing_without_the_flag_is_never_a_flag_error() {
         let [start, end, timed] =
             [Ex(SYNC), Ex(SYNC), Ex(TIME_LINE)].map(|kind| acl.finished_event(kind, stream));
         assert!(matches!(acl.elapsed(start, end), Ok(0.0) | Err(NO_TIME)));
-        assert!(matches!(
-            read!(acl, aclrtEventGetTimestamp(end)),
-            Ok(0) | Err(NO_TIME)
-        ));
+        assert!(matches!(read!(acl, aclrtEventGetTimestamp(end)), Ok(0) | Err(NO_TIME)));
         assert!(matches!(acl.elapsed(start, timed), Ok(_) | Err(NO_TIME)));
     }
 }
@@ -108,14 +99,8 @@ fn timestamps_are_microseconds_and_elapsed_time_milliseconds() {
         let [from, to] =
             [start, end].map(|event| read!(acl, aclrtEventGetTimestamp(event)).unwrap());
         let between = Duration::from_micros(to - from);
-        assert!(
-            (GAP / 2..began.elapsed() * 2).contains(&between),
-            "{between:?}"
-        );
+        assert!((GAP / 2..began.elapsed() * 2).contains(&between), "{between:?}");
         let millis = acl.elapsed(start, end).unwrap();
-        assert!(
-            (millis / 1e3 / between.as_secs_f32() - 1.0).abs() < 0.01,
-            "{millis}"
-        );
+        assert!((millis / 1e3 / between.as_secs_f32() - 1.0).abs() < 0.01, "{millis}");
     }
 }

@@ -9,11 +9,8 @@ use super::Functions;
 use crate::{Error, Result};
 
 /// The dynamic linker's own search, then Jetson's directories.
-pub(crate) const DEFAULT_DIRECTORIES: [&str; 3] = [
-    "",
-    "/usr/lib/aarch64-linux-gnu/nvidia",
-    "/usr/lib/aarch64-linux-gnu/tegra",
-];
+pub(crate) const DEFAULT_DIRECTORIES: [&str; 3] =
+    ["", "/usr/lib/aarch64-linux-gnu/nvidia", "/usr/lib/aarch64-linux-gnu/tegra"];
 
 /// Dependencies come first, so that a directory off the linker's path works. No release has all six.
 const LIBRARIES: [&str; 6] = [

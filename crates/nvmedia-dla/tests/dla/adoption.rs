@@ -27,9 +27,8 @@ fn adopted_handles_work_and_stay_their_owners() -> Result<()> {
             let tensor = engine.adopt_tensor(rig.input.as_raw(), 4)?;
             (module, list, start, fence, engine, tensor)
         };
-        let done = module
-            .reconcile(&[&list, &engine.sync_attrs(&module, Role::Signaler)?])?
-            .alloc()?;
+        let done =
+            module.reconcile(&[&list, &engine.sync_attrs(&module, Role::Signaler)?])?.alloc()?;
         engine.register(&start, SyncObjType::Pre)?;
         engine.register(&done, SyncObjType::Eof)?;
         engine.set_eof_object(&done)?;
@@ -50,9 +49,6 @@ fn adopted_handles_work_and_stay_their_owners() -> Result<()> {
 fn null_handle_is_refused() -> Result<()> {
     let rig = Rig::new()?;
     // SAFETY: null is never used.
-    assert_refused(
-        unsafe { Engine::from_raw(&rig.runtime, ptr::null_mut()) },
-        "null",
-    );
+    assert_refused(unsafe { Engine::from_raw(&rig.runtime, ptr::null_mut()) }, "null");
     Ok(())
 }

@@ -10,9 +10,7 @@ use crate::support::{NOW, Rig, assert_clean, assert_refused};
 
 fn cpu_object(emulator: &Emulator) -> Result<SyncObj> {
     let module = emulator.runtime()?.sync_module()?;
-    module
-        .reconcile(&[&module.cpu_attrs(Role::SignalerWaiter)?])?
-        .alloc()
+    module.reconcile(&[&module.cpu_attrs(Role::SignalerWaiter)?])?.alloc()
 }
 
 #[test]
@@ -35,10 +33,7 @@ fn clone_duplicates_and_drop_clears() -> Result<()> {
     let before = emulator.calls().len();
     let copy = fence.clone();
     drop(fence);
-    assert_eq!(
-        emulator.calls()[before..],
-        ["NvSciSyncFenceDup", "NvSciSyncFenceClear"]
-    );
+    assert_eq!(emulator.calls()[before..], ["NvSciSyncFenceDup", "NvSciSyncFenceClear"]);
     copy.wait(NOW)?;
     drop(copy);
     assert_clean(&emulator);
@@ -64,20 +59,12 @@ fn concurrent_waits_get_a_context_each() -> Result<()> {
     let emulator = Emulator::new();
     let mut signaler = cpu_object(&emulator)?.cpu_signaler()?;
     let fence = signaler.next_fence()?;
-    let count = |name| {
-        emulator
-            .calls()
-            .into_iter()
-            .filter(|&call| call == name)
-            .count()
-    };
+    let count = |name| emulator.calls().into_iter().filter(|&call| call == name).count();
     thread::scope(|scope| {
         let waiters = [(); 3].map(|()| scope.spawn(|| fence.wait(Duration::MAX)));
         emulator.wait_until_blocked(3);
         signaler.signal()?;
-        waiters
-            .into_iter()
-            .try_for_each(|waiter| waiter.join().unwrap())
+        waiters.into_iter().try_for_each(|waiter| waiter.join().unwrap())
     })?;
     fence.wait(NOW)?;
     assert_eq!(count("NvSciSyncCpuWaitContextAlloc"), 3);
@@ -96,10 +83,7 @@ fn timeline_has_one_cpu_signaler_at_a_time() -> Result<()> {
 #[test]
 fn cpu_needs_the_role_that_it_plays() -> Result<()> {
     let rig = Rig::new()?;
-    assert_refused(
-        rig.object(Role::Signaler)?.cpu_signaler()?.next_fence(),
-        "Role::Signaler",
-    );
+    assert_refused(rig.object(Role::Signaler)?.cpu_signaler()?.next_fence(), "Role::Signaler");
     let fence = rig.object(Role::Waiter)?.cpu_signaler()?.next_fence()?;
     assert_refused(fence.wait(NOW), "Role::Waiter");
     Ok(())
@@ -112,10 +96,7 @@ fn lists_that_cannot_be_reconciled_are_refused_without_a_leak() -> Result<()> {
         let runtime = emulator.runtime()?;
         let (module, other) = (runtime.sync_module()?, runtime.sync_module()?);
         let signaler = module.cpu_attrs(Role::Signaler)?;
-        assert_refused(
-            module.reconcile(&[&signaler, &signaler]),
-            "ReconciliationFailed",
-        );
+        assert_refused(module.reconcile(&[&signaler, &signaler]), "ReconciliationFailed");
         assert_refused(module.reconcile(&[]), "one or more");
         assert_refused(other.reconcile(&[&signaler]), "of this module");
     }

@@ -13,28 +13,20 @@ use nvmedia_dla_emu::{Emulator, loadable};
 use crate::pipeline;
 use crate::support::assert_refused;
 
-const DRIVE_OS_6: [&str; 4] = [
-    "libnvmedia_dla.so",
-    "libnvmedia_tensor.so",
-    "libnvscisync.so.1",
-    "libnvscibuf.so.1",
-];
+const DRIVE_OS_6: [&str; 4] =
+    ["libnvmedia_dla.so", "libnvmedia_tensor.so", "libnvscisync.so.1", "libnvscibuf.so.1"];
 
 fn install(directory: &Path, names: &[&str]) -> io::Result<()> {
     let emulator = env::current_exe()?.with_file_name("libnvmedia_dla_emu.so");
     fs::create_dir_all(directory)?;
-    names
-        .iter()
-        .try_for_each(|name| symlink(&emulator, directory.join(name)))
+    names.iter().try_for_each(|name| symlink(&emulator, directory.join(name)))
 }
 
 #[test]
 fn pipeline_runs_on_libraries_loaded_from_a_directory() -> Result<(), Box<dyn Error>> {
     let root = tempfile::tempdir()?;
-    for (name, libraries) in [
-        ("drive os 6/", &DRIVE_OS_6[..]),
-        ("drive os 5", &["libnvmedia.so"]),
-    ] {
+    for (name, libraries) in [("drive os 6/", &DRIVE_OS_6[..]), ("drive os 5", &["libnvmedia.so"])]
+    {
         let directory = root.path().join(name);
         install(&directory, libraries)?;
         let runtime = Runtime::load_from(directory)?;
@@ -57,10 +49,7 @@ fn load_follows_the_dynamic_linkers_path() -> Result<(), Box<dyn Error>> {
         .env(CHILD, "1")
         .env("LD_LIBRARY_PATH", directory.path())
         .output()?;
-    assert!(
-        String::from_utf8(child.stdout.clone())?.contains("ok. 1 passed"),
-        "{child:?}"
-    );
+    assert!(String::from_utf8(child.stdout.clone())?.contains("ok. 1 passed"), "{child:?}");
     Ok(())
 }
 
@@ -68,10 +57,7 @@ fn load_follows_the_dynamic_linkers_path() -> Result<(), Box<dyn Error>> {
 fn failure_to_load_names_what_was_tried() -> Result<(), Box<dyn Error>> {
     let directory = tempfile::tempdir()?;
     let library = directory.path().join("libnvmedia_dla.so");
-    assert_refused(
-        Runtime::load_from(directory.path()),
-        library.to_str().unwrap(),
-    );
+    assert_refused(Runtime::load_from(directory.path()), library.to_str().unwrap());
     assert_refused(Runtime::load_from(""), "cannot load from \"\"");
     Ok(())
 }

@@ -21,20 +21,13 @@ macro_rules! returns {
 }
 
 fn destroyed_engine(rig: &Rig) -> Result<*mut NvMediaDla> {
-    Ok(rig
-        .runtime
-        .engine(1, &nvmedia_dla_emu::loadable(1, 1, 4))?
-        .as_raw())
+    Ok(rig.runtime.engine(1, &nvmedia_dla_emu::loadable(1, 1, 4))?.as_raw())
 }
 
 #[test]
 fn get_version() -> Result<()> {
     let rig = Rig::with_minor_version(1)?;
-    let get = rig
-        .runtime
-        .functions()
-        .NvMediaDlaNvSciSyncGetVersion
-        .unwrap();
+    let get = rig.runtime.functions().NvMediaDlaNvSciSyncGetVersion.unwrap();
     let mut version = NvMediaVersion::default();
     returns! {
         OK: get(&mut version);
@@ -47,15 +40,8 @@ fn get_version() -> Result<()> {
 #[test]
 fn fill_attr_list() -> Result<()> {
     let rig = Rig::new()?;
-    let fill = rig
-        .runtime
-        .functions()
-        .NvMediaDlaFillNvSciSyncAttrList
-        .unwrap();
-    let (empty, with_permission) = (
-        rig.module.empty_attrs()?,
-        rig.module.cpu_attrs(Role::Waiter)?,
-    );
+    let fill = rig.runtime.functions().NvMediaDlaFillNvSciSyncAttrList.unwrap();
+    let (empty, with_permission) = (rig.module.empty_attrs()?, rig.module.cpu_attrs(Role::Waiter)?);
     let dla = rig.engine.as_raw();
     returns! {
         OK: fill(dla, empty.as_raw(), NVMEDIA_WAITER);
@@ -68,15 +54,9 @@ fn fill_attr_list() -> Result<()> {
 #[test]
 fn register() -> Result<()> {
     let mut rig = Rig::new()?;
-    let register = rig
-        .runtime
-        .functions()
-        .NvMediaDlaRegisterNvSciSyncObj
-        .unwrap();
-    let cpu_only = rig
-        .module
-        .reconcile(&[&rig.module.cpu_attrs(Role::SignalerWaiter)?])?
-        .alloc()?;
+    let register = rig.runtime.functions().NvMediaDlaRegisterNvSciSyncObj.unwrap();
+    let cpu_only =
+        rig.module.reconcile(&[&rig.module.cpu_attrs(Role::SignalerWaiter)?])?.alloc()?;
     let (dla, object) = (rig.engine.as_raw(), rig.object(Role::SignalerWaiter)?);
     for _ in 0..16 {
         rig.registered(SyncObjType::Pre)?;
@@ -115,33 +95,19 @@ fn set_object_and_get_fence(object_type: SyncObjType, other_type: SyncObjType) -
     let mut rig = Rig::new()?;
     let functions = *rig.runtime.functions();
     let (set, get) = match object_type {
-        SyncObjType::Sof | SyncObjType::SofPre => (
-            functions.NvMediaDlaSetNvSciSyncObjforSOF,
-            functions.NvMediaDlaGetSOFNvSciSyncFence,
-        ),
-        _ => (
-            functions.NvMediaDlaSetNvSciSyncObjforEOF,
-            functions.NvMediaDlaGetEOFNvSciSyncFence,
-        ),
+        SyncObjType::Sof | SyncObjType::SofPre => {
+            (functions.NvMediaDlaSetNvSciSyncObjforSOF, functions.NvMediaDlaGetSOFNvSciSyncFence)
+        }
+        _ => (functions.NvMediaDlaSetNvSciSyncObjforEOF, functions.NvMediaDlaGetEOFNvSciSyncFence),
     };
-    let (set, get, submit) = (
-        set.unwrap(),
-        get.unwrap(),
-        functions.NvMediaDlaSubmit.unwrap(),
-    );
-    let objects = [
-        rig.registered(object_type)?,
-        rig.registered(other_type)?,
-        rig.object(Role::Signaler)?,
-    ];
+    let (set, get, submit) = (set.unwrap(), get.unwrap(), functions.NvMediaDlaSubmit.unwrap());
+    let objects =
+        [rig.registered(object_type)?, rig.registered(other_type)?, rig.object(Role::Signaler)?];
     let [object, other, unregistered] = objects.each_ref().map(SyncObj::as_raw);
     let (dla, destroyed) = (rig.engine.as_raw(), destroyed_engine(&rig)?);
     let mut data = NvMediaDlaData::default();
     data.pointer.tensor = rig.output.as_raw();
-    let args = NvMediaDlaArgs {
-        dlaData: &mut data,
-        numArgs: 1,
-    };
+    let args = NvMediaDlaArgs { dlaData: &mut data, numArgs: 1 };
     let mut fence = NvSciSyncFence::default();
     returns! {
         BAD: set(null_mut(), object);
@@ -189,19 +155,12 @@ fn sof_functions_are_unsupported_in_version_1_1() -> Result<()> {
 #[test]
 fn insert_pre_fence() -> Result<()> {
     let mut rig = Rig::new()?;
-    let insert = rig
-        .runtime
-        .functions()
-        .NvMediaDlaInsertPreNvSciSyncFence
-        .unwrap();
+    let insert = rig.runtime.functions().NvMediaDlaInsertPreNvSciSyncFence.unwrap();
     rig.set_eof()?;
     rig.submit()?;
     let of_eof_object = rig.engine.eof_fence()?;
     let unregistered = rig.object(Role::Waiter)?.cpu_signaler()?.next_fence()?;
-    let fence = rig
-        .registered(SyncObjType::Pre)?
-        .cpu_signaler()?
-        .next_fence()?;
+    let fence = rig.registered(SyncObjType::Pre)?.cpu_signaler()?.next_fence()?;
     let (dla, destroyed) = (rig.engine.as_raw(), destroyed_engine(&rig)?);
     returns! {
         BAD: insert(null_mut(), fence.as_raw());

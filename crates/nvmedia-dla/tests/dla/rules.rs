@@ -35,10 +35,7 @@ fn seventeenth_object_of_a_type_is_refused() -> Result<()> {
         for _ in 0..16 {
             rig.registered(object_type)?;
         }
-        assert_eq!(
-            rig.registered(object_type).unwrap_err(),
-            Error::TooManyObjects(object_type)
-        );
+        assert_eq!(rig.registered(object_type).unwrap_err(), Error::TooManyObjects(object_type));
     }
     Ok(())
 }
@@ -182,16 +179,10 @@ fn start_of_frame_expires_between_the_pre_fence_and_the_end_on_1_6() -> Result<(
 fn objects_of_two_runtimes_do_not_mix() -> Result<()> {
     let (mut rig, other) = (Rig::new()?, Rig::new()?);
     let reason = "different runtimes";
-    assert_refused(
-        rig.engine.register(&other.object(Role::Waiter)?, Pre),
-        reason,
-    );
+    assert_refused(rig.engine.register(&other.object(Role::Waiter)?, Pre), reason);
     assert_refused(rig.engine.sync_attrs(&other.module, Role::Waiter), reason);
     assert_refused(rig.engine.register_input(&other.output), reason);
     assert_refused(rig.engine.submit(&[&other.input], &[&rig.output]), reason);
-    assert_refused(
-        rig.module.reconcile(&[&other.module.empty_attrs()?]),
-        reason,
-    );
+    assert_refused(rig.module.reconcile(&[&other.module.empty_attrs()?]), reason);
     Ok(())
 }

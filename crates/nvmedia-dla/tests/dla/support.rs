@@ -33,27 +33,14 @@ impl Rig {
         let module = runtime.sync_module()?;
         let mut engine = runtime.engine(0, &loadable(1, 1, 4))?;
         let (input, output) = (engine.alloc_input(0)?, engine.alloc_output(0)?);
-        Ok(Self {
-            emulator,
-            runtime,
-            module,
-            engine,
-            input,
-            output,
-        })
+        Ok(Self { emulator, runtime, module, engine, input, output })
     }
 
     /// An object on which the engine plays `role` and the CPU the other part.
     pub fn object(&self, role: Role) -> Result<SyncObj> {
-        let cpu_role = if role == Role::Waiter {
-            Role::Signaler
-        } else {
-            Role::Waiter
-        };
-        let (cpu, dla) = (
-            self.module.cpu_attrs(cpu_role)?,
-            self.engine.sync_attrs(&self.module, role)?,
-        );
+        let cpu_role = if role == Role::Waiter { Role::Signaler } else { Role::Waiter };
+        let (cpu, dla) =
+            (self.module.cpu_attrs(cpu_role)?, self.engine.sync_attrs(&self.module, role)?);
         self.module.reconcile(&[&cpu, &dla])?.alloc()
     }
 

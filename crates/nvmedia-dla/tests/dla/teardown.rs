@@ -166,10 +166,7 @@ fn pipeline_survives_each_call_failing() -> Result<()> {
                 failure == Failure::AfterEffect
                     && ends_with(&["Open", "Create", "Alloc", "Reconcile", "FromNvSciBuf"]),
             );
-            assert!(
-                emulator.live_objects() <= orphans || log.contains("leaking"),
-                "{case}"
-            );
+            assert!(emulator.live_objects() <= orphans || log.contains("leaking"), "{case}");
         }
     }
     Ok(())

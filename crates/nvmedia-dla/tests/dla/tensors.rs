@@ -13,10 +13,7 @@ fn task_takes_several_inputs_and_outputs() -> Result<()> {
     let mut engine = Emulator::new().runtime()?.engine(1, &loadable(2, 2, 3))?;
     let descriptor = &engine.outputs()[1];
     assert_eq!(descriptor.name(), "outputs[1]");
-    assert_eq!(
-        (descriptor.shape(), descriptor.bits_per_element()),
-        ([1, 1, 1, 3], 8)
-    );
+    assert_eq!((descriptor.shape(), descriptor.bits_per_element()), ([1, 1, 1, 3], 8));
     let input = engine.alloc_input(0)?;
     let outputs = [engine.alloc_output(0)?, engine.alloc_output(1)?];
     assert_eq!(input.read(NOW)?, [0; 3]);
@@ -105,12 +102,8 @@ fn failed_submit_may_be_running_and_has_no_fence() -> Result<()> {
     rig.submit()?;
     rig.output.status(LONG)?;
     rig.emulator.set_paused(true);
-    rig.emulator
-        .fail_call(rig.emulator.calls().len(), Failure::AfterEffect);
-    assert_refused(
-        rig.submit(),
-        "NvMediaDlaSubmit failed with NVMEDIA_STATUS_ERROR",
-    );
+    rig.emulator.fail_call(rig.emulator.calls().len(), Failure::AfterEffect);
+    assert_refused(rig.submit(), "NvMediaDlaSubmit failed with NVMEDIA_STATUS_ERROR");
     assert_refused(rig.engine.eof_fence(), "has succeeded");
     assert_eq!(rig.input.write(&[0; 4], NOW), Err(Error::Timeout(NOW)));
     rig.emulator.set_paused(false);
@@ -119,28 +112,16 @@ fn failed_submit_may_be_running_and_has_no_fence() -> Result<()> {
 
 #[test]
 fn unsuitable_tensors_are_refused() -> Result<()> {
-    let Rig {
-        runtime,
-        mut engine,
-        input,
-        output,
-        ..
-    } = Rig::new()?;
+    let Rig { runtime, mut engine, input, output, .. } = Rig::new()?;
     let mut other = runtime.engine(1, &loadable(1, 1, 5))?;
     let foreign = other.alloc_output(0)?;
     assert_refused(engine.alloc_input(1), "no input 1");
     assert_refused(input.write(&[0; 5], NOW), "holds 4 bytes, got 5");
     assert_refused(engine.submit(&[], &[&output]), "takes 1 input(s), got 0");
-    assert_refused(
-        engine.submit(&[&foreign], &[&output]),
-        "input 0 is not registered",
-    );
+    assert_refused(engine.submit(&[&foreign], &[&output]), "input 0 is not registered");
     engine.register_input(&foreign)?;
     assert_refused(engine.register_input(&foreign), "already registered");
-    assert_refused(
-        engine.submit(&[&input], &[&foreign]),
-        "output 0 belongs to another engine",
-    );
+    assert_refused(engine.submit(&[&input], &[&foreign]), "output 0 belongs to another engine");
     assert_refused(engine.submit(&[&foreign], &[&output]), "does not match");
     engine.submit(&[&input], &[&output])
 }
