@@ -1,12 +1,13 @@
 //! Timing several operations in turn, so that a busy machine slows all of them alike.
 
-use std::time::Instant;
+use std::time::{Duration, Instant};
 
 use crate::heap;
 use crate::null::NullLibrary;
 
-const ROUNDS: usize = 200;
-const BATCH: u64 = 10_000;
+/// How long a row takes. On a shared host, a core can be slow for a second or two at a time.
+pub const WINDOW: Duration = Duration::from_secs(5);
+pub const BATCH: u64 = 10_000;
 
 /// The cost of one operation: the mean over a batch.
 #[derive(Clone, Copy)]
@@ -14,6 +15,12 @@ pub struct Cost {
     pub nanos: f64,
     pub calls: f64,
     pub allocations: f64,
+}
+
+impl Cost {
+    pub fn best(self, other: Self) -> Self {
+        if other.nanos < self.nanos { other } else { self }
+    }
 }
 
 /// Runs one batch.
@@ -38,15 +45,12 @@ pub fn subject<'a, E: std::fmt::Debug>(
     })
 }
 
-/// The best batch of each subject, out of many that take turns.
-pub fn interleave<const N: usize>(mut subjects: [Subject<'_>; N]) -> [Cost; N] {
-    let mut best = subjects.each_mut().map(|subject| subject());
-    for _ in 0..ROUNDS {
+/// The best batch of each subject, out of all that take turns within `window`.
+pub fn interleave<const N: usize>(window: Duration, mut subjects: [Subject<'_>; N]) -> [Cost; N] {
+    let (mut best, start) = (subjects.each_mut().map(|subject| subject()), Instant::now());
+    while start.elapsed() < window {
         for (subject, best) in subjects.iter_mut().zip(&mut best) {
-            let cost = subject();
-            if cost.nanos < best.nanos {
-                *best = cost;
-            }
+            *best = best.best(subject());
         }
     }
     best

@@ -11,7 +11,7 @@ use cudarc::driver::{
     CudaContext, CudaFunction, CudaSlice, CudaStream, DriverError, LaunchConfig, PushKernelArg,
 };
 
-use crate::measure::{Cost, Subject, interleave, subject};
+use crate::measure::{Cost, Subject, WINDOW, interleave, subject};
 use crate::null::NullLibrary;
 use crate::{Bench, Outcome, verdict};
 
@@ -124,7 +124,7 @@ pub fn compare(bench: &Bench) -> Outcome {
     for (((name, most), ours), ((untracked, tracked), bare)) in
         OPERATIONS.into_iter().zip(ours).zip(peers)
     {
-        let costs = interleave([ours, untracked, tracked, bare]);
+        let costs = interleave(WINDOW, [ours, untracked, tracked, bare]);
         let cell = |Cost { nanos, calls, allocations }| {
             format!("{nanos:.1} ns, {calls:.0}, {allocations:.0}")
         };

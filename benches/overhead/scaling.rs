@@ -1,11 +1,12 @@
 //! What must not get dearer as a program grows.
 
-use std::sync::Barrier;
+use std::sync::atomic::Ordering::Relaxed;
+use std::sync::atomic::{AtomicBool, AtomicU64};
 use std::thread;
 
 use aclrt::{DeviceBuffer, Stream};
 
-use crate::measure::{Cost, Subject, interleave, subject};
+use crate::measure::{BATCH, Cost, Subject, WINDOW, interleave, subject};
 use crate::{Bench, Outcome, heap, verdict};
 
 /// The most that the large case may cost against the small one.
@@ -20,7 +21,9 @@ pub fn report(bench: &Bench) -> Outcome {
     println!("| Case | Small | Large | Ratio |");
     println!("|---|---|---|---|");
     replay(bench)?;
-    threads(bench)?;
+    if thread::available_parallelism()?.get() > 1 {
+        threads(bench)?;
+    }
     grow(bench, "1,000 or 100,000 live buffers", [(1000, 2), (100_000, 2)])?;
     grow(bench, "2 or 500 streams", [(1000, 2), (1000, 500)])?;
     rotate(bench)?;
@@ -38,37 +41,58 @@ fn replay(bench: &Bench) -> Outcome {
         })?;
         Ok(subject(&bench.library, move || stream.replay(&graph)))
     };
-    row("replay, 10 or 10,000 retained buffers", interleave([holding(10)?, holding(10_000)?]));
+    row(
+        "replay, 10 or 10,000 retained buffers",
+        interleave(WINDOW, [holding(10)?, holding(10_000)?]),
+    );
     Ok(())
 }
 
 fn threads(bench: &Bench) -> Outcome {
-    let weights = &bench.buffers(2)?;
-    // The median batch of the slower thread: the best might come from a moment without the other.
-    let launching = |threads| {
-        let start = &Barrier::new(threads);
-        let median = || {
-            let (stream, output) = (bench.device.stream().unwrap(), bench.buffers(1).unwrap());
-            let launch = || bench.launch(&stream, [&weights[0], &weights[1], &output[0]]);
-            let mut batch = subject(&bench.library, launch);
-            start.wait();
-            let mut costs: Vec<_> = (0..1000).map(|_| batch()).collect();
-            costs.sort_by(|a, b| a.nanos.total_cmp(&b.nanos));
-            costs[costs.len() / 2]
-        };
-        thread::scope(|scope| {
-            let workers: Vec<_> = (0..threads).map(|_| scope.spawn(median)).collect();
-            let costs = workers.into_iter().map(|worker| worker.join().unwrap());
-            costs.max_by(|a, b| a.nanos.total_cmp(&b.nanos)).unwrap()
-        })
+    const STEP: u64 = 500;
+    let (streams, buffers) = (bench.streams(2)?, bench.buffers(4)?);
+    let launch = |thread: usize| {
+        bench.launch(&streams[thread], [&buffers[2], &buffers[3], &buffers[thread]])
     };
-    row("launch, 1 or 2 threads sharing weights", [launching(1), launching(2)]);
+    let (busy, done) = (AtomicBool::new(false), AtomicBool::new(false));
+    let launched = AtomicU64::new(0);
+    let costs = thread::scope(|scope| {
+        let neighbour = scope.spawn(|| {
+            while !done.load(Relaxed) {
+                while busy.load(Relaxed) {
+                    (0..STEP).for_each(|_| launch(1).expect("the library never fails"));
+                    launched.fetch_add(STEP, Relaxed);
+                }
+                thread::park();
+            }
+        });
+        let mut batch = subject(&bench.library, || launch(0));
+        // A batch counts only if the other thread really launched beside it, at half its rate or more.
+        let together = || {
+            busy.store(true, Relaxed);
+            neighbour.thread().unpark();
+            loop {
+                let (before, cost) = (launched.load(Relaxed), batch());
+                if launched.load(Relaxed) - before >= BATCH / 2 {
+                    busy.store(false, Relaxed);
+                    return cost;
+                }
+            }
+        };
+        let costs = interleave(WINDOW, [subject(&bench.library, || launch(0)), Box::new(together)]);
+        done.store(true, Relaxed);
+        neighbour.thread().unpark();
+        costs
+    });
+    row("launch, 1 or 2 threads sharing weights", costs);
     Ok(())
 }
 
 /// Times a launch, a drop and a synchronize among so many buffers and streams, all of which have
 /// work pending.
 fn grow(bench: &Bench, what: &str, sizes: [(usize, usize); 2]) -> Outcome {
+    // The two sizes cannot exist at once, so they take turns as wholes.
+    const PASSES: u32 = 10;
     let measure = |(buffers, streams): (usize, usize)| -> Outcome<[Cost; 3]> {
         let streams = bench.streams(streams)?;
         let buffers = bench.buffers(buffers)?;
@@ -76,16 +100,26 @@ fn grow(bench: &Bench, what: &str, sizes: [(usize, usize); 2]) -> Outcome {
             bench.launch(stream, [buffer; 3])?;
         }
         let (stream, [x, y, z, ..]) = (&streams[0], &buffers[..]) else { unreachable!() };
-        let costs = interleave([
-            subject(&bench.library, || bench.launch(stream, [x, y, z])),
-            subject(&bench.library, || bench.launch(stream, [x, y, &bench.device.buffer(8)?])),
-            subject(&bench.library, || bench.launch(stream, [x, y, z]).and(stream.synchronize())),
-        ]);
+        let costs = interleave(
+            WINDOW / PASSES,
+            [
+                subject(&bench.library, || bench.launch(stream, [x, y, z])),
+                subject(&bench.library, || bench.launch(stream, [x, y, &bench.device.buffer(8)?])),
+                subject(&bench.library, || {
+                    bench.launch(stream, [x, y, z]).and(stream.synchronize())
+                }),
+            ],
+        );
         drop((streams, buffers));
         bench.device.synchronize()?;
         Ok(costs)
     };
-    let (small, large) = (measure(sizes[0])?, measure(sizes[1])?);
+    let (mut small, mut large) = (measure(sizes[0])?, measure(sizes[1])?);
+    for _ in 1..PASSES {
+        for (size, best) in sizes.into_iter().zip([&mut small, &mut large]) {
+            best.iter_mut().zip(measure(size)?).for_each(|(best, cost)| *best = best.best(cost));
+        }
+    }
     for (index, name) in
         ["launch", "unpooled allocate-launch-drop", "launch + synchronize"].iter().enumerate()
     {
@@ -104,7 +138,7 @@ fn rotate(bench: &Bench) -> Outcome {
             bench.launch(&streams[turn], [&buffers[0], &buffers[1], &buffers[2 + turn]])
         }))
     };
-    let costs = interleave([rotating(2)?, rotating(500)?]);
+    let costs = interleave(WINDOW, [rotating(2)?, rotating(500)?]);
     row("launch on each of 2 or 500 streams in turn, sharing weights", costs);
     Ok(())
 }
@@ -115,6 +149,8 @@ fn churn(
     source: &str,
     allocate: impl Fn(&Stream) -> aclrt::Result<DeviceBuffer<f32>>,
 ) -> Outcome {
+    bench.device.pool().trim();
+    bench.device.synchronize()?;
     let stream = bench.device.stream()?;
     let (host, device) = (heap::bytes(), bench.library.allocations());
     let mut peak = (0, 0);
