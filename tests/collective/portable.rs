@@ -62,7 +62,9 @@ fn impossible_groups_are_refused() -> Outcome {
     assert_refused(Communicator::new(&device, &root, 0, usize::MAX), "cannot have");
     assert_refused(Communicator::all(&[]), "at least one device");
     assert_refused(Communicator::all(&[device.clone(), device.clone()]), "listed twice");
-    assert_refused(Communicator::all(&[device, common::device()]), "another runtime");
+    // Loading CANN again would give the same runtime.
+    let stranger = aclrt_emu::Emulator::new().runtime()?.device(0)?;
+    assert_refused(Communicator::all(&[device, stranger]), "another runtime");
     Ok(())
 }
 
