@@ -162,8 +162,11 @@ fn race_check_sees_exactly_the_elements_of_a_view() -> Outcome {
     let matrix = zeros(&device, &[4, 4])?;
     let on_two_streams = |left, right| {
         let (left, right) = (matrix.narrow(1, left)?, matrix.narrow(1, right)?);
+        // Or the pool, looking for a workspace, might see the first end, which orders the two.
+        let pause = emulator.pause_all();
         ops::silu(&first, &left, &left)?;
         ops::silu(&second, &right, &right)?;
+        drop(pause);
         device.synchronize()
     };
     on_two_streams(0..2, 2..4)?;
