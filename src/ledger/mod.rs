@@ -59,6 +59,7 @@ impl Ledger {
     /// The stream that made `mark`, unless the mark is passed.
     pub fn queue_of(&self, mark: Mark) -> Result<Option<Arc<Queue>>> {
         let timeline = self.timeline(mark.timeline());
+        // Fetched before the check: until the mark is passed, this is the stream that made it.
         let queue = timeline.queue.lock().clone();
         match queue {
             _ if timeline.passed(mark) => Ok(None),

@@ -125,15 +125,9 @@ impl Ledger {
     /// Blocks until every one of `marks` is passed.
     pub fn wait_for(&self, marks: &[Mark]) -> Result<()> {
         for &mark in marks {
-            let timeline = self.timeline(mark.timeline());
-            // Fetched before the check: until the mark is passed, this is the stream that made it.
-            let queue = timeline.queue.lock().clone();
             // One round is enough unless an abort or a busy lock kept it from confirming.
-            while !timeline.passed(mark) {
-                match &queue {
-                    Some(queue) if !timeline.is_lost() => self.synchronize(queue, None)?,
-                    _ => return Err(lost_stream()),
-                }
+            while let Some(queue) = self.queue_of(mark)? {
+                self.synchronize(&queue, None)?;
             }
         }
         Ok(())
