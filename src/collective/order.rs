@@ -14,7 +14,7 @@ use parking_lot::{Mutex, MutexGuard};
 use crate::call::refuse_in_callback;
 use crate::device::Device;
 use crate::error::Result;
-use crate::event::Event;
+use crate::event::Link;
 use crate::ledger::{Mark, Queue};
 use crate::stream::{Recorder, ReplayHook, Stream};
 
@@ -54,7 +54,7 @@ pub(super) struct Sequence {
 struct Last {
     /// Covers the latest operation or replay.
     mark: Option<Mark>,
-    link: Option<Event>,
+    link: Link,
 }
 
 impl Sequence {
@@ -83,7 +83,7 @@ impl Sequence {
     /// Puts `stream` behind the latest operation.
     fn lead_to(&self, stream: &Stream) -> Result<()> {
         let Last { mark, link } = &mut *self.last.lock();
-        stream.follow_mark(*mark, link)
+        link.follow(stream, *mark)
     }
 
     /// Also for a call that failed, since it may have queued a part.
@@ -124,7 +124,7 @@ impl Captured {
         };
         if let Some(queue) = member.last.upgrade().filter(|_| !member.last.ptr_eq(&here)) {
             let earlier = Stream::view(stream.device(), queue, stream.recorder().cloned());
-            stream.follow(&earlier, &mut None)?;
+            Link::default().follow_captured(stream, &earlier)?;
         }
         member.last = here;
         Ok(())

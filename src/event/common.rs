@@ -5,6 +5,7 @@ use std::sync::Arc;
 use std::time::Duration;
 
 use super::EventFlags;
+use super::history::Observation;
 use crate::call::{Caller, Handle, call};
 use crate::device::{Device, Resource, Use};
 use crate::error::{Error, Result};
@@ -26,8 +27,9 @@ pub(crate) trait Family {
     fn record_on(&self, stream: &Stream) -> Result<()>;
     /// `seconds` is `None` for the process-wide default.
     fn wait_on(&self, stream: &Stream, seconds: Option<i32>) -> Result<()>;
-    /// Blocks until the latest record, which must exist, has completed.
-    fn await_record(&self) -> Result<()>;
+    /// Blocks until the latest record, which must exist, has completed. The host can go on asking
+    /// about the event while the result lives.
+    fn await_record(&self) -> Result<Option<Observation<'_>>>;
 }
 
 pub(crate) struct Core {
@@ -172,7 +174,7 @@ pub(super) fn never_recorded() -> Error {
 }
 
 /// The runtime has a timestamp only once the host has seen the record complete.
-fn await_time(event: &dyn Family) -> Result<()> {
+fn await_time(event: &dyn Family) -> Result<Option<Observation<'_>>> {
     event.core().require(EventFlags::TIME_LINE, "timing")?;
     event.await_record()
 }
@@ -181,8 +183,7 @@ pub(super) fn elapsed(start: &dyn Family, end: &dyn Family) -> Result<Duration> 
     let device = end.core().device();
     device.require_same(start.core().device())?;
     end.core().require(EventFlags::TIME_LINE, "timing")?;
-    await_time(start)?;
-    await_time(end)?;
+    let _observed = (await_time(start)?, await_time(end)?);
     let (start, end, mut millis) = (start.core().raw.get(), end.core().raw.get(), 0.0);
     // SAFETY: both handles are live, and `millis` outlives the call.
     unsafe { call!(device, aclrtEventElapsedTime(&mut millis, start, end)) }?;
@@ -192,7 +193,7 @@ pub(super) fn elapsed(start: &dyn Family, end: &dyn Family) -> Result<Duration> 
 }
 
 pub(super) fn timestamp(event: &dyn Family) -> Result<Duration> {
-    await_time(event)?;
+    let _observed = await_time(event)?;
     let (core, mut micros) = (event.core(), 0);
     // SAFETY: the event is live, and `micros` outlives the call.
     unsafe { call!(core.device(), aclrtEventGetTimestamp(core.raw.get(), &mut micros)) }?;

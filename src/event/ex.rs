@@ -5,7 +5,7 @@ use std::sync::Arc;
 use std::time::Duration;
 
 use super::common::{self, AnyEvent, Core, Family, NEVER_EXPIRES};
-use super::history::{Capture, History, Record};
+use super::history::{Capture, History, Observation, Record};
 use super::{EventFlags, RecordFlag, WaitFlag};
 use crate::call::{call, refuse_in_callback};
 use crate::device::Device;
@@ -101,7 +101,12 @@ impl Event {
     /// Whether the latest record has completed. `true` if there is none.
     #[doc(alias = "aclrtQueryEventStatus")]
     pub fn query(&self) -> Result<bool> {
-        self.observe(|_| self.0.core.query())
+        let observation = Observation::new(&self.0.history)?;
+        let completed = self.0.core.query()?;
+        if completed {
+            self.confirm(&observation);
+        }
+        Ok(completed)
     }
 
     /// Blocks until the latest record has completed; returns at once if there is none.
@@ -110,14 +115,14 @@ impl Event {
     /// further wait. Whether it succeeded is for [`Stream::synchronize`] to say.
     #[doc(alias = "aclrtSynchronizeEvent")]
     pub fn synchronize(&self) -> Result<()> {
-        self.wait_on_host(None)
+        self.wait_on_host(None).map(drop)
     }
 
     /// Like [`synchronize`](Self::synchronize), but gives up with [`Error::Timeout`] after
     /// `timeout`, rounded up to milliseconds.
     #[doc(alias = "aclrtSynchronizeEventWithTimeout")]
     pub fn synchronize_timeout(&self, timeout: Duration) -> Result<()> {
-        self.wait_on_host(Some(timeout))
+        self.wait_on_host(Some(timeout)).map(drop)
     }
 
     /// Waits for both records and gives the time between them. Both need
@@ -168,23 +173,18 @@ impl Event {
         Ok(self.0.history.lock())
     }
 
-    fn wait_on_host(&self, timeout: Option<Duration>) -> Result<()> {
-        self.observe(|mark| self.0.core.synchronize(mark, timeout).map(|()| true)).map(drop)
+    fn wait_on_host(&self, timeout: Option<Duration>) -> Result<Observation<'_>> {
+        let observation = Observation::new(&self.0.history)?;
+        self.0.core.synchronize(observation.mark, timeout)?;
+        self.confirm(&observation);
+        Ok(observation)
     }
 
-    /// Runs `completed` without the lock, and confirms the record's mark if it says yes.
-    fn observe(&self, completed: impl FnOnce(Option<Mark>) -> Result<bool>) -> Result<bool> {
-        let (mark, records) = {
-            let history = self.history()?;
-            (history.check_host()?, history.records)
-        };
-        let completed = completed(mark)?;
-        // After another record, the answer may have been about that one, on another stream.
-        let unchanged = || self.0.history.lock().records == records;
-        if let Some(mark) = mark.filter(|_| completed && unchanged()) {
+    /// Tells the ledger that the observed record has completed.
+    fn confirm(&self, observation: &Observation<'_>) {
+        if let Some(mark) = observation.mark.filter(|_| observation.is_current()) {
             self.device().ledger().confirm(mark);
         }
-        Ok(completed)
     }
 
     pub(crate) fn require_awaitable(&self) -> Result<()> {
@@ -214,15 +214,6 @@ impl Event {
             })?;
         }
         Ok(mark)
-    }
-
-    /// A wait that safety rests on, for an event of the crate's own that has just been recorded. It
-    /// never expires, and an abort that discards it loses the stream.
-    pub(crate) fn hold(&self, stream: &Stream) -> Result<()> {
-        stream.enqueue(Work::Other, [], |epoch| {
-            epoch.note_unstoppable();
-            self.0.core.submit_wait(stream.device(), stream, NEVER_EXPIRES)
-        })
     }
 
     #[inline(never)]
@@ -326,12 +317,9 @@ impl Family for Event {
         self.wait_checked(stream, seconds)
     }
 
-    fn await_record(&self) -> Result<()> {
-        self.synchronize()?;
-        match self.history()?.latest {
-            Record::Never => Err(common::never_recorded()),
-            _ => Ok(()),
-        }
+    fn await_record(&self) -> Result<Option<Observation<'_>>> {
+        let observation = self.wait_on_host(None)?;
+        if observation.has_record { Ok(Some(observation)) } else { Err(common::never_recorded()) }
     }
 }
 

@@ -6,8 +6,10 @@
 use std::sync::{Arc, Weak};
 
 use super::{RecordFlag, WaitFlag};
+use crate::call::refuse_in_callback;
 use crate::error::{Error, Result};
 use crate::ledger::{Holder, Mark};
+use crate::lock::Lock;
 
 /// The capture that a call is part of.
 pub(super) type Capture<'a> = Option<&'a Arc<Holder>>;
@@ -31,11 +33,45 @@ pub(super) enum Record {
 pub(super) struct History {
     pub latest: Record,
     /// Counts records, so that a host wait can tell whether it waited for the one it knew of.
-    pub records: u64,
+    records: u64,
+    /// The number of live [`Observation`]s.
+    observers: usize,
     record_flag: Option<RecordFlag>,
     wait_flag: Option<WaitFlag>,
     /// The open captures in which the event has an external record or wait.
     external_in: Vec<Weak<Holder>>,
+}
+
+/// The host is waiting for the event or asking about it, without the lock. That keeps the event out
+/// of captures, since the runtime would follow it into one that another thread may be destroying.
+pub(crate) struct Observation<'a> {
+    history: &'a Lock<History>,
+    records: u64,
+    /// What the completion of the latest record proves.
+    pub(super) mark: Option<Mark>,
+    pub(super) has_record: bool,
+}
+
+impl<'a> Observation<'a> {
+    pub(super) fn new(history: &'a Lock<History>) -> Result<Self> {
+        refuse_in_callback()?;
+        let mut locked = history.lock();
+        let mark = locked.check_host()?;
+        locked.observers += 1;
+        let has_record = !matches!(locked.latest, Record::Never);
+        Ok(Self { history, records: locked.records, mark, has_record })
+    }
+
+    /// After another record, an answer may be about that one, on another stream.
+    pub(super) fn is_current(&self) -> bool {
+        self.history.lock().records == self.records
+    }
+}
+
+impl Drop for Observation<'_> {
+    fn drop(&mut self) {
+        self.history.lock().observers -= 1;
+    }
 }
 
 fn is(known: &Weak<Holder>, capture: Capture<'_>) -> bool {
@@ -52,6 +88,8 @@ fn refuse<T>(rule: &str) -> Result<T> {
 }
 
 const FAILED: &str = "the event's latest record failed: record it again";
+const OBSERVED: &str =
+    "another thread is waiting for the event or asking about it: use another one in the capture";
 
 impl History {
     /// The history of an event that other code may have recorded.
@@ -83,6 +121,7 @@ impl History {
             Record::Captured(known) if !is(known, capture) && is_open(known) => {
                 refuse("the event was recorded in a capture that is still open: use another event")
             }
+            _ if capture.is_some() && self.observers > 0 => refuse(OBSERVED),
             _ if capture.is_some() && self.is_external() => refuse(
                 "a graph waits for this event from outside, and would never see a plain record \
                  inside a capture: use `RecordFlag::External`",
@@ -130,6 +169,9 @@ impl History {
     }
 
     fn check_external(&self, capture: &Arc<Holder>) -> Result<()> {
+        if self.observers > 0 {
+            return refuse(OBSERVED);
+        }
         if !self.is_external() && !matches!(self.latest, Record::Never) {
             return refuse(
                 "an event must not be recorded before its first external use: use a new one",

@@ -8,6 +8,7 @@ use std::time::Duration;
 
 use super::EventFlags;
 use super::common::{self, AnyEvent, Core, Family, NEVER_EXPIRES};
+use super::history::Observation;
 use crate::call::call;
 use crate::device::Device;
 use crate::error::{Error, Result};
@@ -198,9 +199,9 @@ impl Family for ResettableEvent {
         self.enqueue(stream, || self.0.core.submit_wait(stream.device(), stream, seconds))
     }
 
-    fn await_record(&self) -> Result<()> {
+    fn await_record(&self) -> Result<Option<Observation<'_>>> {
         if self.0.recorded.load(Relaxed) {
-            self.synchronize()
+            self.synchronize().map(|()| None)
         } else {
             Err(common::never_recorded())
         }

@@ -11,7 +11,7 @@ use super::{Graph, State, graph_object};
 use crate::call::{Handle, call};
 use crate::device::Device;
 use crate::error::{Error, Result};
-use crate::event::Event;
+use crate::event::Link;
 use crate::logging::log;
 use crate::product::Feature;
 use crate::stream::{Recorder, Stream};
@@ -47,8 +47,8 @@ pub struct Capture {
     origin: Stream,
     forks: boxcar::Vec<Stream>,
     pub(super) recorder: Arc<Recorder>,
-    /// Links forks and joins. Made by the first fork.
-    link: Mutex<Option<Event>>,
+    /// Links forks and joins.
+    link: Mutex<Link>,
     pub(super) groups: Mutex<Vec<Slot>>,
     /// Why the capture cannot give a graph, even if the closure ignored that error.
     pub(super) spoiled: Mutex<Option<&'static str>>,
@@ -84,7 +84,7 @@ impl Capture {
 
     /// A further stream, which starts behind the work queued on [`stream`](Self::stream) so far
     /// and then runs beside it. It is joined when the capture ends, or earlier with an
-    /// [`Event`].
+    /// [`Event`](crate::Event).
     pub fn fork(&self) -> Result<&Stream> {
         let fork = self.origin.device().reserved_stream(Some(&self.recorder))?;
         // Kept before it is linked: a wait that fails may still have pulled it in.
@@ -100,7 +100,7 @@ impl Capture {
 
     /// Puts `later` behind the work on `earlier`.
     fn link(&self, earlier: &Stream, later: &Stream) -> Result<()> {
-        later.follow(earlier, &mut self.link.lock())
+        self.link.lock().follow_captured(later, earlier)
     }
 
     fn begin(device: &Device) -> Result<Self> {
@@ -138,7 +138,7 @@ impl Capture {
             groups,
             edits: Edits::default(),
             last_replay: None,
-            order: None,
+            order: Link::default(),
             hook: self.recorder.hook.get().cloned(),
             poison: None,
         };

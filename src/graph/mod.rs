@@ -31,7 +31,7 @@ use self::group::Groups;
 use crate::call::{Context, Handle, call, refuse_in_callback};
 use crate::device::Device;
 use crate::error::{Error, Result};
-use crate::event::Event;
+use crate::event::Link;
 use crate::ledger::{Holder, Mark, Object};
 use crate::lock::{Lock, LockGuard};
 use crate::stream::{Body, ReplayHook};
@@ -66,8 +66,8 @@ struct State {
     groups: Option<Groups>,
     edits: Edits,
     last_replay: Option<Mark>,
-    /// Puts a stream behind the last replay. Made when first needed.
-    order: Option<Event>,
+    /// Puts a stream behind the last replay.
+    order: Link,
     hook: Option<Arc<dyn ReplayHook>>,
     /// Why the graph can never run again.
     poison: Option<&'static str>,

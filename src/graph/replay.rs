@@ -3,7 +3,6 @@
 use super::{Graph, State};
 use crate::call::{Caller, call};
 use crate::error::Result;
-use crate::event::{Event, EventFlags};
 use crate::ledger::{Epoch, Mark};
 use crate::lock::LockGuard;
 use crate::stream::{Stream, Work};
@@ -70,7 +69,7 @@ impl Stream {
     }
 
     fn enqueue_replay(&self, graph: &Graph, state: &mut State) -> Result<Mark> {
-        self.follow_last_replay(state)?;
+        state.order.follow(self, state.last_replay)?;
         let mut mark = self.queue().timeline.open();
         self.enqueue(Work::Other, [], |epoch| {
             mark = epoch.mark();
@@ -78,36 +77,5 @@ impl Stream {
         })?;
         state.last_replay = Some(mark);
         Ok(mark)
-    }
-
-    /// Orders this stream's later work behind the graph's last replay.
-    pub(super) fn follow_last_replay(&self, state: &mut State) -> Result<()> {
-        self.follow_mark(state.last_replay, &mut state.order)
-    }
-
-    /// Orders this stream's later work behind the work that bears `mark`.
-    pub(crate) fn follow_mark(&self, mark: Option<Mark>, link: &mut Option<Event>) -> Result<()> {
-        let own = self.queue().timeline.open().timeline();
-        let Some(mark) = mark.filter(|mark| mark.timeline() != own) else {
-            return Ok(());
-        };
-        match self.device().ledger().queue_of(mark)? {
-            Some(queue) => self.follow(&Stream::view(self.device(), queue, None), link),
-            None => Ok(()),
-        }
-    }
-
-    /// Orders this stream's later work behind all that is queued on `earlier`. The event is made
-    /// and recorded only now, so that work that stays on one stream costs none.
-    #[cold]
-    pub(crate) fn follow(&self, earlier: &Stream, link: &mut Option<Event>) -> Result<()> {
-        let link = match link {
-            Some(link) => link,
-            None => link.insert(self.device().event(EventFlags::SYNC)?),
-        };
-        let record = earlier.queue().timeline.open();
-        self.queue().note_awaited(record, self.device().ledger());
-        earlier.record(link)?;
-        link.hold(self)
     }
 }

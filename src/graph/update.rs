@@ -130,8 +130,7 @@ impl<'a> Update<'a> {
         let mut count = 0;
         if let Some(groups) = &state.groups {
             count = groups.slots.len();
-            Stream::view(&graph.device, groups.stream.queue().clone(), None)
-                .follow_last_replay(state)?;
+            state.order.follow(&groups.stream, state.last_replay)?;
         }
         let (rewritten, closed) = (vec![false; count], vec![false; count]);
         Ok(Self { graph, state, rewritten, closed, unfinished: true, failed: false })

@@ -131,7 +131,10 @@ impl Ledger {
     fn release(&self, item: Item) {
         match item {
             Item::Object(object) => drop(object),
-            Item::Stream(index) => drop(self.take_queue(index)),
+            Item::Stream(index) => match self.timeline(index).trailing_work() {
+                Some(mark) => self.park(item, Pending::from_slice(&[mark])),
+                None => drop(self.take_queue(index)),
+            },
             #[cfg(test)]
             Item::Probe(released) => released(),
         }

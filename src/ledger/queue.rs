@@ -195,13 +195,13 @@ impl Queue {
                 progress.event.insert((event, Object::event(&self.context, event))).0
             }
         };
-        let Some(epoch) = self.timeline.try_lock() else {
+        let Some(epoch) = self.timeline.try_lock().filter(|_| !self.is_retired()) else {
             return Ok(());
         };
-        let mark = epoch.close();
+        epoch.note_unowned_record();
         // SAFETY: both handles are live.
         unsafe { call!(self.context, aclrtRecordEvent(event.get(), self.raw.get())) }?;
-        progress.recorded = Some(mark);
+        progress.recorded = Some(epoch.close());
         Ok(())
     }
 }

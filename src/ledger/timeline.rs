@@ -22,6 +22,9 @@ pub(crate) struct Timeline {
     latest: AtomicU64,
     /// The mark of the latest work that an abort cannot safely end. Changes only under `lock`.
     unstoppable: AtomicU64,
+    /// The mark of the latest record that the crate made without a handle on the stream, and so
+    /// perhaps after the last one was dropped. Changes only under `lock`.
+    unowned_record: AtomicU64,
     /// The number of aborts under way, during which the runtime's word proves nothing.
     aborts: AtomicU64,
     /// Set for good once the stream's work can no longer be proved to have ended.
@@ -41,6 +44,7 @@ impl Timeline {
             completed: AtomicU64::new(origin),
             latest: AtomicU64::new(origin),
             unstoppable: AtomicU64::new(origin),
+            unowned_record: AtomicU64::new(origin),
             aborts: AtomicU64::default(),
             lost: AtomicBool::default(),
             vacant: AtomicBool::default(),
@@ -80,6 +84,14 @@ impl Timeline {
     /// Whether no work has been queued since the epoch of `mark` was closed. Only a hint.
     pub fn ends_at(&self, mark: Mark) -> bool {
         self.latest.load(Relaxed) <= mark.0
+    }
+
+    /// What a dropped stream must still wait for once its owner's work has ended.
+    pub(super) fn trailing_work(&self) -> Option<Mark> {
+        let Some(_epoch) = self.try_lock() else {
+            return Some(self.open());
+        };
+        Some(Mark(self.unowned_record.load(Relaxed))).filter(|&mark| !self.passed(mark))
     }
 
     /// Notes that the work up to a closed epoch has ended.
@@ -142,6 +154,12 @@ impl Epoch<'_> {
         let mark = self.mark();
         self.timeline.open.store(mark.0 + 1, Release);
         mark
+    }
+
+    /// Keeps a stream that its owner may have dropped until the record that is being queued has
+    /// ended. The caller has checked, under this lock, that the stream is not yet released.
+    pub fn note_unowned_record(&self) {
+        self.timeline.unowned_record.store(self.mark().0, Relaxed);
     }
 
     /// Notes work that the stream may not wait for, so that its marks are never passed again.

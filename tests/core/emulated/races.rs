@@ -7,7 +7,7 @@ use std::sync::{Arc, OnceLock, mpsc};
 use std::thread;
 use std::time::Duration;
 
-use aclrt::{Error, Runtime, sys};
+use aclrt::{Capture, Error, Event, EventFlags, Graph, RecordFlag, Runtime, sys};
 use aclrt_emu::Emulator;
 
 use crate::common::{Outcome, Rig, assert_refused};
@@ -157,5 +157,89 @@ fn shutdown_is_refused_while_another_is_freeing() -> Outcome {
     rig.runtime.shutdown()?;
     assert_refused(outcome.recv()?, "under way");
     assert!(rig.emulator.live().is_empty());
+    Ok(())
+}
+
+/// Makes another thread capture a record of `event` just before the hooked call.
+fn capture_meanwhile(event: &Event, flag: RecordFlag) -> mpsc::Receiver<aclrt::Result<Graph>> {
+    let (event, (sender, outcome)) = (event.clone(), mpsc::channel());
+    BEFORE.set(Some(Box::new(move || {
+        let record = |capture: &Capture| capture.stream().record_with(&event, flag);
+        _ = sender.send(event.device().capture(record));
+    })));
+    outcome
+}
+
+#[test]
+fn event_that_the_host_waits_for_cannot_enter_a_capture() -> Outcome {
+    let rig = hooked!(aclrtSynchronizeEvent(event: sys::aclrtEvent));
+    for flag in [RecordFlag::Default, RecordFlag::External] {
+        let event = rig.device.event(EventFlags::SYNC)?;
+        let captured = capture_meanwhile(&event, flag);
+        event.synchronize()?;
+        assert_refused(captured.recv()?, "another thread");
+        rig.device.capture(|capture| capture.stream().record_with(&event, flag))?;
+    }
+    rig.finish();
+    Ok(())
+}
+
+#[test]
+fn event_that_the_host_is_timing_cannot_enter_a_capture() -> Outcome {
+    let rig = hooked!(aclrtEventElapsedTime(
+        millis: *mut f32,
+        start: sys::aclrtEvent,
+        end: sys::aclrtEvent
+    ));
+    let (stream, flags) = (rig.device.stream()?, EventFlags::SYNC | EventFlags::TIME_LINE);
+    let events = [rig.device.event(flags)?, rig.device.event(flags)?];
+    events.iter().try_for_each(|event| stream.record(event))?;
+    for event in &events {
+        let captured = capture_meanwhile(event, RecordFlag::Default);
+        events[1].elapsed_since(&events[0])?;
+        assert_refused(captured.recv()?, "another thread");
+    }
+    drop((stream, events));
+    rig.finish();
+    Ok(())
+}
+
+#[test]
+fn stream_dropped_while_a_replay_is_put_behind_it_is_destroyed_only_once_idle() -> Outcome {
+    let rig = hooked!(aclrtRecordEvent(event: sys::aclrtEvent, stream: sys::aclrtStream));
+    let x = rig.device.zeroed::<u8>(1)?;
+    let graph = rig.device.capture(|capture| capture.stream().fill(&x, 1))?;
+    let (first, second) = (rig.device.stream()?, rig.device.stream()?);
+    let (raw, pause) = (first.as_raw(), rig.emulator.pause_all());
+    second.replay(&graph)?;
+    first.replay(&graph)?;
+    drop((first, pause));
+    rig.emulator.wait_until_idle();
+    // The other thread learns that the stream is idle, and the record is then held up on it.
+    let (pause, device) = (rig.emulator.pause(raw), rig.device.clone());
+    let destroyed = rig.emulator.calls_to("aclrtDestroyStream");
+    BEFORE.set(Some(Box::new(move || drop(device.buffer::<u8>(1).unwrap()))));
+    second.replay(&graph)?;
+    assert_eq!(rig.emulator.calls_to("aclrtDestroyStream"), destroyed);
+    drop((pause, second, graph, x));
+    rig.finish();
+    Ok(())
+}
+
+#[test]
+fn replay_records_nothing_on_a_stream_that_has_just_been_released() -> Outcome {
+    let rig = hooked!(aclrtCreateEventExWithFlag(event: *mut sys::aclrtEvent, flags: u32));
+    let x = rig.device.zeroed::<u8>(1)?;
+    let graph = rig.device.capture(|capture| capture.stream().fill(&x, 1))?;
+    let (first, second) = (rig.device.stream()?, rig.device.stream()?);
+    first.replay(&graph)?;
+    rig.emulator.wait_until_idle();
+    let pause = rig.emulator.pause(first.as_raw());
+    BEFORE.set(Some(Box::new(move || drop(first))));
+    second.replay(&graph)?;
+    second.synchronize()?;
+    assert_eq!(rig.emulator.calls_to("aclrtRecordEvent"), 0);
+    drop((pause, second, graph, x));
+    rig.finish();
     Ok(())
 }
