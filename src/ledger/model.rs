@@ -208,3 +208,22 @@ fn wait_that_an_abort_ended_confirms_no_replay() {
         assert_eq!(graph.replays.pending(&ledger).count(), 1);
     });
 }
+
+#[test]
+fn dropped_stream_outlives_a_record_that_races_its_release() {
+    model(|ledger| {
+        let lane = Lane::new(&ledger);
+        let last = lane.timeline.lock().close();
+        let follower = spawn(&lane, move |lane| {
+            let epoch = lane.timeline.lock();
+            if !lane.ledger.passed(last) {
+                epoch.note_unowned_record();
+                lane.queued.fetch_add(1, Relaxed);
+            }
+        });
+        ledger.confirm(last);
+        let released = lane.timeline.trailing_work().is_none();
+        follower.join().unwrap();
+        assert!(!released || lane.is_idle(), "destroying the stream would block");
+    });
+}

@@ -1,6 +1,7 @@
 //! Random safe programs. A seed fixes each thread's choices, but not how the threads interleave.
 
 mod graphs;
+mod jitter;
 mod steps;
 mod world;
 
@@ -33,7 +34,7 @@ fn seeds() -> Range<u64> {
 
 /// Runs the program, drops everything and shuts down. Gives what the program saw go wrong.
 fn execute(emulator: &Emulator, plan: Plan, mut rng: Rng) -> aclrt::Result<Vec<String>> {
-    let runtime = emulator.runtime()?;
+    let runtime = jitter::runtime(emulator, rng.fork())?;
     let world = Arc::new(World::new(emulator, runtime.device(0)?, plan)?);
     thread::scope(|scope| {
         for _ in 0..plan.threads {
