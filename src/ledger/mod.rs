@@ -17,10 +17,11 @@ mod sync;
 mod timeline;
 mod usage;
 mod wait;
+mod weak_list;
 
 use std::collections::VecDeque;
+use std::sync::Arc;
 use std::sync::atomic::Ordering::{AcqRel, Release};
-use std::sync::{Arc, Weak};
 
 pub(crate) use marks::{Mark, Marks, Pending};
 pub(crate) use object::{Heap, Object};
@@ -32,6 +33,7 @@ pub(crate) use wait::{Stall, lost_stream};
 
 use self::parking::Item;
 use self::sync::Mutex;
+use self::weak_list::WeakList;
 use crate::error::{Error, Result};
 
 /// The timelines of one runtime, across its devices, and what is parked on them.
@@ -42,7 +44,7 @@ pub(crate) struct Ledger {
     backlog: Mutex<VecDeque<usize>>,
     /// What became free inside a host callback, where the runtime cannot be called.
     deferred: Mutex<Vec<Item>>,
-    graphs: Mutex<Vec<Weak<Holder>>>,
+    graphs: Mutex<WeakList<Holder>>,
 }
 
 impl Ledger {
@@ -111,17 +113,13 @@ impl Ledger {
     /// Enters a graph that is about to be captured.
     pub fn new_holder(&self) -> Arc<Holder> {
         let holder = Arc::new(Holder::new());
-        let mut graphs = self.graphs.lock();
-        if graphs.len() == graphs.capacity() {
-            graphs.retain(|graph| graph.strong_count() > 0);
-        }
-        graphs.push(Arc::downgrade(&holder));
+        self.graphs.lock().push(Arc::downgrade(&holder));
         holder
     }
 
     /// Tells the graphs with a replay pending on `timeline` that its waits did not hold.
     fn disorder(&self, timeline: usize) {
-        for graph in self.graphs.lock().iter().filter_map(Weak::upgrade) {
+        for graph in self.graphs.lock().live() {
             if graph.replays.pending(self).any(|mark| mark.timeline() == timeline) {
                 graph.disorder();
             }

@@ -6,6 +6,7 @@ use std::sync::{Arc, Weak};
 
 use parking_lot::Mutex;
 
+use super::weak_list::WeakList;
 use super::{Ledger, Mark, Marks, Object, Timeline};
 use crate::call::{Context, Handle, call};
 use crate::error::{Error, Result};
@@ -62,7 +63,7 @@ pub(crate) struct Queue {
     /// An abort has discarded one of those, so the stream may never be idle.
     stranded: AtomicBool,
     progress: Mutex<Progress>,
-    pub(super) watchers: Mutex<Vec<Weak<dyn AbortWatcher>>>,
+    pub(super) watchers: Mutex<WeakList<dyn AbortWatcher>>,
     object: Option<Object>,
 }
 
@@ -98,14 +99,7 @@ impl Queue {
 
     /// Tells `watcher` of the stream's next abort, if it lives until then.
     pub fn watch(&self, watcher: Weak<dyn AbortWatcher>) {
-        let mut watchers = self.watchers.lock();
-        if watchers.len() == watchers.capacity() {
-            watchers.retain(|watcher| watcher.strong_count() > 0);
-            // Room for as many again keeps the pruning linear overall.
-            let live = watchers.len();
-            watchers.reserve(live);
-        }
-        watchers.push(watcher);
+        self.watchers.lock().push(watcher);
     }
 
     /// Notes that the stream is about to wait for a record that bears `mark`.

@@ -4,6 +4,7 @@ use std::cell::Cell;
 use std::ptr;
 use std::time::Duration;
 
+use super::weak_list::WeakList;
 use super::{Heap, Ledger, Mark, Queue};
 use crate::call::{call, in_callback, refuse_in_callback};
 use crate::error::{Error, Result};
@@ -229,7 +230,7 @@ impl Ledger {
         let aborted = unsafe { call!(queue.context, aclrtStreamAbort(queue.raw.get())) };
         let took_effect = !matches!(aborted, Err(Error::Unsupported { .. }));
         let index = queue.timeline.open().timeline();
-        let mut watchers = Vec::new();
+        let mut watchers = WeakList::default();
         if took_effect {
             self.disorder(index);
             self.queues().for_each(|other| other.strand_if_behind(index, self));
@@ -237,7 +238,7 @@ impl Ledger {
         }
         queue.timeline.end_abort(took_effect);
         self.poll(index, false);
-        for watcher in watchers.iter().filter_map(std::sync::Weak::upgrade) {
+        for watcher in watchers.live() {
             watcher.aborted(self);
         }
         aborted
