@@ -6,7 +6,7 @@ use std::collections::{BTreeMap, HashMap};
 use std::fmt;
 
 use super::task::in_capture_order;
-use super::{Entered, Graph, State, Task, TaskParams};
+use super::{Graph, State, Task, TaskParams};
 use crate::call::{Handle, call};
 use crate::device::{Claims, Device, Retained, Uses};
 use crate::error::{Error, Result};
@@ -73,8 +73,6 @@ impl Graph {
 
     /// Waits for the replays and the updates of task groups: the runtime edits only an idle graph.
     fn wait_until_idle(&self, state: &State) -> Result<()> {
-        // A wait can drop the closures of host callbacks, and with them run a user's code.
-        let _entered = Entered::new(self);
         let ledger = self.device.ledger();
         ledger.wait_for(&self.holder.replays.pending(ledger).collect::<Vec<_>>())?;
         state.groups.iter().try_for_each(|groups| groups.stream.synchronize())

@@ -5,13 +5,13 @@ mod dot;
 mod edit;
 mod group;
 mod json;
+mod lock;
 mod name;
 mod params;
 mod replay;
 mod task;
 mod update;
 
-use std::cell::RefCell;
 use std::fmt;
 use std::sync::Arc;
 
@@ -28,12 +28,12 @@ pub use update::Update;
 
 use self::edit::Edits;
 use self::group::Groups;
-use crate::call::{Context, Handle, call, refuse_in_callback};
+use crate::call::{Context, Handle, call};
 use crate::device::Device;
 use crate::error::{Error, Result};
 use crate::event::Link;
 use crate::ledger::{Holder, Mark, Object};
-use crate::lock::{Lock, LockGuard};
+use crate::lock::Lock;
 use crate::stream::{Body, ReplayHook};
 use crate::sys;
 
@@ -87,28 +87,6 @@ impl State {
     }
 }
 
-thread_local! {
-    /// The graphs whose lock this thread holds while it runs a user's closure.
-    static ENTERED: RefCell<Vec<Handle>> = const { RefCell::new(Vec::new()) };
-}
-
-/// Notes, while it lives, that a user's closure is running under a graph's lock.
-struct Entered;
-
-impl Entered {
-    fn new(graph: &Graph) -> Self {
-        // This fails only while the thread is exiting.
-        _ = ENTERED.try_with(|entered| entered.borrow_mut().push(graph.raw));
-        Self
-    }
-}
-
-impl Drop for Entered {
-    fn drop(&mut self) {
-        _ = ENTERED.try_with(|entered| entered.borrow_mut().pop());
-    }
-}
-
 impl Graph {
     /// The device that the graph runs on.
     pub fn device(&self) -> &Device {
@@ -119,23 +97,6 @@ impl Graph {
     #[inline]
     pub fn as_raw(&self) -> sys::aclmdlRI {
         self.raw.get()
-    }
-
-    fn lock(&self) -> Result<LockGuard<'_, State>> {
-        refuse_in_callback()?;
-        let mut state = self.state.try_lock().map_or_else(|| self.lock_contended(), Ok)?;
-        if let Some(replay) = self.holder.end_lease(self.device.ledger()) {
-            state.last_replay = Some(replay);
-        }
-        Ok(state)
-    }
-
-    #[cold]
-    fn lock_contended(&self) -> Result<LockGuard<'_, State>> {
-        if ENTERED.try_with(|entered| entered.borrow().contains(&self.raw)) == Ok(true) {
-            return Err(Error::invalid("a graph cannot be used inside its own update"));
-        }
-        Ok(self.state.lock())
     }
 }
 

@@ -1,10 +1,10 @@
 //! Running a graph, one replay at a time.
 
+use super::lock::Locked;
 use super::{Graph, State};
 use crate::call::{Caller, call};
 use crate::error::Result;
 use crate::ledger::{Epoch, Mark};
-use crate::lock::LockGuard;
 use crate::stream::{Stream, Work};
 
 impl Stream {
@@ -52,7 +52,7 @@ impl Stream {
         Ok(())
     }
 
-    pub(super) fn prepare_replay<'a>(&self, graph: &'a Graph) -> Result<LockGuard<'a, State>> {
+    pub(super) fn prepare_replay<'a>(&self, graph: &'a Graph) -> Result<Locked<'a>> {
         self.require_eager("replay a graph on")?;
         self.device().require_same(&graph.device)?;
         let state = graph.lock()?;

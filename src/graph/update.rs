@@ -3,7 +3,7 @@
 use std::{fmt, mem};
 
 use super::group::{Groups, TaskGroup};
-use super::{Entered, Graph, State};
+use super::{Graph, State};
 use crate::call::call;
 use crate::error::{Error, Result};
 use crate::ledger::Stall;
@@ -140,9 +140,7 @@ impl<'a> Update<'a> {
         mut self,
         body: impl FnOnce(&mut Self) -> Result<T, E>,
     ) -> Result<T, E> {
-        let entered = Entered::new(self.graph);
         let value = body(&mut self)?;
-        drop(entered);
         if self.failed {
             return Err(Error::Poisoned(STALE).into());
         }

@@ -1,14 +1,14 @@
 //! What a graph keeps alive, and for how long.
 
-use std::sync::Arc;
 use std::sync::atomic::{AtomicUsize, Ordering::Relaxed};
+use std::sync::{Arc, mpsc};
 use std::{mem, thread};
 
 use aclrt::{Error, Graph};
 use aclrt_emu::Emulator;
 
 use super::{calls_with, on_a2};
-use crate::common::{Outcome, Rig, emulate};
+use crate::common::{Outcome, Rig, assert_refused, emulate};
 use crate::{Chain, assert_device_works, counter};
 
 #[test]
@@ -223,6 +223,32 @@ fn graph_and_its_buffers_belong_to_one_device() {
         assert!(matches!(other.stream()?.replay(&graph), Err(Error::WrongDevice { .. })));
         let captured = rig.device.capture(|capture| capture.stream().fill(&foreign, 1));
         assert!(matches!(captured, Err(Error::WrongDevice { .. })));
+        Ok(())
+    });
+}
+
+#[test]
+fn callback_freed_during_a_replay_cannot_deadlock_on_that_graph() {
+    struct Meddler(Arc<Graph>, mpsc::Sender<aclrt::Result<String>>);
+    impl Drop for Meddler {
+        fn drop(&mut self) {
+            _ = self.1.send(self.0.name());
+        }
+    }
+    on_a2(|rig| {
+        let (device, x) = (&rig.device, rig.device.zeroed::<u8>(1)?);
+        let graph = Arc::new(device.capture(|capture| capture.stream().fill(&x, 1))?);
+        let (sender, outcome) = mpsc::channel();
+        let meddler = Meddler(graph.clone(), sender);
+        let owner = device.capture(|capture| capture.stream().callback(move || _ = &meddler))?;
+        let (first, second) = (device.stream()?, device.stream()?);
+        first.replay(&owner)?;
+        first.replay(&graph)?;
+        drop(owner);
+        rig.emulator.wait_until_idle();
+        // Making the event that orders the two replays frees `owner`.
+        second.replay(&graph)?;
+        assert_refused(outcome.try_recv()?, "a callback's `Drop`");
         Ok(())
     });
 }
