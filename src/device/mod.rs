@@ -11,7 +11,7 @@ use std::sync::Arc;
 use std::sync::atomic::AtomicBool;
 use std::sync::atomic::Ordering::Relaxed;
 
-use parking_lot::Mutex;
+use parking_lot::{Mutex, RwLock};
 
 pub(crate) use cache::Block;
 pub(crate) use resource::{Resource, Use, Uses};
@@ -50,6 +50,7 @@ struct State {
     errors: Unreported,
     stops_on_failure: AtomicBool,
     peers: Mutex<BTreeSet<usize>>,
+    stream_table: Arc<RwLock<()>>,
 }
 
 /// A device's memory, in bytes.
@@ -100,6 +101,7 @@ impl Device {
             errors: Unreported::default(),
             stops_on_failure: AtomicBool::new(false),
             peers: Mutex::default(),
+            stream_table: Arc::default(),
         })))
     }
 
@@ -206,6 +208,12 @@ impl Device {
     /// The devices whose memory this one has been given access to.
     pub(crate) fn peers(&self) -> &Mutex<BTreeSet<usize>> {
         &self.0.peers
+    }
+
+    /// An event query looks up the record's stream and uses it with no lock of the runtime's. So
+    /// queries share this one, and destroying a stream takes it alone. Neither waits for work.
+    pub(crate) fn stream_table(&self) -> &Arc<RwLock<()>> {
+        &self.0.stream_table
     }
 
     /// How many handles other than this one exist.

@@ -127,6 +127,7 @@ impl Core {
 
     pub fn query(&self) -> Result<bool> {
         let mut status = sys::ACL_EVENT_RECORDED_STATUS_NOT_READY;
+        let _streams_stay = self.device().stream_table().read();
         // SAFETY: the event is live, and `status` outlives the call.
         unsafe { call!(self.device(), aclrtQueryEventStatus(self.raw.get(), &mut status)) }?;
         Ok(status == sys::ACL_EVENT_RECORDED_STATUS_COMPLETE)

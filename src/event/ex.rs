@@ -10,7 +10,7 @@ use super::{EventFlags, RecordFlag, WaitFlag};
 use crate::call::{call, refuse_in_callback};
 use crate::device::Device;
 use crate::error::{Error, Result};
-use crate::ledger::{Holder, Mark, Queue};
+use crate::ledger::{Mark, Queue};
 use crate::lock::{Lock, LockGuard};
 use crate::product::Feature;
 use crate::stream::{Stream, Work};
@@ -53,15 +53,15 @@ use crate::sys;
 /// ```
 #[derive(Clone)]
 #[doc(alias("aclrtEvent", "aclrtDestroyEvent"))]
-pub struct Event(Arc<Inner>);
+pub struct Event(pub(super) Arc<Inner>);
 
-struct Inner {
-    core: Core,
+pub(super) struct Inner {
+    pub core: Core,
     /// Only this handle records the event, so its completion says where its stream is.
-    exclusive: bool,
+    pub exclusive: bool,
     /// Held across records and waits: one that slipped past a captured record on another thread
     /// would pull its stream into that capture.
-    history: Lock<History>,
+    pub history: Lock<History>,
 }
 
 impl Device {
@@ -168,7 +168,7 @@ impl Event {
     }
 
     #[inline(always)]
-    fn history(&self) -> Result<LockGuard<'_, History>> {
+    pub(super) fn history(&self) -> Result<LockGuard<'_, History>> {
         refuse_in_callback()?;
         Ok(self.0.history.lock())
     }
@@ -222,8 +222,8 @@ impl Event {
         let capture = self.capture_of(stream)?;
         let mut history = self.history()?;
         history.check_record(capture)?;
-        // Neither queued work nor a graph needs the event for a plain record.
-        stream.enqueue(Work::Other, [], |epoch| {
+        // Queued work does not need the event, but the runtime writes to it when a capture ends.
+        stream.enqueue(Work::Other, capture.map(|_| self.0.core.used()), |epoch| {
             let mark = epoch.close();
             let submitted = self.0.core.submit_record(stream.device(), stream);
             let record = match (capture, &submitted) {
@@ -260,22 +260,6 @@ impl Event {
         // Without `SYNC`, a captured record succeeds and records nothing.
         self.0.core.require(EventFlags::SYNC, "a record or wait inside a capture")?;
         Ok(Some(&recorder.holder))
-    }
-
-    /// The capture that an external record or wait on `stream` would go into.
-    fn external_capture<'a>(&self, stream: &'a Stream) -> Result<&'a Arc<Holder>> {
-        stream.device().require_same(self.device())?;
-        stream.device().require(Feature::ExternalEvents)?;
-        let Some(recorder) = stream.recorder() else {
-            return Err(Error::invalid("an external record or wait works only inside a capture"));
-        };
-        if self.flags() != EventFlags::SYNC || !self.0.exclusive {
-            return Err(Error::invalid(
-                "an external record or wait needs an event from `Device::event` with exactly \
-                 `EventFlags::SYNC`",
-            ));
-        }
-        Ok(&recorder.holder)
     }
 }
 
@@ -320,53 +304,6 @@ impl Family for Event {
     fn await_record(&self) -> Result<Option<Observation<'_>>> {
         let observation = self.wait_on_host(None)?;
         if observation.has_record { Ok(Some(observation)) } else { Err(common::never_recorded()) }
-    }
-}
-
-impl Stream {
-    /// Like [`record`](Self::record), with a choice of whether the record leaves the graph.
-    ///
-    /// [`RecordFlag::External`] needs [`Feature::ExternalEvents`], a capture, and an event with
-    /// exactly [`EventFlags::SYNC`] that has had no ordinary record. The graph keeps the event
-    /// alive. From then on the event orders streams only, and the host cannot observe it.
-    #[doc(alias = "aclrtRecordEventWithFlag")]
-    pub fn record_with(&self, event: &Event, flag: RecordFlag) -> Result<()> {
-        if flag == RecordFlag::Default {
-            return self.record(event);
-        }
-        let capture = event.external_capture(self)?;
-        let mut history = event.history()?;
-        history.check_external_record(capture)?;
-        self.enqueue(Work::Other, [event.0.core.used()], |_| {
-            history.note_record(flag, Record::External);
-            history.note_external(capture);
-            let (event, flag) = (event.as_raw(), sys::ACL_EVENT_RECORD_EXTERNAL);
-            // SAFETY: both handles are live, and the graph, which points to the event, keeps it.
-            unsafe { call!(self.device(), aclrtRecordEventWithFlag(event, self.as_raw(), flag)) }
-        })
-    }
-
-    /// Like [`wait`](Self::wait), with a choice of whether the record lies outside the graph.
-    ///
-    /// [`WaitFlag::External`] has the needs of [`RecordFlag::External`], except that once the wait
-    /// is captured, outside streams can record the event in the ordinary way.
-    #[doc(alias = "aclrtStreamWaitEventWithFlag")]
-    pub fn wait_with(&self, event: &Event, flag: WaitFlag) -> Result<()> {
-        if flag == WaitFlag::Default {
-            return self.wait(event);
-        }
-        let capture = event.external_capture(self)?;
-        let mut history = event.history()?;
-        history.check_external_wait(capture)?;
-        self.enqueue(Work::Other, [event.0.core.used()], |_| {
-            history.note_wait(flag);
-            history.note_external(capture);
-            let (event, flag) = (event.as_raw(), sys::ACL_EVENT_WAIT_EXTERNAL);
-            // SAFETY: both handles are live, and the graph, which points to the event, keeps it.
-            unsafe {
-                call!(self.device(), aclrtStreamWaitEventWithFlag(self.as_raw(), event, 0, flag))
-            }
-        })
     }
 }
 

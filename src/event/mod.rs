@@ -2,6 +2,7 @@
 
 mod common;
 mod ex;
+mod external;
 mod flags;
 mod history;
 mod ipc;

@@ -140,6 +140,7 @@ impl Capture {
             last_replay: None,
             order: Link::default(),
             hook: self.recorder.hook.get().cloned(),
+            locks: self.recorder.take_locks(),
             poison: None,
         };
         Ok(Graph { device, raw, holder, state: state.into() })

@@ -34,7 +34,7 @@ use crate::error::{Error, Result};
 use crate::event::Link;
 use crate::ledger::{Holder, Mark, Object};
 use crate::lock::Lock;
-use crate::stream::{Body, ReplayHook};
+use crate::stream::{Body, ReplayHook, ReplayLock};
 use crate::sys;
 
 /// Captured work, from [`Device::capture`], that [`Stream::replay`](crate::Stream::replay) runs.
@@ -69,6 +69,8 @@ struct State {
     /// Puts a stream behind the last replay.
     order: Link,
     hook: Option<Arc<dyn ReplayHook>>,
+    /// Those of the events with an external record or wait, each once.
+    locks: Vec<Arc<dyn ReplayLock>>,
     /// Why the graph can never run again.
     poison: Option<&'static str>,
 }

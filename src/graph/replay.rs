@@ -1,5 +1,7 @@
 //! Running a graph, one replay at a time.
 
+use smallvec::SmallVec;
+
 use super::lock::Locked;
 use super::{Graph, State};
 use crate::call::{Caller, call};
@@ -8,7 +10,7 @@ use crate::ledger::{Epoch, Mark};
 use crate::stream::{Stream, Work};
 
 impl Stream {
-    /// Queues one run of `graph`. The cost does not depend on how much the graph holds.
+    /// Queues one run of `graph`. The cost does not depend on how much memory the graph holds.
     ///
     /// Replays of one graph never overlap. If the last one was on another stream and is not known
     /// to have ended, this one waits, on the device, for all that is queued there.
@@ -32,7 +34,7 @@ impl Stream {
             return self.replay_gated(graph, &mut state);
         }
         let replay = self.execute(graph, &mut state)?;
-        if state.hook.is_none() {
+        if state.hook.is_none() && state.locks.is_empty() {
             graph.holder.lease_to(replay);
         }
         Ok(())
@@ -70,6 +72,7 @@ impl Stream {
 
     fn enqueue_replay(&self, graph: &Graph, state: &mut State) -> Result<Mark> {
         state.order.follow(self, state.last_replay)?;
+        let _events: SmallVec<[_; 8]> = state.locks.iter().map(|lock| lock.get().lock()).collect();
         let mut mark = self.queue().timeline.open();
         self.enqueue(Work::Other, [], |epoch| {
             mark = epoch.mark();

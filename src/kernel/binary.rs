@@ -7,6 +7,7 @@ use std::path::{self, Path};
 use std::sync::Arc;
 use std::{fmt, io};
 
+use super::function::load_code;
 use super::{BinaryOptions, Kernel};
 use crate::call::{Handle, call};
 use crate::device::{Device, Resource};
@@ -31,6 +32,7 @@ use crate::sys;
 pub struct Binary {
     resource: Arc<Resource>,
     raw: Handle,
+    lazy: bool,
 }
 
 impl Device {
@@ -62,7 +64,7 @@ impl Device {
                 call!(self, aclrtBinaryLoadFromData(bytes, len, options, raw.out()))
             })
         })?;
-        Ok(Binary::owning(self, raw, image))
+        Ok(Binary::owning(self, raw, options, image))
     }
 
     /// Loads an object file, which is trusted as [`load_binary`](Self::load_binary)'s image is. The
@@ -90,7 +92,7 @@ impl Device {
                 call!(self, aclrtBinaryLoadFromFile(absolute.as_ptr(), options, raw.out()))
             })
         })?;
-        Ok(Binary::owning(self, raw, Vec::new()))
+        Ok(Binary::owning(self, raw, options, Vec::new()))
     }
 }
 
@@ -111,7 +113,7 @@ fn loadable(path: &Path) -> io::Result<CString> {
 
 impl Binary {
     /// `image` is kept until the binary is unloaded, and for good if that never happens.
-    fn owning(device: &Device, raw: Handle, image: Vec<u8>) -> Self {
+    fn owning(device: &Device, raw: Handle, options: BinaryOptions, image: Vec<u8>) -> Self {
         let image = ManuallyDrop::new(image);
         let object = Object::new(device.context(), "a binary", move |context| {
             // SAFETY: the ledger drops this once no kernel, work or graph uses the code.
@@ -119,11 +121,11 @@ impl Binary {
             drop(ManuallyDrop::into_inner(image));
             Ok(())
         });
-        Self { resource: Resource::new(device, Some(object)), raw }
+        Self { resource: Resource::new(device, Some(object)), raw, lazy: options.lazy }
     }
 
     /// Looks a kernel up by its symbol, which is its name in the source if that is `extern "C"`.
-    #[doc(alias = "aclrtBinaryGetFunction")]
+    #[doc(alias("aclrtBinaryGetFunction", "aclrtGetFunctionAddr"))]
     pub fn kernel(&self, name: &str) -> Result<Kernel> {
         let unknown = || Error::invalid(format!("the binary has no kernel named {name:?}"));
         let symbol = CString::new(name).map_err(|_| unknown())?;
@@ -132,9 +134,13 @@ impl Binary {
         match unsafe {
             call!(self.device(), aclrtBinaryGetFunction(self.raw.get(), symbol.as_ptr(), raw.out()))
         } {
-            Err(error) if error.code() == Some(ErrorCode::PARAM_INVALID) => Err(unknown()),
-            found => found.and_then(|()| Kernel::new(self.resource.clone(), raw, name.into())),
+            Err(error) if error.code() == Some(ErrorCode::PARAM_INVALID) => return Err(unknown()),
+            found => found?,
         }
+        if self.lazy {
+            load_code(self.device(), raw)?;
+        }
+        Kernel::new(self.resource.clone(), raw, name.into())
     }
 
     /// The device that the binary is loaded on.

@@ -4,6 +4,8 @@ use std::ffi::c_void;
 use std::fmt;
 use std::sync::Arc;
 
+use parking_lot::Mutex;
+
 use super::args::Arguments;
 use super::hidden::Hidden;
 use crate::call::{Handle, call};
@@ -104,7 +106,22 @@ impl Device {
         // SAFETY: the function is live, and the buffer has the stated capacity.
         unsafe { call!(self, aclrtGetFunctionName(raw.get(), NAME_CAPACITY, buffer)) }?;
         let name = String::from_utf8_lossy(&name);
+        load_code(self, raw)?;
         Kernel::new(Resource::new(self, None), raw, name.trim_end_matches('\0').into())
+    }
+}
+
+/// Copies a lazy binary's code to the device. Left to the first launch, that could race another
+/// thread's, to which the runtime would give half of the code's address.
+pub(super) fn load_code(device: &Device, function: Handle) -> Result<()> {
+    static LOADING: Mutex<()> = Mutex::new(());
+    let (mut cube, mut vector) = (Handle::NULL, Handle::NULL);
+    let _turn = LOADING.lock();
+    // SAFETY: the function is live, and both outputs outlive the call.
+    match unsafe { call!(device, aclrtGetFunctionAddr(function.get(), cube.out(), vector.out())) } {
+        // An AI CPU kernel has no such code.
+        Err(error) if error.code() == Some(ErrorCode::PARAM_INVALID) => Ok(()),
+        loaded => loaded,
     }
 }
 

@@ -21,7 +21,7 @@ use crate::sys;
 #[doc(alias = "aclrtBinaryLoadOptions")]
 #[must_use]
 pub struct BinaryOptions {
-    lazy: bool,
+    pub(super) lazy: bool,
     core_type: Option<CoreType>,
     ai_cpu: Option<AiCpuMode>,
 }
@@ -57,7 +57,7 @@ impl BinaryOptions {
         Self::default()
     }
 
-    /// Whether copying the code to the device is put off until it is first needed.
+    /// Whether copying the code to the device is put off until a kernel is looked up.
     #[doc(alias = "ACL_RT_BINARY_LOAD_OPT_LAZY_LOAD")]
     pub fn lazy(mut self, lazy: bool) -> Self {
         self.lazy = lazy;

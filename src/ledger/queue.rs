@@ -63,6 +63,8 @@ pub(crate) struct Queue {
     /// An abort has discarded one of those, so the stream may never be idle.
     stranded: AtomicBool,
     progress: Mutex<Progress>,
+    /// The runtime's first abort to end would lower the flags that protect a second.
+    pub(super) aborting: Mutex<()>,
     pub(super) watchers: Mutex<WeakList<dyn AbortWatcher>>,
     object: Option<Object>,
 }
@@ -87,6 +89,7 @@ impl Queue {
             awaited: Marks::default(),
             stranded: AtomicBool::new(false),
             progress: Mutex::default(),
+            aborting: Mutex::default(),
             watchers: Mutex::default(),
             object: spec.object,
         }

@@ -226,8 +226,10 @@ impl Ledger {
             queue.errors.put(error);
         }
         queue.timeline.begin_abort();
-        // SAFETY: the queue keeps the stream alive.
+        let turn = queue.aborting.lock();
+        // SAFETY: the queue keeps the stream alive, and no other abort of it is under way.
         let aborted = unsafe { call!(queue.context, aclrtStreamAbort(queue.raw.get())) };
+        drop(turn);
         let took_effect = !matches!(aborted, Err(Error::Unsupported { .. }));
         let index = queue.timeline.open().timeline();
         let mut watchers = WeakList::default();

@@ -11,7 +11,7 @@ use std::time::Duration;
 pub use options::{StreamFlags, StreamOptions};
 #[cfg(feature = "ops")]
 pub(crate) use recorder::Workspace;
-pub(crate) use recorder::{Body, Group, Recorder, ReplayHook};
+pub(crate) use recorder::{Body, Group, Recorder, ReplayHook, ReplayLock};
 
 use crate::call::{Current, Handle, call, refuse_in_callback};
 use crate::device::{Device, Uses};

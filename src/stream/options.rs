@@ -138,7 +138,9 @@ impl Device {
         self.create(|| unsafe {
             call!(self, aclrtCreateStreamWithConfig(raw.out(), priority, flags.bits()))
         })?;
+        let table = self.stream_table().clone();
         let object = Object::new(self.context(), "a stream", move |context| {
+            let _no_queries = table.write();
             // SAFETY: the ledger drops this once the stream is idle and nobody else holds it.
             unsafe { call!(context, aclrtDestroyStream(raw.get())) }
         });

@@ -12,11 +12,13 @@ use crate::call::Handle;
 use crate::device::{Claims, Retained, Use};
 use crate::error::{Error, Result};
 use crate::ledger::{Holder, Mark};
+use crate::lock::Lock;
 
 /// Shared by the streams of one capture, or of one graph's updates.
 pub(crate) struct Recorder {
     pub holder: Arc<Holder>,
     pub hook: OnceLock<Arc<dyn ReplayHook>>,
+    pub locks: Mutex<Vec<Arc<dyn ReplayLock>>>,
     state: Mutex<State>,
 }
 
@@ -24,6 +26,11 @@ pub(crate) struct Recorder {
 pub(crate) trait ReplayHook: Any + Send + Sync {
     /// Calls `replay`, which queues the graph on `stream`.
     fn around(&self, stream: &Stream, replay: &mut dyn FnMut() -> Result<Mark>) -> Result<Mark>;
+}
+
+/// For what the runtime reads or changes, with no lock of its own, while it queues a replay.
+pub(crate) trait ReplayLock: Send + Sync {
+    fn get(&self) -> &Lock<dyn Send>;
 }
 
 struct State {
@@ -72,7 +79,12 @@ impl Recorder {
             #[cfg(feature = "ops")]
             workspaces: Default::default(),
         });
-        Arc::new(Self { holder: holder.clone(), hook: OnceLock::new(), state })
+        Arc::new(Self {
+            holder: holder.clone(),
+            hook: OnceLock::new(),
+            locks: Mutex::default(),
+            state,
+        })
     }
 
     /// Hands the work's resources to the graph, and then lets `submit` call the runtime.
@@ -152,6 +164,13 @@ impl Recorder {
     pub fn end_group<T>(&self, end: impl FnOnce() -> T) -> (T, Group) {
         let mut state = self.state.lock();
         (end(), state.group.take().expect("a group was begun"))
+    }
+
+    /// The locks that each replay takes, in an order that all graphs share.
+    pub fn take_locks(&self) -> Vec<Arc<dyn ReplayLock>> {
+        let mut locks = mem::take(&mut *self.locks.lock());
+        locks.sort_unstable_by_key(|lock| Arc::as_ptr(lock).addr());
+        locks
     }
 
     /// The resources used outside task groups.

@@ -1,4 +1,6 @@
 mod cost;
+mod exclusion;
+mod hooks;
 mod lifetimes;
 mod logger;
 mod process;

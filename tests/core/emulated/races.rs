@@ -1,60 +1,14 @@
 //! Another thread's call at the worst moment: just before or after one of the crate's C calls.
 
-use std::cell::Cell;
 use std::ffi::c_void;
-use std::ptr::NonNull;
-use std::sync::{Arc, OnceLock, mpsc};
+use std::sync::{Arc, mpsc};
 use std::thread;
 use std::time::Duration;
 
-use aclrt::{Capture, Error, Event, EventFlags, Graph, RecordFlag, Runtime, sys};
-use aclrt_emu::Emulator;
+use aclrt::{Error, sys};
 
-use crate::common::{Outcome, Rig, assert_refused};
-
-type Hook = Cell<Option<Box<dyn FnOnce() + Send>>>;
-
-thread_local! {
-    static BEFORE: Hook = const { Cell::new(None) };
-    static AFTER: Hook = const { Cell::new(None) };
-}
-
-fn run_on_another_thread(hook: &Hook) {
-    if let Some(hook) = hook.take() {
-        thread::spawn(hook).join().unwrap();
-    }
-}
-
-/// A rig in which this thread's next call of the function runs the hooks that are set.
-macro_rules! hooked {
-    ($function:ident($($argument:ident: $type:ty),*)) => {{
-        static REAL: OnceLock<sys::Library> = OnceLock::new();
-        /// # Safety
-        ///
-        /// As for the C function.
-        unsafe extern "C" fn shim($($argument: $type),*) -> sys::aclError {
-            BEFORE.with(run_on_another_thread);
-            // SAFETY: the arguments are the caller's.
-            let code = unsafe { REAL.get().unwrap().api().$function.unwrap()($($argument),*) };
-            AFTER.with(run_on_another_thread);
-            code
-        }
-        let emulator = Emulator::new();
-        let real = REAL.get_or_init(|| emulator.library());
-        // SAFETY: the shim has the function's signature, and all else is the emulator's.
-        let library = unsafe {
-            sys::Library::from_lookup("hooked", move |name| {
-                if name.to_bytes() == stringify!($function).as_bytes() {
-                    NonNull::new(shim as *mut c_void)
-                } else {
-                    real.symbol(name)
-                }
-            })
-        };
-        let runtime = Runtime::new(library)?;
-        Rig { device: runtime.device(0)?, emulator, runtime }
-    }};
-}
+use super::hooks::{AFTER, BEFORE, hooked};
+use crate::common::{Outcome, assert_refused};
 
 #[test]
 fn query_while_a_callback_is_being_queued_does_not_cancel_it() -> Outcome {
@@ -157,50 +111,6 @@ fn shutdown_is_refused_while_another_is_freeing() -> Outcome {
     rig.runtime.shutdown()?;
     assert_refused(outcome.recv()?, "under way");
     assert!(rig.emulator.live().is_empty());
-    Ok(())
-}
-
-/// Makes another thread capture a record of `event` just before the hooked call.
-fn capture_meanwhile(event: &Event, flag: RecordFlag) -> mpsc::Receiver<aclrt::Result<Graph>> {
-    let (event, (sender, outcome)) = (event.clone(), mpsc::channel());
-    BEFORE.set(Some(Box::new(move || {
-        let record = |capture: &Capture| capture.stream().record_with(&event, flag);
-        _ = sender.send(event.device().capture(record));
-    })));
-    outcome
-}
-
-#[test]
-fn event_that_the_host_waits_for_cannot_enter_a_capture() -> Outcome {
-    let rig = hooked!(aclrtSynchronizeEvent(event: sys::aclrtEvent));
-    for flag in [RecordFlag::Default, RecordFlag::External] {
-        let event = rig.device.event(EventFlags::SYNC)?;
-        let captured = capture_meanwhile(&event, flag);
-        event.synchronize()?;
-        assert_refused(captured.recv()?, "another thread");
-        rig.device.capture(|capture| capture.stream().record_with(&event, flag))?;
-    }
-    rig.finish();
-    Ok(())
-}
-
-#[test]
-fn event_that_the_host_is_timing_cannot_enter_a_capture() -> Outcome {
-    let rig = hooked!(aclrtEventElapsedTime(
-        millis: *mut f32,
-        start: sys::aclrtEvent,
-        end: sys::aclrtEvent
-    ));
-    let (stream, flags) = (rig.device.stream()?, EventFlags::SYNC | EventFlags::TIME_LINE);
-    let events = [rig.device.event(flags)?, rig.device.event(flags)?];
-    events.iter().try_for_each(|event| stream.record(event))?;
-    for event in &events {
-        let captured = capture_meanwhile(event, RecordFlag::Default);
-        events[1].elapsed_since(&events[0])?;
-        assert_refused(captured.recv()?, "another thread");
-    }
-    drop((stream, events));
-    rig.finish();
     Ok(())
 }
 

@@ -21,7 +21,8 @@ fn each_type_is_reported_and_ai_cpu_kernels_take_packed_arguments() {
         ] {
             let stand_in = StandIn::new("typed", &[8]).kernel_type(emulated);
             stand_in.register(|_| Ok(()));
-            let kernel = load(&rig.device, "typed")?;
+            let lazy = BinaryOptions::new().lazy(true);
+            let kernel = rig.device.load_binary_with(&aclrt_emu::image(), lazy)?.kernel("typed")?;
             assert_eq!((kernel.kernel_type()?, kernel.launch_path()), (kind, path));
         }
         Ok(())

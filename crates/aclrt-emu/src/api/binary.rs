@@ -206,6 +206,17 @@ impl Call<'_> {
         })
     }
 
+    /// No code exists, so the function's handle stands for its address.
+    fn function_address(&mut self, function: usize, cube: HandleOut, vector: HandleOut) -> Outcome {
+        let (on_cube, on_vector) = match self.functions.find(function, "function")?.stand_in.kind {
+            KernelType::AiCpu => refuse!(code::PARAM_INVALID, "an AI CPU kernel has no address"),
+            KernelType::Vector => (0, function),
+            KernelType::Mix => (function, function),
+            _ => (function, 0),
+        };
+        cube.set_handle(on_cube).and(vector.set_handle(on_vector))
+    }
+
     fn parameter_count(&mut self, function: usize, out: Ptr<usize>) -> Outcome {
         let function = self.function_or_symbol(function)?;
         out.set(self.functions[function].stand_in.metadata()?.len())
@@ -266,6 +277,8 @@ entry_points! {
     aclrtGetFunctionName(function: aclrtFuncHandle, capacity: u32, out: *mut c_char) => function_name(function, capacity, out);
     aclrtGetFunctionAttribute(function: aclrtFuncHandle, attribute: aclrtFuncAttribute, out: *mut i64)
         => function_attribute(function, attribute, out);
+    aclrtGetFunctionAddr(function: aclrtFuncHandle, cube: *mut *mut c_void, vector: *mut *mut c_void)
+        => function_address(function, cube, vector);
     aclrtFunctionGetParamCount(function: *const c_void, out: *mut usize) => parameter_count(function, out);
     aclrtFunctionGetParamInfo(function: *const c_void, index: usize, offset: *mut usize, size: *mut usize)
         => parameter(function, index, offset, size);
