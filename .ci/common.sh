@@ -6,6 +6,9 @@ cd "$(dirname "${BASH_SOURCE[0]}")/.."
 # Downloads and tools, which outlive a checkout.
 cache=${XDG_CACHE_HOME:-$HOME/.cache}/aclrt
 
+# Under a container's CPU quota, nproc still counts the host's cores.
+parallel=$(($(nproc) < 4 ? $(nproc) : 4))
+
 scratch=$(mktemp -d)
 trap 'rm -rf "$scratch"' EXIT
 

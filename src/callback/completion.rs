@@ -61,8 +61,9 @@ impl Stream {
     /// A future for the work queued here so far. Work that is queued later does not delay it.
     ///
     /// If nothing more has been queued by the time that it completes, it also reports a failed
-    /// task, as [`synchronize`](Self::synchronize) does. Otherwise, and on an adopted stream, the
-    /// failure is left for a later completion or synchronize.
+    /// task, as [`synchronize`](Self::synchronize) does. Otherwise, on an adopted stream, and if
+    /// the runtime has not answered within 250 ms, the failure is left for a later completion or
+    /// synchronize.
     ///
     /// It fails on a recording stream and after [`stop_on_failure`](Self::stop_on_failure).
     pub fn completion(&self) -> Completion {

@@ -92,15 +92,15 @@ pub enum Error {
         to: usize,
     },
 
-    /// A range does not lie within its buffer.
-    #[error("range {start}..{end} does not fit a buffer of {len} elements")]
+    /// A range does not lie within its buffer, or within a tensor's axis.
+    #[error("range {start}..{end} does not fit {len} elements")]
     #[non_exhaustive]
     OutOfRange {
         /// The range's first index.
         start: usize,
         /// The index after its last, saturated.
         end: usize,
-        /// The buffer's length.
+        /// The number of elements.
         len: usize,
     },
 
@@ -155,9 +155,13 @@ pub enum Error {
     #[error("pinned memory is borrowed by a `read()` or `write()` guard: drop the guard first")]
     Borrowed,
 
-    /// An earlier failure left a graph or stream unfit for use. The text says what to do.
-    #[error("{0}")]
-    Poisoned(&'static str),
+    /// An earlier failure left a graph or stream unfit for use.
+    #[error("{reason}")]
+    #[non_exhaustive]
+    Poisoned {
+        /// What happened, and what to do.
+        reason: &'static str,
+    },
 
     /// The runtime gives some output only as a file, and a temporary one could not be used.
     #[error("cannot use a temporary file; check TMPDIR: {0}")]
@@ -207,6 +211,11 @@ impl Error {
     #[cold]
     pub(crate) fn invalid(rule: impl Into<String>) -> Self {
         Self::InvalidUse(rule.into())
+    }
+
+    #[cold]
+    pub(crate) fn poisoned(reason: &'static str) -> Self {
+        Self::Poisoned { reason }
     }
 
     /// The loaded library does not export `function`.

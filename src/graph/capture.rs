@@ -123,7 +123,7 @@ impl Capture {
 
     fn finish(mut self) -> Result<Graph> {
         if let Some(reason) = *self.spoiled.get_mut() {
-            return Err(Error::Poisoned(reason));
+            return Err(Error::poisoned(reason));
         }
         let (device, holder) = (self.origin.device().clone(), self.recorder.holder.clone());
         let groups = Groups::new(&device, &holder, std::mem::take(self.groups.get_mut()))?;

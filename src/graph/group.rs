@@ -117,7 +117,7 @@ impl Capture {
         body(stream)?;
         let (raw, group) = open.end();
         let raw =
-            raw.and_then(|raw| if group.failed { Err(Error::Poisoned(FAILED)) } else { Ok(raw) });
+            raw.and_then(|raw| if group.failed { Err(Error::poisoned(FAILED)) } else { Ok(raw) });
         let raw = raw.inspect_err(|_| self.spoil(FAILED))?;
         let mut slots = self.groups.lock();
         slots.push(Slot { raw, gate, retained: group.retained });

@@ -80,12 +80,12 @@ impl State {
     fn require_sound(&self, holder: &Holder) -> Result<()> {
         let is_stranded = |groups: &Groups| groups.stream.queue().is_stranded();
         if holder.is_disordered() || self.groups.as_ref().is_some_and(is_stranded) {
-            return Err(Error::Poisoned(
+            return Err(Error::poisoned(
                 "a replay failed or was aborted, or a wait around it timed out, so replays might \
                  overlap: capture the graph again",
             ));
         }
-        self.poison.map_or(Ok(()), |reason| Err(Error::Poisoned(reason)))
+        self.poison.map_or(Ok(()), |reason| Err(Error::poisoned(reason)))
     }
 }
 

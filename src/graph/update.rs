@@ -87,7 +87,7 @@ impl Stream {
     #[cold]
     pub(super) fn replay_gated(&self, graph: &Graph, state: &mut State) -> Result<()> {
         if state.groups.as_ref().is_some_and(|groups| groups.stale) {
-            return Err(Error::Poisoned(STALE));
+            return Err(Error::poisoned(STALE));
         }
         self.replay_updating(graph, state, |_| Ok(()))
     }
@@ -142,7 +142,7 @@ impl<'a> Update<'a> {
     ) -> Result<T, E> {
         let value = body(&mut self)?;
         if self.failed {
-            return Err(Error::Poisoned(STALE).into());
+            return Err(Error::poisoned(STALE).into());
         }
         self.open_gates()?;
         self.unfinished = false;
@@ -255,7 +255,7 @@ impl<'a> Rewrite<'a> {
         }
         // The runtime applies the launches that it got, so old and new tasks may be mixed.
         retained.absorb(group.retained);
-        ended.map_err(explain_count).and(Err(Error::Poisoned(STALE)))
+        ended.map_err(explain_count).and(Err(Error::poisoned(STALE)))
     }
 }
 

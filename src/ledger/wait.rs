@@ -43,7 +43,7 @@ impl Drop for Stall {
 }
 
 pub(crate) fn lost_stream() -> Error {
-    Error::Poisoned(
+    Error::poisoned(
         "a replay or a collective was aborted or only partly queued, and may still be running, so \
          what its stream used stays off limits: create a new stream, graph and buffers",
     )

@@ -18,4 +18,6 @@ pub use growable::GrowableBuffer;
 pub use guard::{ReadGuard, WriteGuard};
 pub use pinned::PinnedBuffer;
 pub use pool::{Pool, PoolUsage};
+#[cfg(feature = "ops")]
+pub(crate) use span::resolve;
 pub use strided::Rows;

@@ -3,7 +3,7 @@
 use std::any::type_name;
 use std::fmt;
 use std::marker::PhantomData;
-use std::ops::{Bound, RangeBounds};
+use std::ops::{Bound, Range, RangeBounds};
 use std::sync::Arc;
 
 use crate::call::Handle;
@@ -22,6 +22,28 @@ pub(crate) fn bytes_of<T>(len: usize) -> Result<usize> {
 #[inline]
 pub(super) fn require_same_len(from: usize, to: usize) -> Result<()> {
     if from == to { Ok(()) } else { Err(Error::LengthMismatch { from, to }) }
+}
+
+/// The indices that `range` names among `len` elements.
+pub(crate) fn resolve(range: impl RangeBounds<usize>, len: usize) -> Result<Range<usize>> {
+    let start = match range.start_bound() {
+        Bound::Included(&start) => Some(start),
+        Bound::Excluded(start) => start.checked_add(1),
+        Bound::Unbounded => Some(0),
+    };
+    let end = match range.end_bound() {
+        Bound::Included(last) => last.checked_add(1),
+        Bound::Excluded(&end) => Some(end),
+        Bound::Unbounded => Some(len),
+    };
+    match (start, end) {
+        (Some(start), Some(end)) if start <= end && end <= len => Ok(start..end),
+        _ => Err(Error::OutOfRange {
+            start: start.unwrap_or(usize::MAX),
+            end: end.unwrap_or(usize::MAX),
+            len,
+        }),
+    }
 }
 
 /// `len` elements at `address`, all inside the allocation that `resource` keeps alive.
@@ -49,28 +71,10 @@ impl<T> Span<T> {
     }
 
     pub fn slice(&self, range: impl RangeBounds<usize>) -> Result<Self> {
-        let start = match range.start_bound() {
-            Bound::Included(&start) => Some(start),
-            Bound::Excluded(start) => start.checked_add(1),
-            Bound::Unbounded => Some(0),
-        };
-        let end = match range.end_bound() {
-            Bound::Included(last) => last.checked_add(1),
-            Bound::Excluded(&end) => Some(end),
-            Bound::Unbounded => Some(self.len),
-        };
-        match (start, end) {
-            (Some(start), Some(end)) if start <= end && end <= self.len => {
-                let address = self.address.offset(start * size_of::<T>());
-                // SAFETY: the range lies within this one.
-                Ok(unsafe { Self::new(self.resource.clone(), address, end - start) })
-            }
-            _ => Err(Error::OutOfRange {
-                start: start.unwrap_or(usize::MAX),
-                end: end.unwrap_or(usize::MAX),
-                len: self.len,
-            }),
-        }
+        let range = resolve(range, self.len)?;
+        let address = self.address.offset(range.start * size_of::<T>());
+        // SAFETY: the range lies within this one.
+        Ok(unsafe { Self::new(self.resource.clone(), address, range.len()) })
     }
 
     pub fn cast<U>(&self) -> Result<Span<U>> {

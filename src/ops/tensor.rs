@@ -1,14 +1,14 @@
 //! Device memory with a type and a shape.
 
 use std::fmt;
-use std::ops::Range;
+use std::ops::RangeBounds;
 use std::sync::Arc;
 
 use super::layout::Layout;
 use super::{DataType, Element, Format};
 use crate::device::Device;
 use crate::error::{Error, Result};
-use crate::memory::DeviceBuffer;
+use crate::memory::{DeviceBuffer, resolve};
 
 /// What the operators require of a buffer's address.
 const ALIGNMENT: usize = 32;
@@ -109,14 +109,9 @@ impl Tensor {
     }
 
     /// A view of the positions `range` along `axis`.
-    pub fn narrow(&self, axis: usize, range: Range<usize>) -> Result<Self> {
+    pub fn narrow(&self, axis: usize, range: impl RangeBounds<usize>) -> Result<Self> {
         self.layout.require_axis(axis)?;
-        if range.start > range.end || range.end > self.shape()[axis] {
-            return Err(Error::invalid(format!(
-                "range {range:?} does not fit axis {axis} of shape {:?}",
-                self.shape()
-            )));
-        }
+        let range = resolve(range, self.shape()[axis])?;
         let mut layout = self.layout.clone();
         layout.shape[axis] = range.len();
         // An empty view at the end of an axis could otherwise start beyond the buffer.

@@ -4,11 +4,9 @@ use aclrt::collective::{Element, Reduction};
 use aclrt::{Error, Product, Result, Runtime};
 use aclrt_emu::Emulator;
 use serde_json::Value;
-use serial_test::serial;
 
 use crate::common::fixtures::{Stored, int, items, with_type};
 use crate::common::{self, Outcome};
-use crate::portable::has_ranks;
 use crate::{Rank, on_each};
 
 fn reduction(case: &Value) -> Reduction {
@@ -49,7 +47,7 @@ fn play<T: Stored + Element>(rank: &Rank, case: &Value) -> Result<()> {
     Ok(())
 }
 
-fn play_cases(runtime: &Runtime, count: usize) -> Outcome {
+pub fn play_cases(runtime: &Runtime, count: usize) -> Outcome {
     let ranks = Rank::group(runtime, count)?;
     let product = ranks[0].stream.device().product();
     let is_older = matches!(product, Product::AtlasInference | Product::AtlasTraining);
@@ -61,16 +59,6 @@ fn play_cases(runtime: &Runtime, count: usize) -> Outcome {
             Err(error @ Error::Unsupported { .. }) if is_older => println!("skipped: {error}"),
             played => drop(played.map_err(|error| format!("{error} for {case}"))?),
         }
-    }
-    Ok(())
-}
-
-#[test]
-#[serial]
-fn two_ranks_match_numpy() -> Outcome {
-    let runtime = common::runtime();
-    if has_ranks(&runtime, 2)? {
-        play_cases(&runtime, 2)?;
     }
     Ok(())
 }

@@ -8,7 +8,7 @@ use serial_test::serial;
 use crate::common::{self, Outcome, assert_refused, needs};
 use crate::{Rank, on_each};
 
-pub fn has_ranks(runtime: &Runtime, count: usize) -> Result<bool> {
+fn has_ranks(runtime: &Runtime, count: usize) -> Result<bool> {
     let possible =
         runtime.device_count()? >= count && runtime.device(0)?.product() != Product::Atlas200I500A2;
     if !possible {
@@ -187,4 +187,14 @@ fn task_group_takes_no_collective() -> Outcome {
         assert_refused(captured, "a task group holds only");
         Ok(())
     })
+}
+
+#[test]
+#[serial]
+fn two_ranks_match_numpy() -> Outcome {
+    let runtime = common::runtime();
+    if has_ranks(&runtime, 2)? {
+        crate::numpy::play_cases(&runtime, 2)?;
+    }
+    Ok(())
 }

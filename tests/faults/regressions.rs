@@ -94,7 +94,7 @@ fn abort_that_strands_an_update_poisons_the_graph() {
         replayed.synchronize()?;
         stream.abort()?;
         drop(pause);
-        assert!(matches!(stream.replay(&graph), Err(Error::Poisoned(_))));
+        assert!(matches!(stream.replay(&graph), Err(Error::Poisoned { .. })));
         Ok(())
     });
 }

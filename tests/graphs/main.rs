@@ -81,7 +81,7 @@ fn assert_device_works(device: &Device) -> Result<()> {
 
 #[track_caller]
 fn assert_poisoned<T: std::fmt::Debug>(outcome: Result<T>) {
-    assert!(matches!(outcome, Err(Error::Poisoned(_))), "{outcome:?}");
+    assert!(matches!(outcome, Err(Error::Poisoned { .. })), "{outcome:?}");
 }
 
 fn params_of(graph: &Graph) -> Result<Vec<TaskParams>> {

@@ -5,16 +5,16 @@
 #[non_exhaustive]
 pub enum Product {
     /// Atlas inference products (Ascend 310P): 1,023 events, and graphs that cannot be edited.
-    Inference,
+    AtlasInference,
     /// Atlas training products (Ascend 910): no graphs.
-    Training,
+    AtlasTraining,
     /// Atlas 200I/500 A2 (Ascend 310B): no graphs.
-    Edge,
+    Atlas200I500A2,
     /// Atlas A2 (Ascend 910B3).
     #[default]
-    A2,
+    AtlasA2,
     /// Atlas A3.
-    A3,
+    AtlasA3,
     /// Atlas 350 (Ascend 950PR).
     Atlas350,
 }
@@ -34,17 +34,23 @@ pub(crate) struct Chip {
 
 impl Product {
     /// Every product.
-    pub const ALL: &[Self] =
-        &[Self::Inference, Self::Training, Self::Edge, Self::A2, Self::A3, Self::Atlas350];
+    pub const ALL: &[Self] = &[
+        Self::AtlasInference,
+        Self::AtlasTraining,
+        Self::Atlas200I500A2,
+        Self::AtlasA2,
+        Self::AtlasA3,
+        Self::Atlas350,
+    ];
 
     /// The value of `ACLRT_EMU_PRODUCT` that selects this product.
     pub fn name(self) -> &'static str {
         match self {
-            Self::Inference => "310p",
-            Self::Training => "910",
-            Self::Edge => "310b",
-            Self::A2 => "a2",
-            Self::A3 => "a3",
+            Self::AtlasInference => "310p",
+            Self::AtlasTraining => "910",
+            Self::Atlas200I500A2 => "310b",
+            Self::AtlasA2 => "a2",
+            Self::AtlasA3 => "a3",
             Self::Atlas350 => "350",
         }
     }
@@ -53,24 +59,24 @@ impl Product {
     pub(crate) fn chip(self) -> Chip {
         let (soc, streams, events, notifies, arch, cube_cores, vector_cores, local_buffer_kib, memory_gib) =
             match self {
-                Self::Inference => (c"Ascend310P3",      1024,  1023,  1024, 2002,  8,  7, 256,  24),
-                Self::Training  => (c"Ascend910A",       2048, 65535,  1024, 1001, 32,  0, 256,  32),
-                Self::Edge      => (c"Ascend310B1",       512, 65536,  2048, 3002,  1,  1, 248,  12),
-                Self::A2        => (c"Ascend910B3",      1984, 65536,  8192, 2201, 20, 40, 192,  64),
-                Self::A3        => (c"Ascend910_9391",   1984, 65536,  8192, 2201, 24, 48, 192,  64),
-                Self::Atlas350  => (c"Ascend950PR_9599", 1984, 65536, 65535, 3510, 36, 72, 248, 112),
+                Self::AtlasInference => (c"Ascend310P3",      1024,  1023,  1024, 2002,  8,  7, 256,  24),
+                Self::AtlasTraining  => (c"Ascend910A",       2048, 65535,  1024, 1001, 32,  0, 256,  32),
+                Self::Atlas200I500A2 => (c"Ascend310B1",       512, 65536,  2048, 3002,  1,  1, 248,  12),
+                Self::AtlasA2        => (c"Ascend910B3",      1984, 65536,  8192, 2201, 20, 40, 192,  64),
+                Self::AtlasA3        => (c"Ascend910_9391",   1984, 65536,  8192, 2201, 24, 48, 192,  64),
+                Self::Atlas350       => (c"Ascend950PR_9599", 1984, 65536, 65535, 3510, 36, 72, 248, 112),
             };
         Chip { soc, streams, events, notifies, arch, cube_cores, vector_cores, local_buffer_kib, memory_gib }
     }
 
     /// A2 and later, which add value waits, IPC events, abort, batch copies and graph editing.
     pub(crate) fn is_recent(self) -> bool {
-        matches!(self, Self::A2 | Self::A3 | Self::Atlas350)
+        matches!(self, Self::AtlasA2 | Self::AtlasA3 | Self::Atlas350)
     }
 
     /// Whether there is graph capture. The same products have `DEVICE_USE_ONLY` objects.
     pub(crate) fn has_capture(self) -> bool {
-        self.is_recent() || self == Self::Inference
+        self.is_recent() || self == Self::AtlasInference
     }
 }
 

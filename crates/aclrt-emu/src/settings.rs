@@ -13,7 +13,7 @@ use crate::{Emulator, Product, RecordLayout, Release};
 /// ```
 /// use aclrt_emu::{Emulator, Product, Release};
 ///
-/// let old = Emulator::builder().product(Product::Inference).release(Release::V8_5).build();
+/// let old = Emulator::builder().product(Product::AtlasInference).release(Release::V8_5).build();
 /// assert!(old.library().api().aclrtLaunchKernelWithArgsArray.is_none());
 /// ```
 #[derive(Clone, Debug)]

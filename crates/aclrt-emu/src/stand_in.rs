@@ -136,7 +136,7 @@ impl Kernel {
     }
 
     /// Adds a hidden last parameter of 8 bytes, as some builds do. It must be passed, with any value.
-    pub fn hidden_trailing_address(mut self) -> Self {
+    pub fn hidden_overflow_address(mut self) -> Self {
         self.trailing_address = true;
         self
     }

@@ -137,7 +137,7 @@ fn aborted_operation_poisons_its_communicator_which_is_never_destroyed() -> Outc
     rig.emulator.wait_until_idle();
     stuck.stream.abort()?;
     let later = stuck.sum_on(&rig.device.stream()?, &stuck.buffer(&[1])?);
-    assert!(matches!(later, Err(Error::Poisoned(_))), "{later:?}");
+    assert!(matches!(later, Err(Error::Poisoned { .. })), "{later:?}");
     drop(stuck);
     assert_eq!(rig.emulator.calls_to("HcclCommDestroy"), 0);
     Ok(())
@@ -250,7 +250,7 @@ fn missing_library_function_or_hardware_is_named() {
     let cases = [
         (Emulator::builder().without("HcclAllReduce"), "libhccl.so"),
         (Emulator::builder().without("HcclCommInitAll"), "HcclCommInitAll is not supported"),
-        (Emulator::builder().product(Product::Edge), "no collectives"),
+        (Emulator::builder().product(Product::Atlas200I500A2), "no collectives"),
     ];
     for (settings, words) in cases {
         emulate(settings, |rig| {

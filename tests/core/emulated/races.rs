@@ -45,7 +45,7 @@ fn abort_of_the_wait_that_orders_a_replay_refuses_the_replay() -> Outcome {
     first.replay(&graph)?;
     let aborted = second.clone();
     AFTER.set(Some(Box::new(move || aborted.abort().unwrap())));
-    assert!(matches!(second.replay(&graph), Err(Error::Poisoned(_))));
+    assert!(matches!(second.replay(&graph), Err(Error::Poisoned { .. })));
     drop(pause);
     assert_eq!(x.to_vec()?, [1]);
     assert_eq!(rig.emulator.findings(), []);

@@ -17,7 +17,7 @@ fn outlast_waits(rig: &Rig) -> Result<()> {
     rig.emulator.wait_until_idle();
     let stream = rig.device.stream()?;
     stream.wait(&rig.device.resettable_event(EventFlags::SYNC)?)?;
-    let code = stream.synchronize().unwrap_err().code();
+    let code = stream.synchronize_timeout(Duration::from_secs(60)).unwrap_err().code();
     assert_eq!(code, Some(ErrorCode::WAIT_TIMEOUT));
     rig.emulator.wait_until_idle();
     Ok(())
@@ -114,7 +114,7 @@ fn abort_of_the_record_that_an_update_waits_for_poisons_the_graph() -> Outcome {
     replayed.synchronize()?;
     stream.abort()?;
     drop(pause);
-    assert!(matches!(stream.replay(&graph), Err(Error::Poisoned(_))));
+    assert!(matches!(stream.replay(&graph), Err(Error::Poisoned { .. })));
     Ok(stream.synchronize()?)
 }
 

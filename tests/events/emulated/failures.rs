@@ -142,11 +142,14 @@ fn future_reports_a_failed_task_unless_later_work_is_queued() {
             stream.fill(&buffer, 1)
         };
         fail()?;
-        assert_code(block_on(stream.completion()), FAULT);
+        let completion = stream.completion();
+        rig.emulator.wait_until_idle();
+        assert_code(block_on(completion), FAULT);
 
         fail()?;
         let (first, last) = (stream.completion(), stream.completion());
         let waits = rig.emulator.calls_to("aclrtSynchronizeStreamWithTimeout");
+        rig.emulator.wait_until_idle();
         block_on(first)?;
         assert_eq!(rig.emulator.calls_to("aclrtSynchronizeStreamWithTimeout"), waits);
         drop(stream);

@@ -27,11 +27,11 @@ fn assert_out_of<T: std::fmt::Debug>(outcome: &Result<T>, wanted: Exhausted) {
 #[test]
 fn each_product_has_its_documented_limits() {
     for (emulated, known, events) in [
-        (Product::Inference, aclrt::Product::AtlasInference, 1023),
-        (Product::Training, aclrt::Product::AtlasTraining, 65_535),
-        (Product::Edge, aclrt::Product::Atlas200I500A2, 65_536),
-        (Product::A2, aclrt::Product::AtlasA2, 65_536),
-        (Product::A3, aclrt::Product::AtlasA3, 65_536),
+        (Product::AtlasInference, aclrt::Product::AtlasInference, 1023),
+        (Product::AtlasTraining, aclrt::Product::AtlasTraining, 65_535),
+        (Product::Atlas200I500A2, aclrt::Product::Atlas200I500A2, 65_536),
+        (Product::AtlasA2, aclrt::Product::AtlasA2, 65_536),
+        (Product::AtlasA3, aclrt::Product::AtlasA3, 65_536),
         (Product::Atlas350, aclrt::Product::Atlas350, 65_536),
     ] {
         emulate(product(emulated), |Rig { device, .. }| {
@@ -64,7 +64,7 @@ fn try_feature(runtime: &Runtime, device: &Device, feature: Feature) -> Result<(
 
 #[test]
 fn what_a_product_lacks_is_unsupported_and_never_ignored() {
-    let recent = [Product::A2, Product::A3, Product::Atlas350];
+    let recent = [Product::AtlasA2, Product::AtlasA3, Product::Atlas350];
     for &emulated in Product::ALL {
         emulate(product(emulated), |rig| {
             for (feature, on_edge) in [
@@ -75,7 +75,8 @@ fn what_a_product_lacks_is_unsupported_and_never_ignored() {
                 (Feature::ValueOperations, false),
                 (Feature::StreamAbort, false),
             ] {
-                let has = recent.contains(&emulated) || (on_edge && emulated == Product::Edge);
+                let has =
+                    recent.contains(&emulated) || (on_edge && emulated == Product::Atlas200I500A2);
                 assert_eq!(rig.device.supports(feature), has);
                 match try_feature(&rig.runtime, &rig.device, feature) {
                     Ok(()) if has => {}
@@ -90,7 +91,7 @@ fn what_a_product_lacks_is_unsupported_and_never_ignored() {
 
 #[test]
 fn hundred_thousand_events_share_1023_slots() {
-    emulate(product(Product::Inference), |Rig { device, .. }| {
+    emulate(product(Product::AtlasInference), |Rig { device, .. }| {
         let events = (0..100_000).map(|_| device.event(SYNC));
         let events = events.collect::<Result<Vec<_>>>()?;
         assert_eq!(device.available_events()?, SLOTS);
@@ -107,7 +108,7 @@ fn hundred_thousand_events_share_1023_slots() {
 
 #[test]
 fn slot_is_held_until_the_record_and_its_waits_have_finished() {
-    emulate(product(Product::Inference), |rig| {
+    emulate(product(Product::AtlasInference), |rig| {
         let (recorder, waiter) = (rig.device.stream()?, rig.device.stream()?);
         let (event, timer) = (rig.device.event(SYNC)?, rig.device.event(EventFlags::TIME_LINE)?);
         let held_record = rig.emulator.pause(recorder.as_raw());
@@ -128,7 +129,7 @@ fn slot_is_held_until_the_record_and_its_waits_have_finished() {
 
 #[test]
 fn record_at_the_limit_waits_for_a_release() {
-    emulate(product(Product::Inference), |rig| {
+    emulate(product(Product::AtlasInference), |rig| {
         let (stream, event) = (rig.device.stream()?, rig.device.event(SYNC)?);
         let pause = rig.emulator.pause(stream.as_raw());
         (0..SLOTS).try_for_each(|_| stream.record(&event))?;
@@ -144,7 +145,7 @@ fn record_at_the_limit_waits_for_a_release() {
 
 #[test]
 fn record_at_the_limit_fails_if_no_release_comes() {
-    let impatient = product(Product::Inference).stall_timeout(Duration::from_millis(300));
+    let impatient = product(Product::AtlasInference).stall_timeout(Duration::from_millis(300));
     emulate(impatient, |Rig { device, .. }| {
         let latches = (0..SLOTS).map(|_| device.resettable_event(SYNC));
         let mut latches = latches.collect::<Result<Vec<_>>>()?;
@@ -164,7 +165,7 @@ fn record_at_the_limit_fails_if_no_release_comes() {
 
 #[test]
 fn running_out_of_streams_or_notifies_is_an_error_to_match_on() {
-    emulate(product(Product::Edge), |Rig { device, .. }| {
+    emulate(product(Product::Atlas200I500A2), |Rig { device, .. }| {
         let streams: Vec<_> = (0..).map_while(|_| device.stream().ok()).collect();
         let notifies: Vec<_> = (0..).map_while(|_| device.notify().ok()).collect();
         assert_eq!(Some(streams.len()), device.product().max_streams());
@@ -179,7 +180,7 @@ fn running_out_of_streams_or_notifies_is_an_error_to_match_on() {
 #[test]
 fn graphs_use_up_the_slots_and_dropping_one_returns_its_share() {
     const LAYERS: usize = 50;
-    emulate(product(Product::Inference), |Rig { device, .. }| {
+    emulate(product(Product::AtlasInference), |Rig { device, .. }| {
         let (stream, event) = (device.stream()?, device.event(SYNC)?);
         let output = device.zeroed::<u8>(64)?;
         let capture = || -> Result<Graph> {

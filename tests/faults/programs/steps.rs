@@ -75,7 +75,7 @@ fn unwind() -> ! {
 /// Whether a correct crate may answer a random step with `error`.
 fn is_expected(error: &Error, faults: bool) -> bool {
     match error {
-        Error::Borrowed | Error::Poisoned(_) | Error::Aborted | Error::Timeout(_) => true,
+        Error::Borrowed | Error::Poisoned { .. } | Error::Aborted | Error::Timeout(_) => true,
         Error::InvalidUse(_) => true,
         Error::CallbackPanicked { message, .. } => message == DELIBERATE,
         // A guard, or the whole device, was waiting for a stream that another thread aborted.

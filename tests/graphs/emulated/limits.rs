@@ -40,7 +40,7 @@ fn exhaust(rig: &Rig, wanted: Exhausted) -> Result<(usize, &'static str)> {
 
 #[test]
 fn running_out_of_events_is_recognised_and_a_dropped_graph_returns_them() {
-    emulate(Emulator::builder().product(Product::Inference).event_limit(101), |rig| {
+    emulate(Emulator::builder().product(Product::AtlasInference).event_limit(101), |rig| {
         // One event for the fork and one for the join, and no other.
         assert_eq!(exhaust(rig, Exhausted::Events)?.0, 50);
         Ok(())
@@ -83,8 +83,8 @@ fn assert_available<T: std::fmt::Debug>(outcome: Result<T>, available: bool) {
 
 fn check_features(rig: &Rig, product: Product, release: Release, older_driver: bool) -> Result<()> {
     let device = &rig.device;
-    let captures = !matches!(product, Product::Training | Product::Edge);
-    let recent = captures && product != Product::Inference;
+    let captures = !matches!(product, Product::AtlasTraining | Product::Atlas200I500A2);
+    let recent = captures && product != Product::AtlasInference;
     assert_eq!(device.supports(Feature::Capture), captures);
     assert_available(forked(device), captures);
     if !captures {

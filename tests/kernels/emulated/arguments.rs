@@ -100,7 +100,7 @@ fn launch_twice(
         stand_in = stand_in.hidden_sync_address();
     }
     if hidden.contains(HiddenArgs::OVERFLOW_ADDRESS) {
-        stand_in = stand_in.hidden_trailing_address();
+        stand_in = stand_in.hidden_overflow_address();
     }
     let seen = spy_on_arguments(with_metadata(stand_in, metadata), signature.args.len());
     let kernel = load(&rig.device, "random")?.with_hidden_args(hidden)?;
@@ -185,7 +185,7 @@ fn tuples_of_every_kind_and_length_arrive_on_both_paths() {
 #[test]
 fn declared_hidden_parameters_are_supplied_and_left_out_of_checks() {
     let stand_in = StandIn::new("hidden", &[4]).hidden_sync_address();
-    let seen = spy(stand_in.hidden_trailing_address(), |call| {
+    let seen = spy(stand_in.hidden_overflow_address(), |call| {
         // The overflow address is memory that the kernel can write.
         call.write(call.address(1)?, &[0_u64])?;
         call.arg::<u32>(0)

@@ -8,11 +8,11 @@ use crate::common::{assert_refused, emulate, kernels};
 #[test]
 fn every_product_and_release_has_an_architecture_and_runs_the_example_kernels() {
     for (product, architecture, compiles) in [
-        (Product::Inference, "dav-2002", false),
-        (Product::Training, "dav-1001", false),
-        (Product::Edge, "dav-3002", false),
-        (Product::A2, "dav-2201", true),
-        (Product::A3, "dav-2201", true),
+        (Product::AtlasInference, "dav-2002", false),
+        (Product::AtlasTraining, "dav-1001", false),
+        (Product::Atlas200I500A2, "dav-3002", false),
+        (Product::AtlasA2, "dav-2201", true),
+        (Product::AtlasA3, "dav-2201", true),
         (Product::Atlas350, "dav-3510", true),
     ] {
         for &release in Release::ALL {
@@ -30,7 +30,7 @@ fn every_product_and_release_has_an_architecture_and_runs_the_example_kernels() 
 
 #[test]
 fn product_without_the_compiler_can_only_compile_for_another() {
-    emulate(Emulator::builder().product(Product::Inference), |rig| {
+    emulate(Emulator::builder().product(Product::AtlasInference), |rig| {
         assert_refused(rig.device.compile(&kernels::source()), "ahead of time");
         let for_a2 = kernels::source().option("--npu-arch=dav-2201");
         assert!(!rig.device.compile(&for_a2)?.image().is_empty());

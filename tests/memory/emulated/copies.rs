@@ -70,7 +70,7 @@ fn fills_and_2d_copies_work_when_the_driver_refuses_their_calls() {
 
 #[test]
 fn only_a_direction_that_the_product_lacks_goes_row_by_row() {
-    for (product, expected) in [(Product::A2, [3, 0]), (Product::Inference, [2, 2])] {
+    for (product, expected) in [(Product::AtlasA2, [3, 0]), (Product::AtlasInference, [2, 2])] {
         emulate(Emulator::builder().product(product), |rig| {
             check_2d_copies(&rig.device)?;
             assert_eq!(calls(rig, [STRIDED, LINEAR]), expected);
@@ -120,7 +120,7 @@ fn a_batch_past_the_runtime_cap_is_split_and_complete() {
 #[test]
 fn a_library_or_product_without_batches_loops() {
     let old = Emulator::builder().without(BATCH);
-    for settings in [old, Emulator::builder().product(Product::Training)] {
+    for settings in [old, Emulator::builder().product(Product::AtlasTraining)] {
         emulate(settings, |rig| {
             assert!(!rig.device.supports(aclrt::Feature::BatchCopy));
             upload_reversed(rig, 5)?;
@@ -148,7 +148,7 @@ fn a_driver_that_refuses_batches_is_asked_once() {
 fn a_partly_queued_batch_still_protects_its_memory() {
     let whole = Fault::call(BATCH, INTERNAL_ERROR).after_effect();
     let looped = Fault::call(LINEAR, INTERNAL_ERROR).nth(3);
-    for (product, fault) in [(Product::A2, whole), (Product::Inference, looped)] {
+    for (product, fault) in [(Product::AtlasA2, whole), (Product::AtlasInference, looped)] {
         emulate(Emulator::builder().product(product), |rig| {
             let ((stream, pause), (host, buffer)) = (rig.paused_stream()?, staged(&rig.device, 4)?);
             rig.emulator.inject(fault);

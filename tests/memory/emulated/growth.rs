@@ -87,7 +87,7 @@ fn an_allocation_waits_for_a_dropped_growable_buffer() {
 
 #[test]
 fn a_board_without_virtual_memory_says_so() {
-    emulate(Emulator::builder().product(Product::Edge), |rig| {
+    emulate(Emulator::builder().product(Product::Atlas200I500A2), |rig| {
         let outcome = rig.device.growable_buffer::<u8>(1);
         assert!(matches!(outcome, Err(Error::Unsupported { .. })), "{outcome:?}");
         Ok(())

@@ -51,9 +51,9 @@ fn slices_share_and_outlive_their_buffer() -> Outcome {
 fn a_range_outside_the_buffer_gives_its_numbers() -> Outcome {
     let device = device();
     let (buffer, host) = (device.buffer::<u32>(4)?, device.pinned_zeroed::<u32>(4)?);
-    assert_refused(buffer.slice(2..5), "2..5 does not fit a buffer of 4");
-    assert_refused(host.slice(5..), "5..4 does not fit a buffer of 4");
-    assert_refused(buffer.slice(1..3)?.slice(..3), "0..3 does not fit a buffer of 2");
+    assert_refused(buffer.slice(2..5), "2..5 does not fit 4 elements");
+    assert_refused(host.slice(5..), "5..4 does not fit 4 elements");
+    assert_refused(buffer.slice(1..3)?.slice(..3), "0..3 does not fit 2 elements");
     let backwards = (Bound::Included(3), Bound::Excluded(2));
     assert_refused(buffer.slice(backwards), "3..2");
     assert_refused(host.slice(..=usize::MAX), &format!("0..{}", usize::MAX));

@@ -115,7 +115,7 @@ fn rows_must_fit_both_buffers() -> Outcome {
     let (stream, (host, buffer)) = (device.stream()?, staged(&device, 10)?);
     let upload = |rows| stream.upload_2d(&host, &buffer, rows);
     let rows = Rows::new(3, 3);
-    assert_refused(upload(rows.source_pitch(4)), "8..11 does not fit a buffer of 10");
+    assert_refused(upload(rows.source_pitch(4)), "8..11 does not fit 10 elements");
     assert_refused(upload(rows.destination_pitch(5)), "10..13");
     assert_refused(upload(rows.source_pitch(2)), "3 elements need a pitch of at least that, not 2");
     assert_refused(upload(rows.source_pitch(usize::MAX / 2 + 1)), "buffer of 10");

@@ -190,7 +190,7 @@ fn index_outside_an_embedding_fails_the_stream() {
 
 #[test]
 fn older_product_lacks_bf16_and_multiplies_f32_as_f16() {
-    emulate(Emulator::builder().product(Product::Inference), |Rig { device, .. }| {
+    emulate(Emulator::builder().product(Product::AtlasInference), |Rig { device, .. }| {
         let stream = device.stream()?;
         let brain = tensor(device, &[bf16::ONE], &[1])?;
         assert_refused(ops::silu(&stream, &brain, &brain), "this product lacks");

@@ -10,7 +10,7 @@ use crate::common::emulate;
 
 #[test]
 fn host_eager_and_replayed_tokens_agree() {
-    for product in [Product::A2, Product::Inference] {
+    for product in [Product::AtlasA2, Product::AtlasInference] {
         emulate(Emulator::builder().product(product), |rig| {
             example::run(&rig.runtime, 12)?;
             // One step for each token and one for the prompt. The graph plans just once.

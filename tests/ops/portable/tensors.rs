@@ -72,7 +72,7 @@ fn unaligned_slice_is_refused_but_an_offset_is_not() -> Outcome {
 fn views_select_the_elements_named() -> Outcome {
     let values: Vec<i32> = (0..12).collect();
     let matrix = tensor(&common::device(), &values, &[3, 4])?;
-    let corner = matrix.narrow(0, 1..3)?.narrow(1, 2..4)?;
+    let corner = matrix.narrow(0, 1..=2)?.narrow(1, 2..)?;
     assert_eq!(corner.to_vec::<i32>()?, [6, 7, 10, 11]);
     assert_eq!(corner.transpose(1, 0)?.to_vec::<i32>()?, [6, 10, 7, 11]);
     assert_eq!(matrix.narrow(0, 2..3)?.reshape(&[2, 2])?.to_vec::<i32>()?, [8, 9, 10, 11]);
@@ -87,7 +87,7 @@ fn impossible_views_are_refused() -> Outcome {
     let matrix = zeros(&common::device(), &[3, 4])?;
     assert_refused(matrix.transpose(0, 2), "no axis 2");
     assert_refused(matrix.narrow(2, 0..1), "no axis 2");
-    assert_refused(matrix.narrow(1, 2..5), "does not fit axis 1");
+    assert_refused(matrix.narrow(1, 2..5), "2..5 does not fit 4 elements");
     assert_refused(matrix.narrow(1, std::ops::Range { start: 2, end: 1 }), "does not fit");
     assert_refused(matrix.transpose(0, 1)?.reshape(&[12]), "not contiguous");
     assert_refused(matrix.narrow(0, 0..1)?.reshape(&[8]), "exactly 4 elements");

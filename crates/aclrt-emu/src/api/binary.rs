@@ -241,7 +241,7 @@ impl Call<'_> {
 
     fn sync_address(&mut self, out: HandleOut) -> Outcome {
         self.require(
-            matches!(self.settings.product, Product::A2 | Product::A3),
+            matches!(self.settings.product, Product::AtlasA2 | Product::AtlasA3),
             "the hardware sync address",
         )?;
         self.device_block(|device| &mut device.sync_address, out)

@@ -51,7 +51,7 @@ impl Call<'_> {
         };
         let stream = self.admit(stream)?;
         let places = [transfer.to.place, transfer.from.place];
-        let one_memory = self.settings.product == Product::Edge;
+        let one_memory = self.settings.product == Product::Atlas200I500A2;
         self.require(
             one_memory || places.contains(&Place::Device),
             "asynchronous copies from host to host",

@@ -44,7 +44,11 @@ impl Call<'_> {
     }
 
     fn run_mode(&mut self, out: Ptr<aclrtRunMode>) -> Outcome {
-        out.set(if self.settings.product == Product::Edge { ACL_DEVICE } else { ACL_HOST })
+        out.set(if self.settings.product == Product::Atlas200I500A2 {
+            ACL_DEVICE
+        } else {
+            ACL_HOST
+        })
     }
 
     fn device_info(&mut self, id: u32, attribute: aclrtDevAttr, out: Ptr<i64>) -> Outcome {
@@ -85,14 +89,14 @@ impl Call<'_> {
         ensure!(id != peer, code::INVALID_PARAM, "device {id} is not its own peer");
         self.device_index(id)?;
         self.device_index(peer)?;
-        out.set((self.settings.product != Product::Edge).into())
+        out.set((self.settings.product != Product::Atlas200I500A2).into())
     }
 
     fn set_peer_access(&mut self, peer: i32, flags: u32, enabled: bool) -> Outcome {
         ensure!(flags == 0, code::INVALID_PARAM, "the flags are reserved and must be 0");
         let (device, peer) = (self.device()?, self.device_index(peer)?);
         ensure!(device != peer, code::INVALID_PARAM, "device {device} is not its own peer");
-        self.require(self.settings.product != Product::Edge, "peer access")?;
+        self.require(self.settings.product != Product::Atlas200I500A2, "peer access")?;
         let peers = &mut self.devices[device].peers;
         _ = if enabled { peers.insert(peer) } else { peers.remove(&peer) };
         Ok(())

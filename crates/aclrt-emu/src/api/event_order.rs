@@ -137,7 +137,7 @@ impl Call<'_> {
             return self.capture_external(Action::Wait, handle, stream);
         }
         let timeout = match self.settings.product {
-            Product::Inference | Product::Training => None,
+            Product::AtlasInference | Product::AtlasTraining => None,
             _ => timeout.map_or(self.process.wait_timeout, seconds),
         };
         if let Some((graph, link)) = event.captured {
@@ -301,7 +301,7 @@ impl Call<'_> {
     }
 
     fn set_wait_timeout(&mut self, timeout: u32) -> Outcome {
-        self.require(self.settings.product != Product::Inference, "wait timeouts")?;
+        self.require(self.settings.product != Product::AtlasInference, "wait timeouts")?;
         self.process.wait_timeout = seconds(timeout);
         Ok(())
     }

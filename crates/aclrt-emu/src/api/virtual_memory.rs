@@ -15,7 +15,7 @@ use crate::engine::store::Store;
 
 impl Call<'_> {
     fn require_mapping(&self) -> Outcome {
-        self.require(self.settings.product != Product::Edge, "virtual memory")
+        self.require(self.settings.product != Product::Atlas200I500A2, "virtual memory")
     }
 
     /// The device that physical memory with these properties would be on.

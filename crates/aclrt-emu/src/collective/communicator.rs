@@ -39,7 +39,7 @@ impl Call<'_> {
     /// Checks that this call may start on `device`.
     pub(super) fn enter_hccl(&mut self, device: usize) -> Outcome {
         ensure!(
-            self.settings.product != Product::Edge,
+            self.settings.product != Product::Atlas200I500A2,
             UNSUPPORTED,
             "this product has no collectives"
         );

@@ -102,10 +102,10 @@ impl Element {
 
     pub fn check_reducible(&self, reduction: Reduction, product: Product) -> Outcome {
         let reducible = match (self.raw, product) {
-            (HCCL_DATA_TYPE_INT16, Product::Training) => false,
-            (HCCL_DATA_TYPE_INT16, Product::Inference) => reduction == Reduction::Sum,
+            (HCCL_DATA_TYPE_INT16, Product::AtlasTraining) => false,
+            (HCCL_DATA_TYPE_INT16, Product::AtlasInference) => reduction == Reduction::Sum,
             (HCCL_DATA_TYPE_INT16 | HCCL_DATA_TYPE_BFP16, _) => reduction != Reduction::Product,
-            (HCCL_DATA_TYPE_INT64, _) => product != Product::Inference,
+            (HCCL_DATA_TYPE_INT64, _) => product != Product::AtlasInference,
             (HCCL_DATA_TYPE_UINT64 | HCCL_DATA_TYPE_FP64, _) => product == Product::Atlas350,
             _ => self.combine.is_some(),
         };

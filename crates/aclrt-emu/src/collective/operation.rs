@@ -90,7 +90,7 @@ impl Kind {
             }
         };
         ensure!(
-            product != Product::Inference,
+            product != Product::AtlasInference,
             UNSUPPORTED,
             "this product has no broadcast, send or receive"
         );

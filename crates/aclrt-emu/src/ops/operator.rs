@@ -115,7 +115,7 @@ impl Planner<'_, '_> {
         const USE_F16: i8 = 2;
         require!((0..=4).contains(&math), "there is no cubeMathType {math}");
         let product = self.call.settings.product;
-        let lacks_f32 = matches!(product, Product::Training | Product::Inference);
+        let lacks_f32 = matches!(product, Product::AtlasTraining | Product::AtlasInference);
         require!(
             !(kind == Type::F32 && lacks_f32 && math == KEEP),
             "this product cannot multiply in F32, which cubeMathType 0 asks for"

@@ -101,7 +101,9 @@ fn abort_discards_a_stalled_replay_and_frees_its_graph() {
 #[test]
 fn record_at_the_slot_limit_waits_for_a_release_and_fails_without_one() {
     let acl = Acl::with(
-        Emulator::builder().product(Product::Inference).stall_timeout(Duration::from_millis(50)),
+        Emulator::builder()
+            .product(Product::AtlasInference)
+            .stall_timeout(Duration::from_millis(50)),
     );
     let (stream, event) = (acl.stream(), acl.event());
     let held = acl.emulator.pause(stream);

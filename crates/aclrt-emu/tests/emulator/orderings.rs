@@ -147,7 +147,7 @@ fn value_wait_is_ordered_only_after_the_write_that_first_satisfied_it() {
 
 #[test]
 fn older_products_skip_a_wait_for_another_device() {
-    for (product, waits) in [(Product::A2, true), (Product::Inference, false)] {
+    for (product, waits) in [(Product::AtlasA2, true), (Product::AtlasInference, false)] {
         let acl = Acl::with(Emulator::builder().product(product));
         let (event, _held) = (acl.event(), acl.emulator.pause(null_mut()));
         ok!(acl, aclrtRecordEvent(event, null_mut()));

@@ -158,3 +158,29 @@ fn trace_file_that_cannot_be_made_is_an_error() {
     let error = Emulator::builder().trace(folder.path().join("missing/trace.json")).unwrap_err();
     assert!(error.to_string().contains("missing/trace.json"), "{error}");
 }
+
+#[test]
+fn environment_sets_the_memory_the_stall_timeout_and_the_trace() {
+    let open = || {
+        let runtime = aclrt_emu::runtime()?;
+        let device = runtime.device(0)?;
+        let (stream, stuck) = (device.stream()?, device.stream()?);
+        stream.fill(&device.buffer::<u8>(1)?, 1)?;
+        stream.synchronize()?;
+        stuck.wait(&device.resettable_event(aclrt::EventFlags::SYNC)?)?;
+        eprintln!("{} bytes, {}", device.memory()?.total, stuck.synchronize().unwrap_err());
+        Ok(runtime)
+    };
+    // Not a `TempDir`, since the child would exit without removing its own.
+    let trace = PathBuf::from(env!("CARGO_TARGET_TMPDIR")).join("a trace.json");
+    _ = fs::remove_file(&trace);
+    let variables = [
+        ("ACLRT_EMU_DEVICE_MEMORY", "1048576"),
+        ("ACLRT_EMU_STALL_MS", "7"),
+        ("ACLRT_EMU_TRACE", trace.to_str().unwrap()),
+    ];
+    let answer = described(open, &variables);
+    assert!(answer.starts_with("1048576 bytes") && answer.contains("waited 7ms"), "{answer}");
+    let events: Value = serde_json::from_slice(&fs::read(trace).unwrap()).unwrap();
+    assert!(events.to_string().contains("aclrtMemset"), "{events}");
+}

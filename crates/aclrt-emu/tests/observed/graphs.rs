@@ -79,8 +79,9 @@ fn destroy_gives_up_on_a_replay_that_does_not_end() {
         aclmdlRIExecuteAsync(graph, stream) => OK;
         aclmdlRIDestroy(graph) => ACL_ERROR_RT_MODEL_RUNNING;
         aclrtRecordEvent(gate, acl.stream()) => OK;
-        aclmdlRIDestroy(graph) => OK;
     }
+    acl.emulator.wait_until_idle();
+    ok!(acl, aclmdlRIDestroy(graph));
 }
 
 #[test]
