@@ -25,6 +25,15 @@ const RANK_TIMEOUT: Duration = Duration::from_secs(3);
 /// A hang takes long to show, so the sweep stops early.
 const PROBLEMS_SHOWN: usize = 5;
 
+/// The calls whose failure may pass without a word: they give optional text, or are made again.
+const DISPENSABLE: &[&str] = &[
+    "aclGetRecentErrMsg",
+    "aclrtGetCurrentContext",
+    "aclrtGetSocName",
+    "aclrtcGetCompileLog",
+    "aclrtcGetCompileLogSize",
+];
+
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 enum Manner {
     Before,
@@ -111,6 +120,16 @@ fn judge(trial: &Trial<Vec<String>>, case: Option<Case>) -> Result<(), String> {
     }
     if trial.emulator.faults_fired() == 0 && !(errors.is_empty() && log.is_empty()) {
         return fail("trouble without a fault".into());
+    }
+    // Clean-up and polling have nobody to return an error to, and log it instead.
+    if let Some(Case { function: Some(function), manner: Manner::Before | Manner::After, .. }) =
+        case
+        && trial.emulator.faults_fired() > 0
+        && errors.is_empty()
+        && !DISPENSABLE.contains(&function)
+        && !log.iter().any(|line| line.contains(function))
+    {
+        return fail("the failure was swallowed".into());
     }
     let took_effect_in = |functions| case.is_some_and(|case| case.took_effect_in(functions));
     let lost = case.is_some_and(|case| case.manner == Manner::DeviceLost) && !errors.is_empty();
@@ -231,6 +250,15 @@ fn sweep_catches_an_ignored_error() {
         crate::examples::check("buffer", &buffer.to_vec()?, &[2])
     };
     assert_caught(workload, "a wrong result");
+}
+
+#[test]
+fn sweep_catches_an_ignored_error_that_changes_no_number() {
+    let workload: Workload = |runtime| {
+        _ = runtime.device(0)?.memory();
+        Ok(())
+    };
+    assert_caught(workload, "swallowed");
 }
 
 #[test]
