@@ -53,7 +53,7 @@ impl Communicator {
         // HCCL takes device memory and streams. A second attempt would not find the others.
         device.ledger().collect_all();
         let (root, mut raw) = (root.as_bytes().as_ptr().cast(), Handle::NULL);
-        let taken = turn.take()?;
+        let taken = (turn.take()?, device.taking_queues());
         // SAFETY: the root info has the C type's size, and it and `raw` outlive the call.
         unsafe {
             hccl!(library, device.context(), HcclCommInitRootInfo(size, root, own, raw.out()))
@@ -84,8 +84,9 @@ impl Communicator {
         let mut indices: Vec<_> = devices.iter().map(|device| device.index() as i32).collect();
         let mut handles = vec![Handle::NULL; devices.len()];
         // In order of index, so that two such calls cannot wait for each other.
-        let turns: Vec<_> = sorted.into_iter().map(DeviceTurn::of).collect();
-        let taken = turns.iter().map(|turn| turn.take());
+        let turns: Vec<_> = sorted.iter().map(|device| DeviceTurn::of(device)).collect();
+        let taken = turns.iter().zip(sorted);
+        let taken = taken.map(|(turn, device)| Ok((turn.take()?, device.taking_queues())));
         let taken = taken.collect::<Result<Vec<_>>>()?;
         // SAFETY: both arrays have `size` entries and outlive the call. A `Handle` is a pointer.
         unsafe {

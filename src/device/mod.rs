@@ -1,6 +1,7 @@
 //! A device, and the bookkeeping for what is made on it.
 
 mod cache;
+mod exclusion;
 mod resource;
 mod retained;
 mod shared;
@@ -11,7 +12,7 @@ use std::sync::Arc;
 use std::sync::atomic::AtomicBool;
 use std::sync::atomic::Ordering::Relaxed;
 
-use parking_lot::{Mutex, RwLock};
+use parking_lot::Mutex;
 
 pub(crate) use cache::Block;
 pub(crate) use resource::{Resource, Use, Uses};
@@ -19,6 +20,7 @@ pub(crate) use retained::{Claims, Retained};
 pub(crate) use shared::Shared;
 
 use self::cache::Cache;
+use self::exclusion::Locks;
 use crate::call::{Caller, Context, Handle, Restore, call, current_context};
 use crate::error::{Error, Exhausted, Result};
 use crate::ledger::{Heap, Ledger, Unreported};
@@ -50,7 +52,7 @@ struct State {
     errors: Unreported,
     stops_on_failure: AtomicBool,
     peers: Mutex<BTreeSet<usize>>,
-    stream_table: Arc<RwLock<()>>,
+    locks: Locks,
 }
 
 /// A device's memory, in bytes.
@@ -101,7 +103,7 @@ impl Device {
             errors: Unreported::default(),
             stops_on_failure: AtomicBool::new(false),
             peers: Mutex::default(),
-            stream_table: Arc::default(),
+            locks: Locks::default(),
         })))
     }
 
@@ -208,12 +210,6 @@ impl Device {
     /// The devices whose memory this one has been given access to.
     pub(crate) fn peers(&self) -> &Mutex<BTreeSet<usize>> {
         &self.0.peers
-    }
-
-    /// An event query looks up the record's stream and uses it with no lock of the runtime's. So
-    /// queries share this one, and destroying a stream takes it alone. Neither waits for work.
-    pub(crate) fn stream_table(&self) -> &Arc<RwLock<()>> {
-        &self.0.stream_table
     }
 
     /// How many handles other than this one exist.

@@ -116,8 +116,11 @@ impl Capture {
         };
         // Relaxed, so that blocking copies go on working here and on other threads.
         let (stream, mode) = (capture.origin.as_raw(), sys::ACL_MODEL_RI_CAPTURE_MODE_RELAXED);
-        // SAFETY: the stream is live.
-        device.create(|| unsafe { call!(device, aclmdlRICaptureBegin(stream, mode)) })?;
+        device.create(|| {
+            let _taking = device.taking_queues();
+            // SAFETY: the stream is live.
+            unsafe { call!(device, aclmdlRICaptureBegin(stream, mode)) }
+        })?;
         Ok(capture)
     }
 
@@ -148,6 +151,7 @@ impl Capture {
 
     fn end(&self) -> Result<Handle> {
         let mut raw = Handle::NULL;
+        let _taking = self.origin.device().taking_queues();
         // SAFETY: the stream is live, and `raw` outlives the call.
         unsafe {
             call!(self.origin.device(), aclmdlRICaptureEnd(self.origin.as_raw(), raw.out()))

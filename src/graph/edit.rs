@@ -198,6 +198,9 @@ impl Edit<'_> {
     ///
     /// Earlier snapshots are stale from then on, and an edit that names one is refused whole. If
     /// the runtime fails a change, the graph is [poisoned](Error::Poisoned).
+    ///
+    /// The device's other streams take no new work while the changes are made. If a call on one of
+    /// them stays blocked for 5 seconds, as on a full queue, the edit is refused.
     #[doc(alias("aclmdlRITaskSetParams", "aclmdlRIUpdate"))]
     pub fn apply(self) -> Result<()> {
         let Self { graph, mut changes, retained } = self;
@@ -213,17 +216,19 @@ impl Edit<'_> {
         graph.wait_until_idle(state)?;
         state.require_sound(&graph.holder)?;
 
-        // After a failure, the tasks may point to the old resources or the new.
-        state.body.retained.absorb(retained);
-        state.edits.revision += 1;
-        state.poison = Some("an edit failed and may have ruined the graph: capture it again");
-        for change in changes.values_mut() {
-            // SAFETY: the task is a current one of the graph, which is locked and idle, and which
-            // now holds what the change uses.
-            unsafe { change.submit(&graph.device) }?;
-        }
-        // SAFETY: the graph is live, locked and idle.
-        unsafe { call!(graph.device, aclmdlRIUpdate(graph.as_raw())) }?;
+        graph.device.exclusively(|| {
+            // After a failure, the tasks may point to the old resources or the new.
+            state.body.retained.absorb(retained);
+            state.edits.revision += 1;
+            state.poison = Some("an edit failed and may have ruined the graph: capture it again");
+            for change in changes.values_mut() {
+                // SAFETY: the task is a current one of the graph, which is locked and idle, and which
+                // now holds what the change uses.
+                unsafe { change.submit(&graph.device) }?;
+            }
+            // SAFETY: the graph is live, locked and idle, and no other call is freeing its queues.
+            unsafe { call!(graph.device, aclmdlRIUpdate(graph.as_raw())) }
+        })?;
         state.poison = None;
 
         let shares = state.edits.shares.get_or_insert_default();

@@ -70,7 +70,7 @@ impl Ledger {
         }
     }
 
-    fn queues(&self) -> impl Iterator<Item = Arc<Queue>> {
+    pub fn queues(&self) -> impl Iterator<Item = Arc<Queue>> {
         self.timelines.iter().filter_map(|(_, timeline)| timeline.queue.lock().clone())
     }
 

@@ -58,7 +58,7 @@ impl Timeline {
         Epoch { _lock: self.lock.lock(), timeline: self }
     }
 
-    pub(super) fn try_lock(&self) -> Option<Epoch<'_>> {
+    pub fn try_lock(&self) -> Option<Epoch<'_>> {
         Some(Epoch { _lock: self.lock.try_lock()?, timeline: self })
     }
 

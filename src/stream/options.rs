@@ -134,9 +134,10 @@ impl Device {
             )));
         }
         let mut raw = Handle::NULL;
-        // SAFETY: `raw` outlives the call.
-        self.create(|| unsafe {
-            call!(self, aclrtCreateStreamWithConfig(raw.out(), priority, flags.bits()))
+        self.create(|| {
+            let _taking = self.taking_queues();
+            // SAFETY: `raw` outlives the call.
+            unsafe { call!(self, aclrtCreateStreamWithConfig(raw.out(), priority, flags.bits())) }
         })?;
         let table = self.stream_table().clone();
         let object = Object::new(self.context(), "a stream", move |context| {
@@ -149,6 +150,8 @@ impl Device {
 
     fn admit_stream(&self, raw: Handle, object: Option<Object>, reserved: bool) -> Result<Stream> {
         let (context, device_errors) = (self.context().clone(), self.errors().clone());
+        // So that `exclusively` misses no stream.
+        let _taking = self.taking_queues();
         let queue =
             self.ledger().admit(QueueSpec { context, raw, object, reserved, device_errors })?;
         Ok(Stream { device: self.clone(), queue, recorder: None, retires: true })

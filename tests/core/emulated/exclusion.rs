@@ -6,7 +6,7 @@ use std::sync::{Arc, mpsc};
 use std::thread;
 use std::time::Duration;
 
-use aclrt::{BinaryOptions, Capture, Event, EventFlags, Graph, RecordFlag, WaitFlag, sys};
+use aclrt::{BinaryOptions, Capture, Device, Event, EventFlags, Graph, RecordFlag, WaitFlag, sys};
 
 use super::hooks::{BEFORE, hooked};
 use crate::common::{Outcome, Rig, assert_refused};
@@ -60,6 +60,39 @@ fn external_event_is_not_recorded_while_a_replay_takes_it() -> Outcome {
         assert_excluded(|| stream.replay(&graph), move || other.record(&event));
     }
     drop((graph, stream, event));
+    rig.finish();
+    Ok(())
+}
+
+/// Captures a graph of one value write, and edits it.
+fn edited(device: &Device) -> aclrt::Result<()> {
+    let word = device.zeroed(1)?;
+    let graph = device.capture(|capture| capture.stream().write_value(&word, 1))?;
+    let mut edit = graph.edit();
+    edit.write_value(&graph.tasks()?[0], &word, 2)?;
+    edit.apply()
+}
+
+#[test]
+fn nothing_takes_hardware_queues_while_an_edit_frees_some() -> Outcome {
+    let rig = hooked!(aclmdlRIUpdate(graph: sys::aclmdlRI));
+    let (graph, stream) = (rig.device.capture(|_| Ok(()))?, rig.device.stream()?);
+    stream.replay(&graph)?;
+    assert_excluded(|| edited(&rig.device), move || stream.replay(&graph));
+    let device = rig.device.clone();
+    assert_excluded(|| edited(&rig.device), move || device.stream().map(drop));
+    rig.finish();
+    Ok(())
+}
+
+#[test]
+fn edit_gives_up_on_a_thread_that_is_blocked_in_a_call() -> Outcome {
+    let rig = hooked!(aclmdlRIExecuteAsync(graph: sys::aclmdlRI, stream: sys::aclrtStream));
+    let (device, (sender, outcome)) = (rig.device.clone(), mpsc::channel());
+    BEFORE.set(Some(Box::new(move || _ = sender.send(edited(&device)))));
+    rig.device.stream()?.replay(&rig.device.capture(|_| Ok(()))?)?;
+    assert_refused(outcome.recv()?, "nothing was changed");
+    edited(&rig.device)?;
     rig.finish();
     Ok(())
 }
