@@ -118,8 +118,8 @@ fn rows_must_fit_both_buffers() -> Outcome {
     assert_refused(upload(rows.source_pitch(4)), "8..11 does not fit 10 elements");
     assert_refused(upload(rows.destination_pitch(5)), "10..13");
     assert_refused(upload(rows.source_pitch(2)), "3 elements need a pitch of at least that, not 2");
-    assert_refused(upload(rows.source_pitch(usize::MAX / 2 + 1)), "buffer of 10");
-    assert_refused(upload(Rows::new(usize::MAX, usize::MAX)), "buffer of 10");
+    assert_refused(upload(rows.source_pitch(usize::MAX / 2 + 1)), "does not fit 10 elements");
+    assert_refused(upload(Rows::new(usize::MAX, usize::MAX)), "does not fit 10 elements");
     upload(Rows::new(1, 2).source_pitch(usize::MAX))?;
     assert_eq!(buffer.to_vec()?, [1, 2, 0, 0, 0, 0, 0, 0, 0, 0]);
     Ok(())
