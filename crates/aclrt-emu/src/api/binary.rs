@@ -214,6 +214,7 @@ impl Call<'_> {
             KernelType::Mix => (function, function),
             _ => (function, 0),
         };
+        self.context()?;
         cube.set_handle(on_cube).and(vector.set_handle(on_vector))
     }
 

@@ -107,3 +107,30 @@ fn compiler_reports_an_error_directive_and_lowers_names() {
     ok!(acl, aclrtcGetLoweredName(program, c"twice<float>".as_ptr(), &mut lowered));
     ok!(acl, aclrtBinaryGetFunction(acl.binary, lowered, &mut null_mut()));
 }
+
+#[test]
+fn function_has_an_address_for_each_of_its_cores_in_a_context() {
+    use KernelType::{AiCpu, Cube, Mix, Vector};
+
+    let acl = Acl::new();
+    let addresses = |function: usize| {
+        let (mut cube, mut vector) = (null_mut(), null_mut());
+        match code!(acl, aclrtGetFunctionAddr(function as _, &mut cube, &mut vector)) {
+            0 => Ok([!cube.is_null(), !vector.is_null()]),
+            code => Err(code),
+        }
+    };
+    for (kind, expected) in [
+        (Cube, Ok([true, false])),
+        (Vector, Ok([false, true])),
+        (Mix, Ok([true, true])),
+        (AiCpu, Err(ACL_ERROR_RT_PARAM_INVALID)),
+    ] {
+        let name = format!("addressed {kind:?}");
+        Kernel::new(&name, &[]).kernel_type(kind).register(|_| Ok(()));
+        let function = acl.kernel(&name).addr();
+        assert_eq!(addresses(function), expected);
+        let elsewhere = std::thread::scope(|scope| scope.spawn(|| addresses(function)).join());
+        assert_eq!(elsewhere.unwrap(), expected.and(Err(ACL_ERROR_RT_CONTEXT_NULL)));
+    }
+}
