@@ -288,6 +288,15 @@ impl Actor {
         std::thread::yield_now();
     }
 
+    /// Drops `guard`, perhaps by unwinding, or forgets it.
+    fn let_go<G>(&mut self, guard: G) -> Result<()> {
+        self.stumble()?;
+        if self.world.plan.forgets && self.one_in(4) {
+            mem::forget(guard);
+        }
+        Ok(())
+    }
+
     fn read_guard(&mut self) -> Result<()> {
         let pinned = self.pinned()?;
         self.resume();
@@ -299,11 +308,7 @@ impl Actor {
         // This also fails for the NaN that a write guard leaves while it lives.
         let unchanged = *std::hint::black_box(values) == before;
         self.world.require(unchanged, "a read guard's values changed");
-        self.stumble()?;
-        if self.world.plan.forgets && self.one_in(4) {
-            mem::forget(guard);
-        }
-        Ok(())
+        self.let_go(guard)
     }
 
     fn write_guard(&mut self) -> Result<()> {
@@ -316,11 +321,7 @@ impl Actor {
         self.world.require(untouched, "a write guard's values changed");
         self.visible_copy((&mut guard[..]).try_into().unwrap(), &[3.0; LEN]);
         guard.fill(3.0);
-        self.stumble()?;
-        if self.world.plan.forgets && self.one_in(4) {
-            mem::forget(guard);
-        }
-        Ok(())
+        self.let_go(guard)
     }
 
     fn read_device(&mut self) -> Result<()> {
