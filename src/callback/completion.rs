@@ -5,14 +5,14 @@ use std::pin::Pin;
 use std::sync::Arc;
 use std::task::{Context, Poll};
 use std::time::Duration;
-use std::{fmt, iter, thread};
+use std::{fmt, thread};
 
 use super::signal::{self, Outcome, Signal};
 use crate::call::{in_callback, refuse_in_callback};
 use crate::device::Device;
 use crate::error::{Error, Result};
 use crate::event::Event;
-use crate::ledger::{Mark, Object, Queue, Stall};
+use crate::ledger::{Mark, Queue, Stall};
 use crate::stream::Stream;
 
 /// How long to wait for a stream whose last task is the callback that has just woken us. That
@@ -172,19 +172,6 @@ impl Waiting {
                 }
             }
             _ => Ok(()),
-        }
-    }
-}
-
-impl Drop for Waiting {
-    fn drop(&mut self) {
-        // This may be the last hold on a dropped stream, which a callback cannot destroy.
-        if let Some(queue) = self.queue.take().filter(|_| in_callback()) {
-            let holder = Object::new(self.device.context(), "a stream", move |_| {
-                drop(queue);
-                Ok(())
-            });
-            self.device.ledger().retire(Arc::new(holder), iter::empty());
         }
     }
 }

@@ -31,7 +31,7 @@ pub(crate) use timeline::{Epoch, Timeline};
 pub(crate) use usage::{Holder, HostUsage, Loan, Usage};
 pub(crate) use wait::{Stall, lost_stream};
 
-use self::parking::Item;
+use self::parking::{Deferred, Item};
 use self::sync::Mutex;
 use self::weak_list::WeakList;
 use crate::error::{Error, Result};
@@ -42,8 +42,7 @@ pub(crate) struct Ledger {
     timelines: boxcar::Vec<Arc<Timeline>>,
     /// The timelines on which something is parked, in the order in which to poll them.
     backlog: Mutex<VecDeque<usize>>,
-    /// What became free inside a host callback, where the runtime cannot be called.
-    deferred: Mutex<Vec<Item>>,
+    deferred: Arc<Deferred>,
     graphs: Mutex<WeakList<Holder>>,
 }
 
@@ -97,7 +96,7 @@ impl Ledger {
     /// Gives a stream a timeline.
     pub fn admit(&self, spec: QueueSpec) -> Result<Arc<Queue>> {
         let timeline = self.claim_timeline()?;
-        let queue = Arc::new(Queue::new(timeline, spec));
+        let queue = Arc::new(Queue::new(timeline, Arc::downgrade(&self.deferred), spec));
         *queue.timeline.queue.lock() = Some(queue.clone());
         Ok(queue)
     }

@@ -3,6 +3,7 @@
 use std::collections::BTreeMap;
 use std::sync::Arc;
 
+use super::sync::Mutex;
 use super::{Heap, Ledger, Mark, Object, Pending, Timeline};
 use crate::call::in_callback;
 
@@ -32,6 +33,16 @@ impl Item {
 
     fn bytes(&self) -> usize {
         self.memory().map_or(0, |(_, bytes)| bytes)
+    }
+}
+
+/// What became free inside a host callback, where the runtime cannot be called.
+#[derive(Default)]
+pub(super) struct Deferred(Mutex<Vec<Item>>);
+
+impl Deferred {
+    pub fn push(&self, item: Item) {
+        self.0.lock().push(item);
     }
 }
 
@@ -103,7 +114,7 @@ impl Ledger {
             return;
         }
         if in_callback() {
-            self.deferred.lock().push(item);
+            self.deferred.push(item);
         } else {
             self.release(item);
         }
@@ -124,7 +135,7 @@ impl Ledger {
 
     /// Releases what was dropped inside host callbacks.
     pub(super) fn release_deferred(&self) {
-        let items = std::mem::take(&mut *self.deferred.lock());
+        let items = std::mem::take(&mut *self.deferred.0.lock());
         items.into_iter().for_each(|item| self.release(item));
     }
 

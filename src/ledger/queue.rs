@@ -6,9 +6,10 @@ use std::sync::{Arc, Weak};
 
 use parking_lot::Mutex;
 
+use super::parking::{Deferred, Item};
 use super::weak_list::WeakList;
 use super::{Ledger, Mark, Marks, Object, Timeline};
-use crate::call::{Context, Handle, call};
+use crate::call::{Context, Handle, call, in_callback};
 use crate::error::{Error, Result};
 use crate::logging::log;
 use crate::sys;
@@ -67,6 +68,7 @@ pub(crate) struct Queue {
     pub(super) aborting: Mutex<()>,
     pub(super) watchers: Mutex<WeakList<dyn AbortWatcher>>,
     object: Option<Object>,
+    deferred: Weak<Deferred>,
 }
 
 /// An event that shows how far a stream has come even if it is never idle.
@@ -77,7 +79,7 @@ struct Progress {
 }
 
 impl Queue {
-    pub(super) fn new(timeline: Arc<Timeline>, spec: QueueSpec) -> Self {
+    pub(super) fn new(timeline: Arc<Timeline>, deferred: Weak<Deferred>, spec: QueueSpec) -> Self {
         Self {
             timeline,
             context: spec.context,
@@ -92,6 +94,7 @@ impl Queue {
             aborting: Mutex::default(),
             watchers: Mutex::default(),
             object: spec.object,
+            deferred,
         }
     }
 
@@ -217,6 +220,15 @@ impl Drop for Queue {
     fn drop(&mut self) {
         if let Err(error) = self.errors.take() {
             log!(Error, "a stream was dropped with an error that nobody saw: {error}");
+        }
+        // Another thread can release a dropped stream while a callback is still looking at it.
+        if in_callback()
+            && let Some(deferred) = self.deferred.upgrade()
+        {
+            let event = self.progress.get_mut().event.take().map(|(_, object)| object);
+            for object in event.into_iter().chain(self.object.take()) {
+                deferred.push(Item::Object(Arc::new(object)));
+            }
         }
         // Only now can nobody confirm this timeline's epochs on the word of this stream.
         self.timeline.vacant.store(!self.timeline.is_lost(), Release);
