@@ -50,8 +50,6 @@ pub struct Capture {
     /// Links forks and joins.
     link: Mutex<Link>,
     pub(super) groups: Mutex<Vec<Slot>>,
-    /// Why the capture cannot give a graph, even if the closure ignored that error.
-    pub(super) spoiled: Mutex<Option<&'static str>>,
 }
 
 impl Device {
@@ -90,12 +88,8 @@ impl Capture {
         // Kept before it is linked: a wait that fails may still have pulled it in.
         let fork = &self.forks[self.forks.push(fork)];
         self.link(&self.origin, fork)
-            .inspect_err(|_| self.spoil("a fork failed, so the capture is incomplete"))?;
+            .inspect_err(|_| self.recorder.spoil("a fork failed, so the capture is incomplete"))?;
         Ok(fork)
-    }
-
-    pub(super) fn spoil(&self, reason: &'static str) {
-        self.spoiled.lock().get_or_insert(reason);
     }
 
     /// Puts `later` behind the work on `earlier`.
@@ -112,7 +106,6 @@ impl Capture {
             recorder,
             link: Mutex::default(),
             groups: Mutex::default(),
-            spoiled: Mutex::default(),
         };
         // Relaxed, so that blocking copies go on working here and on other threads.
         let (stream, mode) = (capture.origin.as_raw(), sys::ACL_MODEL_RI_CAPTURE_MODE_RELAXED);
@@ -125,9 +118,7 @@ impl Capture {
     }
 
     fn finish(mut self) -> Result<Graph> {
-        if let Some(reason) = *self.spoiled.get_mut() {
-            return Err(Error::poisoned(reason));
-        }
+        self.recorder.require_unspoiled()?;
         let (device, holder) = (self.origin.device().clone(), self.recorder.holder.clone());
         let groups = Groups::new(&device, &holder, std::mem::take(self.groups.get_mut()))?;
         for (_, fork) in self.forks.iter() {

@@ -72,7 +72,7 @@ impl Groups {
 
 /// A group that is open in a capture. The runtime cannot end a capture around one.
 struct Open<'a> {
-    capture: &'a Capture,
+    recorder: &'a Recorder,
     stream: &'a Stream,
     ended: bool,
 }
@@ -80,10 +80,11 @@ struct Open<'a> {
 impl Open<'_> {
     fn end(&mut self) -> (Result<Handle>, crate::stream::Group) {
         self.ended = true;
-        let (device, mut raw) = (self.stream.device(), Handle::NULL);
-        // SAFETY: the stream is live, and `raw` outlives the call.
-        let (ended, group) = self.capture.recorder.end_group(|| unsafe {
-            call!(device, aclmdlRICaptureTaskGrpEnd(self.stream.as_raw(), raw.out()))
+        let (stream, mut raw) = (self.stream, Handle::NULL);
+        let (ended, group) = self.recorder.end_group(|| {
+            // SAFETY: the stream is live, and `raw` outlives the call.
+            unsafe { call!(stream.device(), aclmdlRICaptureTaskGrpEnd(stream.as_raw(), raw.out())) }
+                .inspect_err(|_| self.recorder.spoil(FAILED))
         });
         (ended.map(|()| raw), group)
     }
@@ -92,7 +93,7 @@ impl Open<'_> {
 impl Drop for Open<'_> {
     fn drop(&mut self) {
         if !self.ended {
-            self.capture.spoil(FAILED);
+            self.recorder.spoil(FAILED);
             drop(self.end());
         }
     }
@@ -106,7 +107,7 @@ impl Capture {
     /// [`Feature::TaskGroups`], and one event slot.
     ///
     /// `stream` is one of this capture's. Until `body` returns it takes only launches, and the
-    /// others take nothing. If `body` fails, so does the capture.
+    /// others take nothing. If `body` fails, so does the capture, which takes no more work.
     #[doc(alias("aclmdlRICaptureTaskGrpBegin", "aclmdlRICaptureTaskGrpEnd"))]
     pub fn task_group<E: From<Error>>(
         &self,
@@ -116,9 +117,11 @@ impl Capture {
         let (gate, mut open) = self.open_group(stream)?;
         body(stream)?;
         let (raw, group) = open.end();
-        let raw =
-            raw.and_then(|raw| if group.failed { Err(Error::poisoned(FAILED)) } else { Ok(raw) });
-        let raw = raw.inspect_err(|_| self.spoil(FAILED))?;
+        let raw = raw?;
+        if group.failed {
+            self.recorder.spoil(FAILED);
+            return Err(Error::poisoned(FAILED).into());
+        }
         let mut slots = self.groups.lock();
         slots.push(Slot { raw, gate, retained: group.retained });
         Ok(TaskGroup { graph: self.recorder.holder.id(), index: slots.len() - 1 })
@@ -138,8 +141,8 @@ impl Capture {
         let begin = || unsafe { call!(device, aclmdlRICaptureTaskGrpBegin(stream.as_raw())) };
         let begun = gated
             .and_then(|()| self.recorder.begin_group(stream, begin))
-            .inspect_err(|_| self.spoil(FAILED))?;
-        let open = Open { capture: self, stream, ended: false };
+            .inspect_err(|_| self.recorder.spoil(FAILED))?;
+        let open = Open { recorder: &self.recorder, stream, ended: false };
         begun.map(|()| (gate, open))
     }
 }

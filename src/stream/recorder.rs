@@ -19,6 +19,8 @@ pub(crate) struct Recorder {
     pub holder: Arc<Holder>,
     pub hook: OnceLock<Arc<dyn ReplayHook>>,
     pub locks: Mutex<Vec<Arc<dyn ReplayLock>>>,
+    /// Why the capture cannot give a graph, even if the closure ignored that error.
+    spoiled: OnceLock<&'static str>,
     state: Mutex<State>,
 }
 
@@ -83,8 +85,19 @@ impl Recorder {
             holder: holder.clone(),
             hook: OnceLock::new(),
             locks: Mutex::default(),
+            spoiled: OnceLock::new(),
             state,
         })
+    }
+
+    /// Refuses all further work. The runtime may still have a task group open, in which a copy
+    /// would crash it.
+    pub fn spoil(&self, reason: &'static str) {
+        _ = self.spoiled.set(reason);
+    }
+
+    pub fn require_unspoiled(&self) -> Result<()> {
+        self.spoiled.get().map_or(Ok(()), |&reason| Err(Error::poisoned(reason)))
     }
 
     /// Hands the work's resources to the graph, and then lets `submit` call the runtime.
@@ -96,6 +109,7 @@ impl Recorder {
         submit: impl FnOnce() -> Result<()>,
     ) -> Result<()> {
         let mut state = self.state.lock();
+        self.require_unspoiled()?;
         let State { body, group, .. } = &mut *state;
         let run = |retained: &mut Retained| {
             let claims = retained.add(stream.device(), uses)?;

@@ -60,6 +60,26 @@ fn capture_that_cannot_be_ended_is_logged_as_a_leak() {
 }
 
 #[test]
+fn capture_takes_no_work_after_a_task_group_that_could_not_be_ended() {
+    survive(|emulator, device| {
+        let (kernels, x) = (Kernels::load(device)?.unwrap(), device.zeroed(1)?);
+        let y = device.zeroed(1)?;
+        emulator.inject(Fault::call("aclmdlRICaptureTaskGrpEnd", FAULT));
+        let captured = device.capture(|capture| {
+            let (main, fork) = (capture.stream(), capture.fork()?);
+            let group = capture.task_group(main, |main| kernels.scale(main, &x, &x, 2.0));
+            assert!(matches!(group, Err(Error::Runtime(_))), "{group:?}");
+            for stream in [main, fork] {
+                assert!(matches!(stream.copy(&x, &y), Err(Error::Poisoned { .. })));
+            }
+            Ok(())
+        });
+        assert!(matches!(captured, Err(Error::Poisoned { .. })));
+        Ok(())
+    });
+}
+
+#[test]
 fn descriptor_that_cannot_be_destroyed_is_logged_as_a_leak() {
     let trial = survive(|emulator, device| {
         emulator.inject(Fault::call("aclDestroyTensor", FAULT));

@@ -73,7 +73,7 @@ fn unwind() -> ! {
 }
 
 /// Whether a correct crate may answer a random step with `error`.
-fn is_expected(error: &Error, faults: bool) -> bool {
+fn is_expected(error: &Error) -> bool {
     match error {
         Error::Borrowed | Error::Poisoned { .. } | Error::Aborted | Error::Timeout(_) => true,
         Error::InvalidUse(_) => true,
@@ -82,10 +82,7 @@ fn is_expected(error: &Error, faults: bool) -> bool {
         _ if error.code() == Some(ErrorCode::STREAM_ABORT) => true,
         // A finding fails the next wait, and is judged at the end.
         Error::Runtime(failure) => {
-            let spoiled = failure.message.contains("a task group takes only launches");
             failure.code.get() == INJECTED
-                // A group that could not be ended has failed its capture, but the closure goes on.
-                || (faults && spoiled)
                 || ["race:", "uninitialized read:", "merged records:"]
                     .iter()
                     .any(|finding| failure.message.contains(finding))
@@ -114,9 +111,7 @@ impl Actor {
     fn take(&mut self, step: Step) {
         match panic::catch_unwind(AssertUnwindSafe(|| step(self))) {
             Ok(Ok(())) => {}
-            Ok(Err(error)) => {
-                self.world.require(is_expected(&error, self.world.plan.faults), &error.to_string())
-            }
+            Ok(Err(error)) => self.world.require(is_expected(&error), &error.to_string()),
             Err(payload) if payload.downcast_ref() == Some(&DELIBERATE) => {}
             Err(payload) => panic::resume_unwind(payload),
         }
