@@ -1,5 +1,7 @@
 //! Errors that a test injects into calls.
 
+use std::thread::{self, ThreadId};
+
 /// An error to inject with [`Emulator::inject`](crate::Emulator::inject).
 ///
 /// By default the next matching call fails, once, without taking effect.
@@ -20,6 +22,7 @@ pub struct Fault {
     pub(crate) after_effect: bool,
     remaining: u64,
     always: bool,
+    thread: Option<ThreadId>,
 }
 
 impl Fault {
@@ -42,6 +45,7 @@ impl Fault {
             after_effect: false,
             remaining: 1,
             always: false,
+            thread: None,
         }
     }
 
@@ -54,6 +58,12 @@ impl Fault {
     /// Fails every matching call from then on, until [`clear_faults`](crate::Emulator::clear_faults).
     pub fn always(mut self) -> Self {
         self.always = true;
+        self
+    }
+
+    /// Matches only the calls of the current thread, so that no other thread's are counted.
+    pub fn on_this_thread(mut self) -> Self {
+        self.thread = Some(thread::current().id());
         self
     }
 
@@ -82,7 +92,9 @@ impl Faults {
     pub fn on_call(&mut self, function: &str, returns_code: bool) -> Option<Fault> {
         let mut due = None;
         self.armed.retain_mut(|fault| {
-            if fault.function.as_ref().map_or(!returns_code, |name| name != function) {
+            if fault.function.as_ref().map_or(!returns_code, |name| name != function)
+                || fault.thread.is_some_and(|thread| thread != thread::current().id())
+            {
                 return true;
             }
             fault.remaining = fault.remaining.saturating_sub(1);

@@ -389,11 +389,13 @@ impl Actor {
     fn arm_fault(&mut self) -> Result<()> {
         if self.world.plan.faults {
             let function = QUEUEING[self.rng.usize(..QUEUEING.len())];
-            self.world.emulator.clear_faults();
-            self.world.emulator.inject(match self.rng.u8(..3) {
+            let fault = match self.rng.u8(..3) {
                 0 => Fault::call(function, INJECTED).after_effect(),
                 _ => Fault::any_call(INJECTED).nth(self.rng.u64(1..40)),
-            });
+            };
+            // One fault per thread at a time: a gate whose second attempt fails too stays shut.
+            self.world.emulator.clear_faults();
+            self.world.emulator.inject(fault.on_this_thread());
         }
         Ok(())
     }

@@ -58,6 +58,15 @@ fn fault_strikes_the_chosen_call_before_or_after_its_effect() {
 }
 
 #[test]
+fn fault_for_one_thread_neither_strikes_nor_counts_another() {
+    let acl = Acl::new();
+    let count = || code!(acl, aclrtGetDeviceCount(&mut 0));
+    acl.emulator.inject(Fault::any_call(507899).nth(2).on_this_thread());
+    let elsewhere = thread::scope(|scope| scope.spawn(|| [count(), count()]).join().unwrap());
+    assert_eq!((elsewhere, [count(), count()]), ([0, 0], [0, 507899]));
+}
+
+#[test]
 fn failed_task_is_reported_once_and_later_tasks_run() {
     let acl = Acl::new();
     let (stream, buffer) = (acl.stream(), acl.buffer(2));
