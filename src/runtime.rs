@@ -12,6 +12,7 @@ use parking_lot::Mutex;
 use crate::call::{call, refuse_in_callback};
 use crate::device::{Device, Shared};
 use crate::error::{Error, ErrorCode, Result};
+use crate::logging::log;
 use crate::product::Feature;
 use crate::sys::{self, Library, LoadError};
 use crate::timeout;
@@ -193,7 +194,11 @@ impl Runtime {
         if let Some((&device, _)) =
             references.devices.iter().find(|(_, open)| open.other_handles() > 0)
         {
-            return outcome.and(Err(Error::HandlesLeft { device }));
+            // The caller must learn that nothing was released.
+            if let Err(error) = outcome {
+                log!(Error, "{error}");
+            }
+            return Err(Error::HandlesLeft { device });
         }
         // Dropping the devices empties their pools.
         let indices: Vec<_> = std::mem::take(&mut references.devices).into_keys().collect();

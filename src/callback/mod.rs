@@ -56,7 +56,7 @@ impl Stream {
             drop(registration);
             Ok(())
         });
-        let resource = Resource::new(device, Some(object));
+        let resource = Resource::new(device, Some(object.needed_only_by_replays()));
         self.enqueue(Work::Other, [Use::new(&resource)], |epoch| {
             if !self.is_recording() {
                 let place = || (self.queue().timeline.clone(), epoch.close());

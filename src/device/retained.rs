@@ -91,13 +91,12 @@ impl Retained {
         }
     }
 
-    /// The runtime objects that must not be destroyed before the graph that points to them. Memory
-    /// is not among them, so that an allocation that needs it has only the replays to wait for.
+    /// The runtime objects that must not be destroyed before the graph that points to them.
     pub fn objects(&self) -> impl Iterator<Item = Arc<Object>> {
         self.resources
             .values()
             .filter_map(|(resource, _)| resource.object())
-            .filter(|object| !object.is_memory())
+            .filter(|object| object.outlives_graphs())
             .cloned()
     }
 }

@@ -127,8 +127,6 @@ impl Ledger {
 
     /// Frees what it can without waiting, and leaks the rest. For when no handle is left.
     pub fn abandon(&self) {
-        // Twice, since an object may move on to a timeline that was polled before.
-        self.collect_all();
         self.collect_all();
         for queue in self.queues() {
             queue.timeline.lose();

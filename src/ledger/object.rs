@@ -23,6 +23,7 @@ pub(crate) struct Object {
     what: &'static str,
     pub(super) heap: Option<Heap>,
     pub(super) bytes: usize,
+    outlives_graphs: bool,
     destroy: Mutex<Option<Destroy>>,
 }
 
@@ -33,17 +34,32 @@ impl Object {
         destroy: impl FnOnce(&Context) -> Result<()> + Send + 'static,
     ) -> Self {
         let destroy = Mutex::new(Some(Box::new(destroy) as Destroy));
-        Self { context: context.clone(), what, heap: None, bytes: 0, destroy }
+        Self {
+            context: context.clone(),
+            what,
+            heap: None,
+            bytes: 0,
+            outlives_graphs: true,
+            destroy,
+        }
     }
 
     /// Says that destroying the object returns memory, which makes it worth waiting for.
     pub fn holding(mut self, heap: Heap, bytes: usize) -> Self {
         (self.heap, self.bytes) = (Some(heap), bytes);
+        // So that an allocation that needs the memory has only the replays to wait for.
+        self.needed_only_by_replays()
+    }
+
+    /// Says that a graph that does not run can do without the object.
+    pub fn needed_only_by_replays(mut self) -> Self {
+        self.outlives_graphs = false;
         self
     }
 
-    pub fn is_memory(&self) -> bool {
-        self.heap.is_some()
+    /// Whether a graph that points to the object must be destroyed first.
+    pub fn outlives_graphs(&self) -> bool {
+        self.outlives_graphs
     }
 
     /// Gives up the object for good.

@@ -1,6 +1,7 @@
 //! Waiting on the host, and what the ledger learns from it.
 
 use std::cell::Cell;
+use std::collections::BTreeSet;
 use std::ptr;
 use std::time::Duration;
 
@@ -183,15 +184,23 @@ impl Ledger {
 
     /// The upkeep that goes with each allocation: a constant amount, in turn over the streams.
     pub fn collect(&self) {
-        self.poll_backlog(POLLS_PER_ALLOCATION);
+        self.poll_backlog(POLLS_PER_ALLOCATION, |_| true);
     }
 
     /// Frees all that can be freed without waiting.
     pub fn collect_all(&self) {
-        self.poll_backlog(usize::MAX);
+        // An object that one stream lets go of may bring another into the backlog.
+        let mut polled = BTreeSet::new();
+        loop {
+            let before = polled.len();
+            self.poll_backlog(usize::MAX, |index| polled.insert(index));
+            if polled.len() == before {
+                return;
+            }
+        }
     }
 
-    fn poll_backlog(&self, most: usize) {
+    fn poll_backlog(&self, most: usize, mut chosen: impl FnMut(usize) -> bool) {
         if in_callback() {
             return;
         }
@@ -203,7 +212,7 @@ impl Ledger {
             };
             let lot = &self.timeline(index).parked;
             let crowding = lot.lock().crowding();
-            if let Some(crowded) = crowding {
+            if let Some(crowded) = crowding.filter(|_| chosen(index)) {
                 self.poll(index, crowded);
             }
             if lot.lock().relist() {

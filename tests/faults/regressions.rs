@@ -1,5 +1,7 @@
 //! The smallest forms of what the sweep and the random programs have found.
 
+use std::sync::Arc;
+
 use aclrt::ops::{self, Tensor};
 use aclrt::{Device, Error, EventFlags, Graph, Result, sys};
 use aclrt_emu::{Emulator, Fault, FindingKind};
@@ -29,6 +31,9 @@ fn survive(test: fn(&Emulator, &Device) -> Outcome) -> Trial<Outcome> {
 fn graph_with_group(device: &Device) -> Result<Graph> {
     let (kernels, x) = (Kernels::load(device)?.unwrap(), device.zeroed(1)?);
     device.capture(|capture| {
+        // A callback's handle must not hold up a shutdown.
+        let owned = device.clone();
+        capture.stream().callback(move || _ = &owned)?;
         let launch = |stream: &_| kernels.scale(stream, &x, &x, 2.0);
         capture.task_group(capture.stream(), launch).map(drop)
     })
@@ -122,7 +127,7 @@ fn abort_that_strands_an_update_poisons_the_graph() {
 #[test]
 fn shutdown_releases_a_stream_that_only_a_finished_graphs_callback_owns() {
     let trial = survive(|emulator, device| {
-        let stream = std::sync::Arc::new(device.stream()?);
+        let stream = Arc::new(device.stream()?);
         let owned = stream.clone();
         let graph = device.capture(|capture| capture.stream().callback(move || _ = &owned))?;
         stream.replay(&graph)?;
@@ -130,4 +135,36 @@ fn shutdown_releases_a_stream_that_only_a_finished_graphs_callback_owns() {
         Ok(())
     });
     assert!(trial.emulator.live().is_empty());
+}
+
+#[test]
+fn shutdown_releases_a_callback_that_owns_every_stream_that_it_ran_on() {
+    let trial = survive(|emulator, device| {
+        let streams = Arc::new([device.stream()?, device.stream()?, device.stream()?]);
+        let owned = streams.clone();
+        let graph = device.capture(|capture| capture.stream().callback(move || _ = &owned))?;
+        let pause = emulator.pause_all();
+        streams.iter().try_for_each(|stream| stream.replay(&graph))?;
+        drop((graph, pause));
+        emulator.wait_until_idle();
+        Ok(())
+    });
+    assert!(trial.emulator.live().is_empty());
+}
+
+#[test]
+fn shutdown_that_releases_nothing_says_so_and_logs_a_dropped_streams_failure() {
+    let trial = Trial::run(Emulator::new(), |emulator| {
+        let runtime = emulator.runtime()?;
+        let device = runtime.device(0)?;
+        let stream = device.stream()?;
+        let pause = emulator.pause(stream.as_raw());
+        stream.fill(&device.zeroed::<u8>(1)?, 1)?;
+        drop((stream, pause));
+        emulator.inject(Fault::call("aclrtSynchronizeStream", FAULT));
+        runtime.shutdown()
+    });
+    let trial = trial.unwrap();
+    assert!(matches!(trial.outcome, Err(Error::HandlesLeft { .. })), "{:?}", trial.outcome);
+    assert!(trial.log[0].starts_with("aclrtSynchronizeStream"), "{:?}", trial.log);
 }
