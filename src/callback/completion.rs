@@ -13,6 +13,7 @@ use crate::device::Device;
 use crate::error::{Error, Result};
 use crate::event::Event;
 use crate::ledger::{Mark, Queue, Stall};
+use crate::product::Feature;
 use crate::stream::Stream;
 
 /// How long to wait for a stream whose last task is the callback that has just woken us. That
@@ -104,14 +105,15 @@ impl Event {
         }
         let helper = device.stream()?;
         let signal = Signal::new(Some(helper.queue()));
-        let mark = self.hold_back(&helper, |source| signal.watch(source))?;
-        let queued = helper.queue_callback(signal.trigger());
-        // An abort that came before the helper had its work found nothing there to discard.
-        if signal.source_was_aborted() {
+        let mark = self
+            .hold_back(&helper, |source| signal.watch(source))
+            .and_then(|mark| helper.queue_callback(signal.trigger()).map(|_| mark));
+        // An abort that came before the helper had its work found nothing there to discard. After
+        // a failure, nothing is left to watch for one that comes later.
+        if signal.source_was_aborted() || (mark.is_err() && device.supports(Feature::StreamAbort)) {
             signal.abort_helper(device.ledger());
         }
-        queued?;
-        Ok(Some(Waiting { device: device.clone(), signal, mark, queue: None }))
+        Ok(Some(Waiting { device: device.clone(), signal, mark: mark?, queue: None }))
     }
 }
 

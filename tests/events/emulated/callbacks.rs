@@ -116,6 +116,22 @@ fn cancelled_future_of_an_aborted_record_leaves_no_stuck_stream() {
 }
 
 #[test]
+fn future_that_fails_to_start_leaves_no_stream_for_an_abort_to_strand() {
+    for function in ["aclrtStreamWaitEventWithTimeout", "aclrtLaunchHostFunc"] {
+        on_a2(|rig| {
+            let (stream, event) = (rig.device.stream()?, rig.device.event(SYNC)?);
+            stream.wait_notify(&rig.device.notify()?)?;
+            stream.record(&event)?;
+            rig.emulator.inject(Fault::call(function, 507_000).after_effect());
+            assert_code(block_on(event.completion()), ErrorCode::INTERNAL_ERROR);
+            stream.abort()?;
+            assert_eq!(rig.emulator.live().streams, 1);
+            Ok(())
+        });
+    }
+}
+
+#[test]
 fn event_futures_give_their_streams_back() {
     on_a2(|rig| {
         rig.emulator.set_stream_limit(4);
