@@ -231,9 +231,9 @@ pub fn sweep(workload: Workload) -> Vec<String> {
             break;
         }
     }
-    // How often the crate polls depends on timing, so some of the calls may not come again.
+    // How often the crate polls depends on timing, so a few of the calls may not come again.
     println!("{fired} of {} faults fired and were survived", cases.len());
-    if problems.is_empty() && fired * 2 < cases.len() {
+    if problems.is_empty() && fired * 4 < cases.len() * 3 {
         problems.push("too few of the faults fired".into());
     }
     problems
