@@ -6,6 +6,7 @@ use std::ptr;
 use std::sync::Arc;
 
 use crate::error::{Error, ErrorCode, Result};
+use crate::fork;
 use crate::logging::log;
 use crate::sys::{self, Api, Library};
 
@@ -62,10 +63,13 @@ pub(crate) fn in_callback() -> bool {
     IN_CALLBACK.get()
 }
 
+/// Fails where CANN forbids calls: in a host callback, and in a forked child.
+///
 /// Also goes before any lock that is held across a call: its holder may be waiting for the
-/// callback's stream.
+/// callback's stream, or may not exist in the child.
 #[inline]
 pub(crate) fn refuse_in_callback() -> Result<()> {
+    fork::check()?;
     if in_callback() { Err(Error::InCallback) } else { Ok(()) }
 }
 
@@ -162,7 +166,7 @@ impl Restore<'_> {
 impl Drop for Restore<'_> {
     #[inline(always)]
     fn drop(&mut self) {
-        if self.context != Handle::NULL {
+        if self.context != Handle::NULL && !fork::is_child() {
             self.run();
         }
     }
@@ -194,9 +198,9 @@ impl Context {
     #[inline(always)]
     pub fn if_current(&self) -> Option<Current<'_>> {
         let get = self.library.api().aclrtGetCurrentContext?;
-        let mut current = Handle::NULL;
+        let (allowed, mut current) = (!in_callback() && !fork::is_child(), Handle::NULL);
         // SAFETY: `current` outlives the call.
-        let known = !in_callback() && unsafe { get(current.out()) } == sys::ACL_SUCCESS;
+        let known = allowed && unsafe { get(current.out()) } == sys::ACL_SUCCESS;
         (known && current == self.raw).then_some(Current(&self.library))
     }
 

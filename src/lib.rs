@@ -63,6 +63,7 @@ pub mod collective;
 mod device;
 mod error;
 mod event;
+mod fork;
 mod graph;
 mod kernel;
 mod ledger;

@@ -15,7 +15,7 @@ use crate::error::{Error, ErrorCode, Result};
 use crate::logging::log;
 use crate::product::Feature;
 use crate::sys::{self, Library, LoadError};
-use crate::timeout;
+use crate::{fork, timeout};
 
 /// The runtimes that came from files. Those are never unloaded, so loading one again gives the
 /// same runtime, and its objects mix freely.
@@ -57,11 +57,13 @@ impl Runtime {
     /// the search covers the variables that `set_env.sh` sets, the loader's path and the usual
     /// install roots. The library's code runs in this process, and is trusted.
     pub fn load() -> Result<Self> {
+        fork::check()?;
         Self::new(Library::find()?)
     }
 
     /// Like [`load`](Self::load), from a library file or an install folder.
     pub fn load_from(path: impl AsRef<Path>) -> Result<Self> {
+        fork::check()?;
         Self::new(Library::open(path)?)
     }
 
@@ -69,6 +71,7 @@ impl Runtime {
     #[doc(alias = "aclInit")]
     pub fn new(library: Library) -> Result<Self> {
         refuse_in_callback()?;
+        fork::watch()?;
         let identity = |library: &Library| library.symbol(c"aclInit");
         let runtime = if library.path().is_some() {
             let mut loaded = LOADED.lock();
@@ -169,6 +172,7 @@ impl Runtime {
     /// The waits that the crate itself adds around graphs and collectives never expire.
     #[doc(alias = "aclrtSetOpWaitTimeout")]
     pub fn set_wait_timeout(&self, timeout: Option<Duration>) -> Result<()> {
+        refuse_in_callback()?;
         let seconds = timeout.map_or(Ok(0), timeout::seconds)?.unsigned_abs();
         // Some products accept the call and ignore it.
         self.shared.require(self.shared.soc_name().1, Feature::DefaultWaitTimeout)?;
@@ -184,11 +188,11 @@ impl Runtime {
     /// afterwards starts the runtime again.
     #[doc(alias("aclrtResetDevice", "aclFinalizeReference", "aclFinalize"))]
     pub fn shutdown(&self) -> Result<()> {
+        refuse_in_callback()?;
         let Some(_stopping) = self.stopping.try_lock() else {
             return Err(Error::invalid("another shutdown is under way: let it finish"));
         };
         let ledger = &self.shared.ledger;
-        refuse_in_callback()?;
         let mut outcome = self.release_callbacks();
         let mut references = self.references.lock();
         if let Some((&device, _)) =

@@ -3,7 +3,7 @@
 use std::ffi::CStr;
 use std::sync::Arc;
 
-use crate::call::{Context, recent_message};
+use crate::call::{Context, recent_message, refuse_in_callback};
 use crate::device::Device;
 use crate::error::{Error, ErrorCode, Exhausted, Failure, Result};
 use crate::sys::{self, Api, Library};
@@ -23,6 +23,7 @@ pub(super) struct Hccl(Library);
 impl Hccl {
     /// The HCCL that belongs with the device's runtime, loaded on first use.
     pub fn of(device: &Device) -> Result<Arc<Self>> {
+        refuse_in_callback()?;
         let load = |runtime: &Library| Ok(Self(runtime.companion("libhccl.so", c"HcclAllReduce")?));
         device.shared().extension(load)
     }

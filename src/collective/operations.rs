@@ -6,6 +6,7 @@ use super::communicator::raw_rank;
 use super::{Communicator, Element, Reduction};
 use crate::device::Use;
 use crate::error::{Error, ErrorCode, Result};
+use crate::fork;
 use crate::memory::DeviceBuffer;
 use crate::stream::{Stream, Work};
 use crate::sys::{Api, HCCL_E_INTERNAL, HCCL_E_RUNTIME, HcclComm, HcclResult, aclrtStream};
@@ -159,6 +160,7 @@ impl Stream {
             impl FnOnce(&Api, HcclComm, aclrtStream) -> Option<HcclResult>,
         ),
     ) -> Result<()> {
+        fork::check()?;
         self.device().require_same(communicator.device())?;
         if buffers.iter().all(|buffer| buffer.is_empty()) {
             return Ok(());

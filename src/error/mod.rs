@@ -171,6 +171,13 @@ pub enum Error {
     #[error("a host callback cannot call the runtime: hand the work to another thread")]
     InCallback,
 
+    /// This process was forked from one that had loaded the runtime, which CANN forbids.
+    #[error(
+        "this process is a fork of one that had loaded CANN, which cannot work in a forked child: \
+         start workers as new programs, or fork before loading the runtime"
+    )]
+    Forked,
+
     /// A stream was aborted before the work that a future stands for had ended.
     #[error("the stream was aborted before the awaited work had ended")]
     Aborted,
