@@ -73,6 +73,7 @@ mod memory;
 #[cfg(feature = "ops")]
 pub mod ops;
 mod product;
+mod quirk;
 mod runtime;
 mod stream;
 pub mod sys;

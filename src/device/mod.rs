@@ -26,6 +26,7 @@ use crate::error::{Error, Exhausted, Result};
 use crate::ledger::{Heap, Ledger, Unreported};
 use crate::logging::log;
 use crate::product::{Feature, Product};
+use crate::quirk::{Quirk, Quirks};
 use crate::sys::{self, Api};
 
 /// One Ascend device, through its primary context. Clones are cheap and equal.
@@ -48,6 +49,7 @@ struct State {
     shared: Arc<Shared>,
     name: String,
     product: Product,
+    quirks: Quirks,
     cache: Cache,
     errors: Unreported,
     stops_on_failure: AtomicBool,
@@ -99,6 +101,7 @@ impl Device {
             shared: shared.clone(),
             name,
             product,
+            quirks: Quirks::of(library.api(), product),
             cache: Cache::default(),
             errors: Unreported::default(),
             stops_on_failure: AtomicBool::new(false),
@@ -215,6 +218,12 @@ impl Device {
     /// How many handles other than this one exist.
     pub(crate) fn other_handles(&self) -> usize {
         Arc::strong_count(&self.0) - 1
+    }
+
+    /// Whether the loaded release has `quirk` on this product.
+    #[inline(always)]
+    pub(crate) fn has(&self, quirk: Quirk) -> bool {
+        self.0.quirks.has(quirk)
     }
 
     pub(crate) fn require(&self, feature: Feature) -> Result<()> {

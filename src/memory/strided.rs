@@ -9,6 +9,7 @@ use crate::call::call;
 use crate::device::Use;
 use crate::error::{Error, Result};
 use crate::product::Feature;
+use crate::quirk::Quirk;
 use crate::stream::{Stream, Work};
 use crate::sys;
 
@@ -204,7 +205,9 @@ impl Stream {
         let device = self.device();
         let mut at_once = plan.rows > 1
             && plan.first.bytes <= MAX_ROW_BYTES
-            && (kind != sys::ACL_MEMCPY_DEVICE_TO_DEVICE || device.supports(Feature::DeviceCopy2d));
+            && (kind != sys::ACL_MEMCPY_DEVICE_TO_DEVICE
+                || (device.supports(Feature::DeviceCopy2d)
+                    && !device.has(Quirk::RefusesDeviceCopy2d)));
         self.enqueue(Work::Other, uses, |_| {
             let mut done = 0;
             while at_once && done < plan.rows {
