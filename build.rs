@@ -45,7 +45,7 @@ fn run_bindgen() -> Result<String, bindgen::BindgenError> {
         .header("wrapper.h")
         // Without the C library's headers the output is the same for every target.
         .clang_args(["-ffreestanding", "-nostdlibinc"])
-        .allowlist_item("(acl|ACL|Hccl|HCCL).*")
+        .allowlist_item("(acl|ACL|Hccl|HCCL|rt[A-Z]).*")
         .use_core()
         .prepend_enum_name(false)
         .derive_default(true)

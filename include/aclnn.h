@@ -27,6 +27,9 @@ static const aclnnStatus ACLNN_ERR_INNER_NULLPTR = 561103;
 static const aclnnStatus ACLNN_ERR_INNER_OPP_PATH_NOT_FOUND = 561107;
 static const aclnnStatus ACLNN_ERR_INNER_OPP_KERNEL_PKG_NOT_FOUND = 561112;
 
+aclnnStatus aclnnInit(const char*);
+aclnnStatus aclnnFinalize(void);
+
 aclTensor* aclCreateTensor(const int64_t*, uint64_t, aclDataType, const int64_t*, int64_t,
     aclFormat, const int64_t*, uint64_t, void*);
 aclScalar* aclCreateScalar(void*, aclDataType);

@@ -1,4 +1,4 @@
-// Logging, data dumps and hardware fault reports.
+// Logging, data dumps, failed tasks and hardware fault reports.
 #pragma once
 
 #include "base.h"
@@ -52,11 +52,27 @@ typedef struct {
     aclrtErrorInfoDetail detail;
 } aclrtErrorInfo;
 
+// Describes a failed task, and is valid only inside the callback that receives it.
+typedef struct rtExceptionInfo aclrtExceptionInfo;
+typedef void (*aclrtExceptionInfoCallback)(aclrtExceptionInfo*);
+
 void aclAppLog(aclLogLevel, const char*, const char*, uint32_t, const char*, ...);
 aclError aclmdlFinalizeDump(void);
 aclError aclmdlInitDump(void);
 aclError aclmdlSetDump(const char*);
+aclError aclrtExceptionInfoCallbackRegister(aclrtExceptionInfoCallback);
+aclError aclrtExceptionInfoCallbackUnregister(aclrtExceptionInfoCallback);
+uint32_t aclrtGetDeviceIdFromExceptionInfo(const aclrtExceptionInfo*);
+uint32_t aclrtGetErrorCodeFromExceptionInfo(const aclrtExceptionInfo*);
 aclError aclrtGetErrorVerbose(int32_t, aclrtErrorInfo*);
 aclError aclrtGetMemUceInfo(int32_t, aclrtMemUceInfo*, size_t, size_t*);
+uint32_t aclrtGetStreamIdFromExceptionInfo(const aclrtExceptionInfo*);
+uint32_t aclrtGetTaskIdFromExceptionInfo(const aclrtExceptionInfo*);
+uint32_t aclrtGetThreadIdFromExceptionInfo(const aclrtExceptionInfo*);
 aclError aclrtMemUceRepair(int32_t, aclrtMemUceInfo*, size_t);
 aclError aclrtRepairError(int32_t, const aclrtErrorInfo*);
+aclError aclrtSetExceptionInfoCallback(aclrtExceptionInfoCallback);
+
+// From libruntime.so, the layer below ACL. It keeps one callback for each name, and a null callback
+// removes the name.
+int32_t rtRegTaskFailCallbackByModule(const char*, aclrtExceptionInfoCallback);

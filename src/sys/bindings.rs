@@ -1105,6 +1105,15 @@ impl Default for aclrtErrorInfo {
         }
     }
 }
+#[repr(C)]
+#[derive(Debug, Copy, Clone)]
+pub struct rtExceptionInfo {
+    _unused: [u8; 0],
+}
+pub type aclrtExceptionInfo = rtExceptionInfo;
+pub type aclrtExceptionInfoCallback = ::core::option::Option<
+    unsafe extern "C" fn(arg1: *mut aclrtExceptionInfo),
+>;
 pub type aclrtcProg = *mut ::core::ffi::c_void;
 pub const ACL_ERROR_RTC_INVALID_PROG: aclError = 176000;
 pub const ACL_ERROR_RTC_INVALID_INPUT: aclError = 176001;
@@ -2019,6 +2028,14 @@ function_table! {
     pub fn aclmdlFinalizeDump() -> aclError;
     pub fn aclmdlInitDump() -> aclError;
     pub fn aclmdlSetDump(arg1: *const ::core::ffi::c_char) -> aclError;
+    pub fn aclrtExceptionInfoCallbackRegister(
+        arg1: aclrtExceptionInfoCallback,
+    ) -> aclError;
+    pub fn aclrtExceptionInfoCallbackUnregister(
+        arg1: aclrtExceptionInfoCallback,
+    ) -> aclError;
+    pub fn aclrtGetDeviceIdFromExceptionInfo(arg1: *const aclrtExceptionInfo) -> u32;
+    pub fn aclrtGetErrorCodeFromExceptionInfo(arg1: *const aclrtExceptionInfo) -> u32;
     pub fn aclrtGetErrorVerbose(arg1: i32, arg2: *mut aclrtErrorInfo) -> aclError;
     pub fn aclrtGetMemUceInfo(
         arg1: i32,
@@ -2026,12 +2043,20 @@ function_table! {
         arg3: usize,
         arg4: *mut usize,
     ) -> aclError;
+    pub fn aclrtGetStreamIdFromExceptionInfo(arg1: *const aclrtExceptionInfo) -> u32;
+    pub fn aclrtGetTaskIdFromExceptionInfo(arg1: *const aclrtExceptionInfo) -> u32;
+    pub fn aclrtGetThreadIdFromExceptionInfo(arg1: *const aclrtExceptionInfo) -> u32;
     pub fn aclrtMemUceRepair(
         arg1: i32,
         arg2: *mut aclrtMemUceInfo,
         arg3: usize,
     ) -> aclError;
     pub fn aclrtRepairError(arg1: i32, arg2: *const aclrtErrorInfo) -> aclError;
+    pub fn aclrtSetExceptionInfoCallback(arg1: aclrtExceptionInfoCallback) -> aclError;
+    pub fn rtRegTaskFailCallbackByModule(
+        arg1: *const ::core::ffi::c_char,
+        arg2: aclrtExceptionInfoCallback,
+    ) -> i32;
     pub fn aclrtcAddNameExpr(
         arg1: aclrtcProg,
         arg2: *const ::core::ffi::c_char,
@@ -2065,6 +2090,8 @@ function_table! {
         arg2: *const ::core::ffi::c_char,
         arg3: *mut *const ::core::ffi::c_char,
     ) -> aclError;
+    pub fn aclnnInit(arg1: *const ::core::ffi::c_char) -> aclnnStatus;
+    pub fn aclnnFinalize() -> aclnnStatus;
     pub fn aclCreateTensor(
         arg1: *const i64,
         arg2: u64,

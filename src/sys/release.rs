@@ -40,6 +40,7 @@ const ADDED_LATER: &[(&str, &[&str])] = &[
         ],
     ),
     ("9.2.0-beta.1", &["aclrtRecordEventWithFlag", "aclrtStreamWaitEventWithFlag"]),
+    ("9.2.0", &["aclrtExceptionInfoCallbackRegister", "aclrtExceptionInfoCallbackUnregister"]),
 ];
 
 /// The first CANN release whose runtime has `function`, counting from 8.5.0, the oldest supported.

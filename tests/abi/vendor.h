@@ -14,6 +14,12 @@
 #if __has_include(<acl/acl_rt_compile.h>)
 #include <acl/acl_rt_compile.h>
 #endif
+#if __has_include(<runtime/rt_external_base.h>)
+#include <runtime/rt_external_base.h>
+#endif
+#if __has_include(<aclnn/aclnn_base.h>)
+#include <aclnn/aclnn_base.h>
+#endif
 #if __has_include(<aclnn/acl_meta.h>)
 #include <aclnn/acl_meta.h>
 #endif
