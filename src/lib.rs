@@ -63,6 +63,7 @@ pub mod collective;
 mod device;
 mod error;
 mod event;
+mod feature;
 mod fork;
 mod graph;
 mod kernel;

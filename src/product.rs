@@ -2,7 +2,7 @@
 
 use std::fmt;
 
-use crate::sys::Api;
+pub use crate::feature::Feature;
 
 /// A family of Atlas devices with the same limits and features.
 ///
@@ -28,9 +28,11 @@ pub enum Product {
     AtlasA3,
     /// Atlas 350 and other Ascend 950 products.
     Atlas350,
-    /// A chip that this crate does not know. It is assumed to have every feature, and the runtime
-    /// has the last word.
+    /// A chip that this crate does not know. It is assumed to have each feature that the runtime
+    /// would refuse with an error, and to lack those that the runtime might silently ignore.
     Unknown,
+    /// The first Atlas 200, 300 and 500 (plain Ascend 310), which lack nearly every feature.
+    Ascend310,
 }
 
 impl Product {
@@ -40,6 +42,7 @@ impl Product {
         let is = |prefix| chip.starts_with(prefix);
         match chip {
             "910" | "910A" | "910B" | "910ProA" | "910ProB" | "910PremiumA" => Self::AtlasTraining,
+            "310" => Self::Ascend310,
             _ if is("310P") => Self::AtlasInference,
             _ if is("310B") => Self::Atlas200I500A2,
             _ if is("910B") => Self::AtlasA2,
@@ -55,7 +58,7 @@ impl Product {
             Self::AtlasInference => Some(1023),
             Self::AtlasTraining => Some(65_535),
             Self::Atlas200I500A2 | Self::AtlasA2 | Self::AtlasA3 | Self::Atlas350 => Some(65_536),
-            Self::Unknown => None,
+            Self::Unknown | Self::Ascend310 => None,
         }
     }
 
@@ -66,7 +69,7 @@ impl Product {
             Self::AtlasTraining => Some(2048),
             Self::Atlas200I500A2 => Some(512),
             Self::AtlasA2 | Self::AtlasA3 | Self::Atlas350 => Some(1984),
-            Self::Unknown => None,
+            Self::Unknown | Self::Ascend310 => None,
         }
     }
 
@@ -77,23 +80,26 @@ impl Product {
             Self::Atlas200I500A2 => Some(2048),
             Self::AtlasA2 | Self::AtlasA3 => Some(8192),
             Self::Atlas350 => Some(65_535),
-            Self::Unknown => None,
+            Self::Unknown | Self::Ascend310 => None,
         }
     }
 
     /// Whether the hardware has `feature`. [`Device::supports`](crate::Device::supports) takes the
     /// CANN release into account too.
     pub fn supports(self, feature: Feature) -> bool {
+        use Feature::*;
         match self {
-            Self::AtlasA2 | Self::AtlasA3 | Self::Atlas350 | Self::Unknown => true,
+            _ if matches!(feature, CheckedLaunch | LinkedKernels) => true,
+            Self::AtlasA2 | Self::AtlasA3 | Self::Atlas350 => true,
             Self::AtlasInference => {
-                matches!(feature, Feature::Capture | Feature::TaskGroups | Feature::CheckedLaunch)
+                matches!(feature, Capture | TaskGroups | JsonArguments | GrowableBuffers)
             }
-            Self::AtlasTraining => feature == Feature::CheckedLaunch,
-            Self::Atlas200I500A2 => matches!(
-                feature,
-                Feature::WaitTimeout | Feature::DefaultWaitTimeout | Feature::CheckedLaunch
-            ),
+            Self::AtlasTraining => feature == GrowableBuffers,
+            Self::Atlas200I500A2 => {
+                matches!(feature, WaitTimeout | DefaultWaitTimeout | GrowableBuffers)
+            }
+            Self::Ascend310 => false,
+            Self::Unknown => !feature.can_fail_silently(),
         }
     }
 }
@@ -108,68 +114,9 @@ impl fmt::Display for Product {
             Self::AtlasA3 => "Atlas A3",
             Self::Atlas350 => "Atlas 350",
             Self::Unknown => "unknown product",
+            Self::Ascend310 => "Ascend 310",
         })
     }
-}
-
-macro_rules! features {
-    ($($(#[$doc:meta])* $name:ident = $function:ident,)*) => {
-        /// Something that only some products or CANN releases can do.
-        #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
-        #[non_exhaustive]
-        pub enum Feature {
-            $($(#[$doc])* $name,)*
-        }
-
-        impl Feature {
-            /// Every feature.
-            pub const ALL: &[Self] = &[$(Self::$name),*];
-
-            /// The newest C function that the feature needs.
-            pub(crate) fn function(self) -> &'static str {
-                match self {
-                    $(Self::$name => stringify!($function),)*
-                }
-            }
-
-            pub(crate) fn is_in(self, api: &Api) -> bool {
-                match self {
-                    $(Self::$name => api.$function.is_some(),)*
-                }
-            }
-        }
-    };
-}
-
-features! {
-    /// Capturing and replaying graphs.
-    Capture = aclmdlRICaptureBegin,
-    /// Rewriting groups of a graph's launches between replays.
-    TaskGroups = aclmdlRICaptureTaskGrpBegin,
-    /// Listing and editing a graph's tasks. Also needs a driver with dynamic queue binding.
-    TaskInspection = aclmdlRITaskGetParams,
-    /// Records and waits that cross a graph's boundary. Also needs such a driver.
-    ExternalEvents = aclrtRecordEventWithFlag,
-    /// Events shared between processes. The runtime refuses them on Ascend 950DT.
-    IpcEvents = aclrtIpcGetEventHandle,
-    /// A stream waiting for an event of another device.
-    CrossDeviceWait = aclrtStreamWaitEvent,
-    /// A timeout on one queued wait for an event or a notify.
-    WaitTimeout = aclrtStreamWaitEventWithTimeout,
-    /// A timeout on all queued waits.
-    DefaultWaitTimeout = aclrtSetOpWaitTimeout,
-    /// Writing and waiting for a word of device memory.
-    ValueOperations = aclrtValueWait,
-    /// Discarding a stream's work.
-    StreamAbort = aclrtStreamAbort,
-    /// Many copies in one runtime call. Without it, a batch is copied one by one.
-    BatchCopy = aclrtMemcpyBatchAsync,
-    /// A 2D copy within a device in one runtime call. Without it, rows are copied one by one.
-    DeviceCopy2d = aclrtMemcpy2dAsync,
-    /// Filling with a 32-bit pattern in one runtime call. Without it, a fill takes several copies.
-    WordFill = aclrtMemsetD32Async,
-    /// Launching with an argument array, whose count and sizes are checked.
-    CheckedLaunch = aclrtLaunchKernelWithArgsArray,
 }
 
 #[cfg(test)]
@@ -180,6 +127,7 @@ mod tests {
     fn soc_names_map_to_their_products() {
         for (name, product) in [
             ("Ascend310P3", Product::AtlasInference),
+            ("Ascend310", Product::Ascend310),
             ("Ascend310B4", Product::Atlas200I500A2),
             ("Ascend910B", Product::AtlasTraining),
             ("Ascend910PremiumA", Product::AtlasTraining),

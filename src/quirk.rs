@@ -64,11 +64,23 @@ quirks! { |release, product|
     /// `aclrtMemcpy2dAsync` refuses a copy within a device.
     RefusesDeviceCopy2d = release < V9_0,
     /// `aclmdlRIDebugJsonPrint` ignores the request for kernels' arguments.
-    #[allow(dead_code)]
     OmitsJsonArguments = release < V9_1Beta,
     /// Capture is refused, although the library exports it and later releases allow it here.
-    #[allow(dead_code)]
     RefusesCapture = product == Product::AtlasInference && release < V9_0,
+    /// The run-time compiler does not serve this product, although later releases' does.
+    CompilerLacksProduct = product == Product::Atlas350 && release < V9_1,
+    /// `aclrtGetDeviceInfo` may not know `ACL_DEV_ATTR_NPU_ARCH`.
+    LacksArchitectureAttribute = release < V9_1,
+    /// An unloaded binary's code can run in place of the next binary that gets its address. This
+    /// is reported of 9.0.0 and 9.2.0-beta.2, and no release is known to be free of it.
+    RunsUnloadedCode = true,
+    /// An image without kernel metadata is refused unless the load names a core type.
+    NeedsCoreType = release < V9_1Beta,
+    /// `aclrtMemsetD32Async` uploads from pinned memory as large as the fill, and reports success
+    /// even if the driver took only a part of that.
+    UploadsWordFill = product != Product::Atlas350 || release < V9_2,
+    /// Events cannot be shared between processes, although later releases allow it here.
+    RefusesIpcEvents = product == Product::Atlas350 && release < V9_1Beta,
 }
 
 /// The quirks of one device.

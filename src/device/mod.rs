@@ -23,9 +23,10 @@ use self::cache::Cache;
 use self::exclusion::Locks;
 use crate::call::{Caller, Context, Handle, Restore, call, current_context};
 use crate::error::{Error, Exhausted, Result};
+use crate::kernel::Residents;
 use crate::ledger::{Heap, Ledger, Unreported};
 use crate::logging::log;
-use crate::product::{Feature, Product};
+use crate::product::Product;
 use crate::quirk::{Quirk, Quirks};
 use crate::sys::{self, Api};
 
@@ -51,6 +52,7 @@ struct State {
     product: Product,
     quirks: Quirks,
     cache: Cache,
+    binaries: Residents,
     errors: Unreported,
     stops_on_failure: AtomicBool,
     peers: Mutex<BTreeSet<usize>>,
@@ -103,6 +105,7 @@ impl Device {
             product,
             quirks: Quirks::of(library.api(), product),
             cache: Cache::default(),
+            binaries: Residents::default(),
             errors: Unreported::default(),
             stops_on_failure: AtomicBool::new(false),
             peers: Mutex::default(),
@@ -125,12 +128,6 @@ impl Device {
     /// The product family, which sets the limits and features.
     pub fn product(&self) -> Product {
         self.0.product
-    }
-
-    /// Whether both the product and the loaded CANN release have `feature`. An old driver can
-    /// still refuse it with [`Error::Unsupported`].
-    pub fn supports(&self, feature: Feature) -> bool {
-        self.product().supports(feature) && feature.is_in(self.0.context.library.api())
     }
 
     /// Free and total device memory. What the [`Pool`](crate::Pool) caches counts as used.
@@ -196,6 +193,10 @@ impl Device {
         &self.0.cache
     }
 
+    pub(crate) fn binaries(&self) -> &Residents {
+        &self.0.binaries
+    }
+
     /// Where errors go that belong to no one stream. Any stream's synchronize returns them.
     pub(crate) fn errors(&self) -> &Unreported {
         &self.0.errors
@@ -224,10 +225,6 @@ impl Device {
     #[inline(always)]
     pub(crate) fn has(&self, quirk: Quirk) -> bool {
         self.0.quirks.has(quirk)
-    }
-
-    pub(crate) fn require(&self, feature: Feature) -> Result<()> {
-        self.shared().require(self.product(), feature)
     }
 
     /// Checks that an object of `owner` can be used here.
@@ -293,6 +290,7 @@ impl Caller for Device {
 impl Drop for State {
     fn drop(&mut self) {
         self.cache.trim(&self.shared.ledger);
+        self.binaries.release(&self.shared.ledger);
         if let Err(error) = self.errors.take() {
             log!(Error, "a device was closed with an error that nobody saw: {error}");
         }

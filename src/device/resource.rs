@@ -30,6 +30,13 @@ impl Resource {
         Arc::new(Self::owning(device, object))
     }
 
+    /// The same for an object that lives on while something else holds it.
+    pub fn sharing(device: &Device, object: Arc<Object>) -> Arc<Self> {
+        let mut resource = Self::owning(device, None);
+        resource.backing = Backing::Owned(object);
+        Arc::new(resource)
+    }
+
     /// The same for memory that the host can borrow.
     pub fn pinned(device: &Device, object: Option<Object>) -> Arc<Self> {
         let mut resource = Self::owning(device, object);

@@ -57,7 +57,14 @@ impl Shared {
     pub fn require(&self, product: Product, feature: Feature) -> Result<()> {
         let function = feature.function();
         if !product.supports(feature) {
-            let reason = format!("{product} products lack `Feature::{feature:?}`; Atlas A2 has it");
+            let reason = match product {
+                Product::Unknown => {
+                    format!(
+                        "this crate does not know the chip, which may ignore `Feature::{feature:?}`"
+                    )
+                }
+                _ => format!("{product} products lack `Feature::{feature:?}`; Atlas A2 has it"),
+            };
             return Err(Error::Unsupported { function, reason });
         }
         if feature.is_in(self.library.api()) { Ok(()) } else { Err(Error::missing(function)) }

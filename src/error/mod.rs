@@ -197,6 +197,14 @@ pub enum Error {
         /// The device's index.
         device: usize,
     },
+
+    /// The host could not allocate ordinary memory, such as that of a `to_vec`.
+    #[error("the host cannot allocate {bytes} bytes: work on smaller parts")]
+    #[non_exhaustive]
+    OutOfHostMemory {
+        /// The size that was asked for.
+        bytes: usize,
+    },
 }
 
 fn owner(device: &Option<usize>) -> String {

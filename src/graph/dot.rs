@@ -110,7 +110,8 @@ fn appearance(task: &Task) -> (String, &'static str) {
     let (what, colour) = match &task.params {
         Ok(TaskParams::Kernel(kernel)) => {
             let group = task.group().map(|group| format!(", group {}", group.index()));
-            let (name, blocks, group) = (&kernel.name, kernel.blocks, group.unwrap_or_default());
+            let (name, group) = (shortened(&kernel.name), group.unwrap_or_default());
+            let blocks = kernel.blocks;
             (format!("{name}\nblocks: {blocks}{group}"), "gold")
         }
         Ok(TaskParams::EventRecord(record)) => {
@@ -129,6 +130,15 @@ fn appearance(task: &Task) -> (String, &'static str) {
         Ok(TaskParams::Unknown(_)) | Err(_) => ("unknown".into(), "white"),
     };
     (format!("{}: {what}", task.sequence()), colour)
+}
+
+/// The start of a kernel's name. Graphviz refuses a label of more than 16 KiB.
+fn shortened(name: &str) -> String {
+    const MAX_CHARACTERS: usize = 256;
+    match name.char_indices().nth(MAX_CHARACTERS) {
+        Some((end, _)) => format!("{}...", &name[..end]),
+        None => name.into(),
+    }
 }
 
 /// A task's identifier in the drawing.

@@ -7,6 +7,7 @@ use std::{fs, io, process};
 use super::Graph;
 use crate::call::call;
 use crate::error::{Error, Result};
+use crate::product::Feature;
 use crate::sys;
 
 /// How much [`Graph::to_json`] says about each task.
@@ -17,7 +18,7 @@ pub enum JsonDetail {
     #[default]
     #[doc(alias = "ACL_MDLRI_DEBUG_JSON_PRINT_SUMMARY")]
     Summary,
-    /// A kernel's arguments as well.
+    /// A kernel's arguments as well. Needs [`Feature::JsonArguments`].
     #[doc(alias = "ACL_MDLRI_DEBUG_JSON_PRINT_VERBOSE")]
     Arguments,
 }
@@ -38,7 +39,10 @@ impl Graph {
     pub fn to_json(&self, detail: JsonDetail) -> Result<String> {
         let flags = match detail {
             JsonDetail::Summary => sys::ACL_MDLRI_DEBUG_JSON_PRINT_SUMMARY,
-            JsonDetail::Arguments => sys::ACL_MDLRI_DEBUG_JSON_PRINT_VERBOSE,
+            JsonDetail::Arguments => {
+                self.device.require(Feature::JsonArguments)?;
+                sys::ACL_MDLRI_DEBUG_JSON_PRINT_VERBOSE
+            }
         };
         let file = tempfile::NamedTempFile::new().map_err(Error::TemporaryFile)?;
         let path = CString::new(file.path().as_os_str().as_bytes())

@@ -1,6 +1,6 @@
 //! What a graph is called in the runtime's logs and profiles.
 
-use std::ffi::{CString, c_char};
+use std::ffi::{CStr, CString};
 
 use super::Graph;
 use crate::call::call;
@@ -8,14 +8,6 @@ use crate::error::{Error, Result};
 
 /// The longest name, in bytes. The runtime cannot say how long one is before it is read.
 const MAX_LEN: usize = 4096;
-
-/// Reads a name through `get`, which takes a size and a buffer of that size.
-pub(super) fn read(get: impl FnOnce(u32, *mut c_char) -> Result<()>) -> Result<String> {
-    let mut bytes = [0u8; MAX_LEN + 1];
-    get(bytes.len() as u32, bytes.as_mut_ptr().cast())?;
-    let name = bytes.split(|&byte| byte == 0).next().unwrap_or_default();
-    Ok(String::from_utf8_lossy(name).into_owned())
-}
 
 impl Graph {
     /// The runtime's number for this graph, as in its logs and profiles. It came with CANN 9.1.
@@ -31,8 +23,11 @@ impl Graph {
     #[doc(alias = "aclmdlRIGetName")]
     pub fn name(&self) -> Result<String> {
         let _state = self.lock()?;
-        // SAFETY: the graph is live and locked, and `read` passes `room` bytes.
-        read(|room, out| unsafe { call!(self.device, aclmdlRIGetName(self.as_raw(), room, out)) })
+        let mut bytes = [0u8; MAX_LEN + 1];
+        let (room, out) = (bytes.len() as u32, bytes.as_mut_ptr().cast());
+        // SAFETY: the graph is live and locked, and `out` has `room` bytes.
+        unsafe { call!(self.device, aclmdlRIGetName(self.as_raw(), room, out)) }?;
+        Ok(CStr::from_bytes_until_nul(&bytes).unwrap_or_default().to_string_lossy().into_owned())
     }
 
     /// Names the graph, with 1 to 4,096 bytes and no NUL.

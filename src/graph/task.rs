@@ -7,9 +7,10 @@ use std::sync::Arc;
 use std::{fmt, ptr};
 
 use super::params::{Decoded, TaskParams, UnknownFlag};
-use super::{Graph, State, TaskGroup, name};
+use super::{Graph, State, TaskGroup};
 use crate::call::{Handle, call};
 use crate::error::{Error, ErrorCode, Result};
+use crate::kernel::function_name;
 use crate::product::Feature;
 use crate::sys;
 
@@ -200,11 +201,8 @@ impl<'a> Reader<'a> {
             Entry::Occupied(known) => return Ok(known.get().clone()),
             Entry::Vacant(entry) => entry,
         };
-        // SAFETY: the graph keeps the function's binary, and `name::read` passes `room` bytes.
-        let name = name::read(|room, out| unsafe {
-            call!(self.graph.device, aclrtGetFunctionName(function.get(), room, out))
-        });
-        let name = match name {
+        // SAFETY: the graph keeps the function's binary.
+        let name = match unsafe { function_name(&self.graph.device, function) } {
             // Only a function that was looked up through the C API has a handle that works.
             Err(error) if error.code() == Some(ErrorCode::INVALID_HANDLE) => String::new(),
             name => name?,

@@ -1,22 +1,30 @@
 //! Compiled device code.
 
-use std::ffi::CString;
+use std::ffi::{CString, OsString};
 use std::fs::{self, File};
 use std::mem::ManuallyDrop;
-use std::path::{self, Path};
+use std::os::unix::ffi::{OsStrExt, OsStringExt};
+use std::path::{self, Path, PathBuf};
 use std::sync::Arc;
 use std::{fmt, io};
 
 use super::function::load_code;
+use super::resident::{Loaded, Origin};
 use super::{BinaryOptions, Kernel};
-use crate::call::{Handle, call};
+use crate::call::{Handle, call, refuse_in_callback};
 use crate::device::{Device, Resource};
 use crate::error::{Error, ErrorCode, Result};
 use crate::ledger::Object;
+use crate::memory::zeroed_vec;
+use crate::quirk::Quirk;
 use crate::sys;
 
-/// Compiled kernels, loaded on one device. It is unloaded once its kernels are dropped too, and
-/// the launches and graphs that use them are over.
+/// Compiled kernels, loaded on one device.
+///
+/// CANN can run an unloaded binary's code in place of a later binary's, so the code stays loaded
+/// until [`Runtime::shutdown`](crate::Runtime::shutdown). Once the binary, its kernels and the work
+/// that uses them are gone, the next load of the same image takes that code over, with its global
+/// variables as they were left.
 ///
 /// ```
 /// # aclrt_emu::register_kernel("add", &[8, 8, 8, 4], |_| Ok(()));
@@ -56,15 +64,34 @@ impl Device {
             ));
         }
         // The runtime keeps our pointer if it cannot make its own copy.
-        let image = image.to_vec();
+        let mut copy = zeroed_vec(image.len())?;
+        copy.copy_from_slice(image);
+        let image = Arc::new(copy);
+        let origin = Some(Origin::Bytes { image: image.clone(), options });
+        if let Some(binary) = self.unused_binary(&origin, options)? {
+            return Ok(binary);
+        }
         let (bytes, len, mut raw) = (image.as_ptr().cast(), image.len(), Handle::NULL);
         self.create(|| {
             // SAFETY: `raw` and the options outlive the call, and `image` the binary.
             options.with_raw(|options| unsafe {
                 call!(self, aclrtBinaryLoadFromData(bytes, len, options, raw.out()))
             })
-        })?;
-        Ok(Binary::owning(self, raw, options, image))
+        })
+        .map_err(|error| self.suggest_core_type(error, options))?;
+        Ok(self.own_binary(raw, origin, options, image))
+    }
+
+    fn suggest_core_type(&self, mut error: Error, options: BinaryOptions) -> Error {
+        if let Error::Runtime(failure) = &mut error
+            && failure.code == ErrorCode::PARAM_INVALID
+            && options.core_type.is_none()
+            && self.has(Quirk::NeedsCoreType)
+        {
+            let hint = "before CANN 9.1, an image without kernel metadata needs `BinaryOptions::core_type`";
+            failure.message = format!("{} ({hint})", failure.message).trim_start().into();
+        }
+        error
     }
 
     /// Loads an object file, which is trusted as [`load_binary`](Self::load_binary)'s image is. The
@@ -83,8 +110,12 @@ impl Device {
     ) -> Result<Binary> {
         options.require_fit_for_file()?;
         let path = path.as_ref();
-        let absolute =
-            loadable(path).map_err(|cause| Error::BinaryFile { path: path.into(), cause })?;
+        let unreadable = |cause| Error::BinaryFile { path: path.into(), cause };
+        let absolute = loadable(path).map_err(unreadable)?;
+        let origin = origin_of(path, options).map_err(unreadable)?;
+        if let Some(binary) = self.unused_binary(&origin, options)? {
+            return Ok(binary);
+        }
         let mut raw = Handle::NULL;
         self.create(|| {
             // SAFETY: all three pointers outlive the call.
@@ -92,7 +123,43 @@ impl Device {
                 call!(self, aclrtBinaryLoadFromFile(absolute.as_ptr(), options, raw.out()))
             })
         })?;
-        Ok(Binary::owning(self, raw, options, Vec::new()))
+        // If the file has changed meanwhile, nobody knows which version the runtime read.
+        let unchanged = origin_of(path, options).is_ok_and(|after| after == origin);
+        Ok(self.own_binary(raw, origin.filter(|_| unchanged), options, Arc::default()))
+    }
+
+    fn unused_binary(
+        &self,
+        origin: &Option<Origin>,
+        options: BinaryOptions,
+    ) -> Result<Option<Binary>> {
+        refuse_in_callback()?;
+        // Launches that have ended let go of their binaries here.
+        self.ledger().collect();
+        Ok(self.binaries().unused(origin).map(|loaded| Binary::new(self, loaded, options)))
+    }
+
+    /// `image` is kept until the binary is unloaded, and for good if that never happens.
+    fn own_binary(
+        &self,
+        raw: Handle,
+        origin: Option<Origin>,
+        options: BinaryOptions,
+        image: Arc<Vec<u8>>,
+    ) -> Binary {
+        let image = ManuallyDrop::new(image);
+        let object = Object::new(self.context(), "a binary", move |context| {
+            // SAFETY: the ledger drops this once no kernel, work or graph uses the code.
+            unsafe { call!(context, aclrtBinaryUnLoad(raw.get())) }?;
+            drop(ManuallyDrop::into_inner(image));
+            Ok(())
+        });
+        let loaded = Loaded { raw, object: Arc::new(object) };
+        // AI CPU kernels are shared libraries, which the device finds by name and not by address.
+        if self.has(Quirk::RunsUnloadedCode) && options.ai_cpu.is_none() {
+            self.binaries().keep(origin, loaded.clone());
+        }
+        Binary::new(self, loaded, options)
     }
 }
 
@@ -111,17 +178,26 @@ fn loadable(path: &Path) -> io::Result<CString> {
     Ok(CString::new(absolute.into_encoded_bytes())?)
 }
 
+/// What the runtime would read for `path`. `None` for AI CPU kernels, and if the JSON file is there
+/// but cannot be read.
+fn origin_of(path: &Path, options: BinaryOptions) -> io::Result<Option<Origin>> {
+    if options.ai_cpu.is_some() {
+        return Ok(None);
+    }
+    let real = fs::canonicalize(path)?;
+    // The runtime cuts at the last dot of the whole path, even if that is in a folder's name.
+    let bytes = real.as_os_str().as_bytes();
+    let stem = &bytes[..bytes.iter().rposition(|&byte| byte == b'.').unwrap_or(0)];
+    let json = PathBuf::from(OsString::from_vec([stem, b".json"].concat()));
+    let Ok(json) = json.is_file().then(|| fs::read(json)).transpose() else {
+        return Ok(None);
+    };
+    Ok(Some(Origin::File { image: fs::read(real)?, json, options }))
+}
+
 impl Binary {
-    /// `image` is kept until the binary is unloaded, and for good if that never happens.
-    fn owning(device: &Device, raw: Handle, options: BinaryOptions, image: Vec<u8>) -> Self {
-        let image = ManuallyDrop::new(image);
-        let object = Object::new(device.context(), "a binary", move |context| {
-            // SAFETY: the ledger drops this once no kernel, work or graph uses the code.
-            unsafe { call!(context, aclrtBinaryUnLoad(raw.get())) }?;
-            drop(ManuallyDrop::into_inner(image));
-            Ok(())
-        });
-        Self { resource: Resource::new(device, Some(object)), raw, lazy: options.lazy }
+    fn new(device: &Device, Loaded { raw, object }: Loaded, options: BinaryOptions) -> Self {
+        Self { resource: Resource::sharing(device, object), raw, lazy: options.lazy }
     }
 
     /// Looks a kernel up by its symbol, which is its name in the source if that is `extern "C"`.

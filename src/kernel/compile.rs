@@ -6,12 +6,15 @@ use std::{fmt, ptr};
 
 use parking_lot::Mutex;
 
-use super::{Binary, BinaryOptions, CoreType, Source};
+use super::{Binary, BinaryOptions, CoreType, Source, cores};
 use crate::call::{Handle, call, refuse_in_callback};
 use crate::device::Device;
-use crate::error::{Error, ErrorCode, Result};
+use crate::error::{Error, Result};
+use crate::fork;
 use crate::logging::log;
-use crate::product::Product;
+use crate::memory::zeroed_vec;
+use crate::product::{Feature, Product};
+use crate::quirk::Quirk;
 use crate::sys::{self, Library};
 
 /// What the run-time compiler made of a [`Source`]. It belongs to no device.
@@ -26,6 +29,7 @@ use crate::sys::{self, Library};
 #[derive(Clone)]
 pub struct Compiled {
     image: Vec<u8>,
+    core_type: CoreType,
     log: String,
     lowered_names: BTreeMap<String, String>,
 }
@@ -33,15 +37,24 @@ pub struct Compiled {
 impl Compiled {
     /// Loads the kernels on `device`.
     pub fn load(&self, device: &Device) -> Result<Binary> {
-        // The vendor's samples load the compiler's output as this type, vector kernels included.
-        let options = BinaryOptions::new().core_type(CoreType::AiCore);
-        device.load_binary_with(&self.image, options)
+        device.load_binary_with(&self.image, BinaryOptions::new().core_type(self.core_type))
     }
 
-    /// The ELF image, to keep for a later [`Device::load_binary`].
+    /// The ELF image, to keep with its [`core_type`](Self::core_type) for a later
+    /// [`Device::load_binary_with`].
     #[doc(alias("aclrtcGetBinData", "aclrtcGetBinDataSize"))]
     pub fn image(&self) -> &[u8] {
         &self.image
+    }
+
+    /// The cores that [`load`](Self::load) picks for a kernel whose type the compiler did not
+    /// record in the image.
+    ///
+    /// It is `Vector` if the source's own text marks only vector kernels, with `__vector__` or
+    /// `KERNEL_TYPE_AIV_ONLY`, and `Cube` likewise. Otherwise it is `AiCore`. To choose another,
+    /// give the [`image`](Self::image) to [`Device::load_binary_with`].
+    pub fn core_type(&self) -> CoreType {
+        self.core_type
     }
 
     /// The compiler's warnings.
@@ -68,6 +81,7 @@ impl fmt::Debug for Compiled {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         f.debug_struct("Compiled")
             .field("bytes", &self.image.len())
+            .field("core_type", &self.core_type)
             .field("log", &self.log)
             .field("lowered_names", &self.lowered_names)
             .finish()
@@ -82,6 +96,7 @@ impl Device {
     ///
     /// [`Error::Compile`] has the compiler's log. [`Error::Unsupported`] means a product that the
     /// compiler does not serve, and [`Error::Load`] an installation without it.
+    /// [`Feature::RuntimeCompilation`] tells both beforehand.
     #[doc(alias("aclrtcCreateProg", "aclrtcCompileProg", "aclrtcDestroyProg"))]
     pub fn compile(&self, source: &Source) -> Result<Compiled> {
         // Callbacks must not wait for the locks below.
@@ -109,6 +124,7 @@ impl Device {
         let lower = |expression: &String| Ok((expression.clone(), program.lower(expression)?));
         Ok(Compiled {
             image: program.image()?,
+            core_type: cores::declared_in(&source.text),
             log,
             lowered_names: expressions.into_iter().map(lower).collect::<Result<_>>()?,
         })
@@ -117,32 +133,37 @@ impl Device {
     /// The value of the compiler's `--npu-arch` for this device, such as `dav-2201`.
     #[doc(alias = "ACL_DEV_ATTR_NPU_ARCH")]
     pub fn architecture(&self) -> Result<String> {
-        let number = self.attribute(sys::ACL_DEV_ATTR_NPU_ARCH).or_else(|error| {
-            // Releases before 9.1 do not know the attribute.
-            let unknown = matches!(error, Error::Unsupported { .. })
-                || matches!(
-                    error.code(),
-                    Some(ErrorCode::PARAM_INVALID | ErrorCode::INVALID_PARAM)
-                );
-            let known = architecture_of(self.product());
-            known.filter(|_| unknown).ok_or(error)
-        })?;
+        fork::check()?;
+        let number = match architecture_of(self.product()) {
+            Some(known) if self.has(Quirk::LacksArchitectureAttribute) => known,
+            Some(known) => match self.attribute(sys::ACL_DEV_ATTR_NPU_ARCH) {
+                Err(Error::Unsupported { .. }) => known,
+                number => number?,
+            },
+            None => self.attribute(sys::ACL_DEV_ATTR_NPU_ARCH)?,
+        };
         Ok(format!("dav-{number}"))
     }
 
+    /// Whether the compiler's library is installed, and loads.
+    pub(crate) fn has_compiler(&self) -> bool {
+        let open = || self.shared().extension(Compiler::open);
+        !fork::is_child()
+            && open().is_ok_and(|compiler| Feature::RuntimeCompilation.is_in(compiler.0.api()))
+    }
+
     fn require_compiler(&self) -> Result<()> {
-        match self.product() {
-            product @ (Product::AtlasInference
-            | Product::AtlasTraining
-            | Product::Atlas200I500A2) => Err(Error::Unsupported {
+        let product = self.product();
+        if !product.supports(Feature::RuntimeCompilation) {
+            return Err(Error::Unsupported {
                 function: "aclrtcCompileProg",
                 reason: format!(
                     "the run-time compiler does not serve {product} products: compile ahead of \
                      time, and use `load_binary_file`"
                 ),
-            }),
-            _ => Ok(()),
+            });
         }
+        self.require_no_obstacle(Feature::RuntimeCompilation)
     }
 }
 
@@ -153,7 +174,7 @@ fn architecture_of(product: Product) -> Option<i64> {
         Product::AtlasA2 | Product::AtlasA3 => Some(2201),
         Product::Atlas200I500A2 => Some(3002),
         Product::Atlas350 => Some(3510),
-        Product::Unknown => None,
+        Product::Unknown | Product::Ascend310 => None,
     }
 }
 
@@ -217,7 +238,7 @@ impl<'a> Program<'a> {
         // SAFETY: the program is live, and `size` outlives the call.
         unsafe { call!(self.library, aclrtcGetCompileLogSize(self.raw.get(), &mut size)) }?;
         // The size may leave the terminator out.
-        let mut log = vec![0_u8; size + 1];
+        let mut log = zeroed_vec::<u8>(size + 1)?;
         // SAFETY: the program is live, and the buffer has room for the log and a terminator.
         unsafe {
             call!(self.library, aclrtcGetCompileLog(self.raw.get(), log.as_mut_ptr().cast()))
@@ -230,7 +251,7 @@ impl<'a> Program<'a> {
         let mut size = 0;
         // SAFETY: the program is live, and `size` outlives the call.
         unsafe { call!(self.library, aclrtcGetBinDataSize(self.raw.get(), &mut size)) }?;
-        let mut image = vec![0_u8; size];
+        let mut image = zeroed_vec::<u8>(size)?;
         // SAFETY: the program is live, and the buffer has the size that it asked for.
         unsafe {
             call!(self.library, aclrtcGetBinData(self.raw.get(), image.as_mut_ptr().cast()))

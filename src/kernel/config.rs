@@ -74,7 +74,8 @@ impl LaunchConfig {
     }
 
     /// Whether the kernel waits until all the cores that it needs are free, instead of starting on
-    /// the first. Blocks that synchronise with each other need this.
+    /// the first. Blocks that synchronise with each other need this. CANN 8.5 ignores a kernel's own
+    /// request for it, so set it at the launch.
     #[doc(alias = "ACL_RT_LAUNCH_KERNEL_ATTR_SCHEM_MODE")]
     pub fn start_together(self, together: bool) -> Self {
         self.set(|attributes| attributes.start_together = Some(together))

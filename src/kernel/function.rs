@@ -1,6 +1,6 @@
 //! One kernel, and what its metadata says about its parameters.
 
-use std::ffi::c_void;
+use std::ffi::{CStr, c_void};
 use std::fmt;
 use std::sync::Arc;
 
@@ -11,6 +11,7 @@ use super::hidden::Hidden;
 use crate::call::{Handle, call};
 use crate::device::{Device, Resource, Use};
 use crate::error::{ArgumentMismatch, Error, ErrorCode, Result};
+use crate::memory::zeroed_vec;
 use crate::product::Feature;
 use crate::sys;
 
@@ -79,7 +80,7 @@ pub(super) struct Parameter {
 
 impl Device {
     /// The kernel of a `__global__` function that `bisheng` compiled into this program, or into a
-    /// library that it has loaded. Needs CANN 9.1.
+    /// library that it has loaded. Needs [`Feature::LinkedKernels`].
     ///
     /// # Safety
     ///
@@ -87,8 +88,6 @@ impl Device {
     /// with such a launch exists.
     #[doc(alias = "aclrtGetFuncBySymbol")]
     pub unsafe fn linked_kernel(&self, function: *const c_void) -> Result<Kernel> {
-        /// The runtime cannot say how long a name is, and refuses a buffer that is too short.
-        const NAME_CAPACITY: u32 = 1 << 16;
         const UNKNOWN: ErrorCode = ErrorCode::new(sys::ACL_ERROR_RT_INVALID_DEVICE_FUNCTION);
 
         let mut raw = Handle::NULL;
@@ -101,13 +100,36 @@ impl Device {
             }
             found => found?,
         }
-        let mut name = vec![0_u8; NAME_CAPACITY as usize];
-        let buffer = name.as_mut_ptr().cast();
-        // SAFETY: the function is live, and the buffer has the stated capacity.
-        unsafe { call!(self, aclrtGetFunctionName(raw.get(), NAME_CAPACITY, buffer)) }?;
-        let name = String::from_utf8_lossy(&name);
+        // SAFETY: the caller keeps the function loaded.
+        let name = unsafe { function_name(self, raw) }?;
         load_code(self, raw)?;
-        Kernel::new(Resource::new(self, None), raw, name.trim_end_matches('\0').into())
+        Kernel::new(Resource::new(self, None), raw, name.into())
+    }
+}
+
+/// The runtime cannot say how long a name is, and refuses a buffer that is too short. A template's
+/// name can be very long, so the buffer grows until it is accepted.
+///
+/// # Safety
+///
+/// The function's binary must be loaded.
+pub(crate) unsafe fn function_name(device: &Device, function: Handle) -> Result<String> {
+    const MAX_ROOM: u32 = 1 << 28;
+    let mut room = 1 << 12;
+    loop {
+        let mut bytes = zeroed_vec::<u8>(room as usize)?;
+        let out = bytes.as_mut_ptr().cast();
+        // SAFETY: the caller vouches for the function, and `out` has `room` bytes.
+        match unsafe { call!(device, aclrtGetFunctionName(function.get(), room, out)) } {
+            Err(error) if error.code() == Some(ErrorCode::PARAM_INVALID) && room < MAX_ROOM => {
+                room *= 16;
+            }
+            Err(error) => return Err(error),
+            Ok(()) => {
+                let name = CStr::from_bytes_until_nul(&bytes).unwrap_or_default();
+                return Ok(name.to_string_lossy().into_owned());
+            }
+        }
     }
 }
 

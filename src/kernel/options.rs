@@ -17,13 +17,13 @@ use crate::sys;
 /// let binary = device.load_binary_with(&image, options)?;
 /// # Ok::<(), Box<dyn std::error::Error>>(())
 /// ```
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
 #[doc(alias = "aclrtBinaryLoadOptions")]
 #[must_use]
 pub struct BinaryOptions {
     pub(super) lazy: bool,
-    core_type: Option<CoreType>,
-    ai_cpu: Option<AiCpuMode>,
+    pub(super) core_type: Option<CoreType>,
+    pub(super) ai_cpu: Option<AiCpuMode>,
 }
 
 /// The cores that a binary's kernels are for, where the binary does not say.
@@ -65,7 +65,7 @@ impl BinaryOptions {
     }
 
     /// The type of the kernels that have none in their metadata or their name. For bytes only: a
-    /// file takes it from the JSON file beside it.
+    /// file takes it from the JSON file beside it. Before CANN 9.1, bytes with no metadata need it.
     #[doc(alias = "ACL_RT_BINARY_LOAD_OPT_MAGIC")]
     pub fn core_type(mut self, core_type: CoreType) -> Self {
         self.core_type = Some(core_type);

@@ -13,7 +13,7 @@ use crate::device::{Device, Use};
 use crate::error::{Error, Result};
 use crate::product::Feature;
 use crate::stream::{Stream, Work};
-use crate::sys;
+use crate::{fork, sys};
 
 /// The most entries that every release takes in one call.
 const MAX_ENTRIES: usize = 4096;
@@ -74,6 +74,7 @@ impl Stream {
         uses: impl Iterator<Item = Use<'a>>,
         kind: sys::aclrtMemcpyKind,
     ) -> Result<()> {
+        fork::check()?;
         if transfers.is_empty() {
             return Ok(());
         }

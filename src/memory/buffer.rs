@@ -7,6 +7,7 @@ use std::ops::RangeBounds;
 use bytemuck::Pod;
 
 use super::span::{Span, bytes_of, require_same_len};
+use super::zeroed_vec;
 use crate::call::{Handle, call};
 use crate::device::{Device, Resource, Use};
 use crate::error::{Error, Result};
@@ -170,9 +171,9 @@ impl<T: Pod> DeviceBuffer<T> {
         self.0.cast().map(DeviceBuffer)
     }
 
-    /// Reads the buffer. Blocks.
+    /// Reads the buffer. Blocks. A host without room for it gives [`Error::OutOfHostMemory`].
     pub fn to_vec(&self) -> Result<Vec<T>> {
-        let mut values = vec![T::zeroed(); self.len()];
+        let mut values = zeroed_vec(self.len())?;
         self.copy_to_slice(&mut values)?;
         Ok(values)
     }

@@ -8,13 +8,17 @@ use super::DeviceBuffer;
 use crate::call::call;
 use crate::error::{Error, Result};
 use crate::product::Feature;
+use crate::quirk::Quirk;
 use crate::stream::{Stream, Work};
 
 /// How much of a pattern the host builds for a blocking fill.
 const HOST_CHUNK_BYTES: usize = 1 << 20;
 
-/// The alignment that some releases require of both sides of a queued copy within a device.
+/// The alignment that the vendor asks of both sides of a queued copy within a device.
 const COPY_ALIGNMENT: usize = 64;
+
+/// The most that one word fill is given under [`Quirk::UploadsWordFill`]: a page.
+const MAX_UPLOADED_WORD_FILL: usize = 4096;
 
 /// The `N` bytes that a run of `value` repeats, if it does. `value` is not zero-sized.
 fn period<const N: usize>(value: &impl Pod) -> Option<[u8; N]> {
@@ -51,8 +55,8 @@ impl Stream {
     /// Queues setting every element of `buffer` to `value`.
     ///
     /// That is one runtime call if `value` repeats one byte, as zero does. With
-    /// [`Feature::WordFill`], so is a two- or four-byte value in a buffer of whole, aligned words.
-    /// Anything else is a small upload and a logarithmic number of copies.
+    /// [`Feature::WordFill`], so is a two- or four-byte value in up to 4 KiB of whole, aligned
+    /// words. Anything else is a small fill or upload, and a logarithmic number of copies.
     #[doc(alias("aclrtMemsetAsync", "aclrtMemsetD32Async"))]
     pub fn fill<T: Pod>(&self, buffer: &DeviceBuffer<T>, value: T) -> Result<()> {
         let bytes @ 1.. = buffer.0.bytes() else {
@@ -70,30 +74,37 @@ impl Stream {
             && bytes.is_multiple_of(4)
             && device.supports(Feature::WordFill)
         {
-            // SAFETY: the buffer has `bytes / 4` aligned words, and is kept alive.
+            let most =
+                if device.has(Quirk::UploadsWordFill) { MAX_UPLOADED_WORD_FILL } else { bytes };
+            let seeded = bytes.min(most);
+            // SAFETY: the buffer has `seeded / 4` aligned words, and is kept alive.
             let outcome = self.enqueue(Work::Other, [buffer.used()], |_| unsafe {
-                call!(device, aclrtMemsetD32Async(address, bytes, word, bytes / 4, stream))
+                call!(device, aclrtMemsetD32Async(address, seeded, word, seeded / 4, stream))
             });
             if !matches!(outcome, Err(Error::Unsupported { .. })) {
-                return outcome;
+                outcome?;
+                return self.repeat(&buffer.cast()?, seeded, 4);
             }
         }
-        self.fill_by_doubling(buffer, value)
-    }
-
-    /// Uploads the first elements, and doubles them with copies between aligned addresses.
-    fn fill_by_doubling<T: Pod>(&self, buffer: &DeviceBuffer<T>, value: T) -> Result<()> {
-        let head = buffer.as_raw().addr().wrapping_neg() % COPY_ALIGNMENT;
+        let head = unaligned_head(buffer);
         let seed_len = (head.div_ceil(size_of::<T>()) + COPY_ALIGNMENT).min(buffer.len());
-        let seed = self.device().pinned_zeroed(seed_len)?;
+        let seed = device.pinned_zeroed(seed_len)?;
         seed.write()?.fill(value);
         self.upload(&seed, &buffer.slice(..seed_len)?)?;
-        if seed_len == buffer.len() {
+        self.repeat(&buffer.cast()?, seed_len * size_of::<T>(), size_of::<T>())
+    }
+
+    /// Spreads a pattern of `period` bytes from the first `seeded` bytes over the whole buffer, by
+    /// doubling it with copies between aligned addresses. Unless the seed is the whole buffer, it
+    /// must have [`COPY_ALIGNMENT`] periods after the buffer's first aligned address.
+    fn repeat(&self, buffer: &DeviceBuffer<u8>, seeded: usize, period: usize) -> Result<()> {
+        if seeded == buffer.len() {
             return Ok(());
         }
-        let body = buffer.cast::<u8>()?.slice(head..)?;
-        // A multiple of both the alignment and the element's size, as is each double of it.
-        let mut filled = COPY_ALIGNMENT * size_of::<T>();
+        let (head, unit) = (unaligned_head(buffer), COPY_ALIGNMENT * period);
+        let body = buffer.slice(head..)?;
+        // A multiple of both the alignment and the period, as is each double of it.
+        let mut filled = (seeded - head) / unit * unit;
         while filled < body.len() {
             let len = filled.min(body.len() - filled);
             self.copy(&body.slice(..len)?, &body.slice(filled..filled + len)?)?;
@@ -101,4 +112,9 @@ impl Stream {
         }
         Ok(())
     }
+}
+
+/// The number of bytes before the buffer's first address that is aligned for a copy.
+fn unaligned_head<T: Pod>(buffer: &DeviceBuffer<T>) -> usize {
+    buffer.as_raw().addr().wrapping_neg() % COPY_ALIGNMENT
 }

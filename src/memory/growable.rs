@@ -8,12 +8,13 @@ use parking_lot::Mutex;
 
 use super::DeviceBuffer;
 use super::span::{Span, bytes_of};
-use crate::call::{Context, Handle, call};
+use crate::call::{Context, Handle, call, refuse_in_callback};
 use crate::device::{Device, Resource};
 use crate::error::{Error, Result};
 use crate::ledger::{Heap, Object};
 use crate::logging::log;
-use crate::sys;
+use crate::product::Feature;
+use crate::{fork, sys};
 
 /// The runtime rounds an allocation up to this and adds as much again, and kernels rely on that.
 const PADDING: usize = 32;
@@ -26,7 +27,7 @@ const PADDING: usize = 32;
 ///
 /// ```
 /// # let device = aclrt_emu::runtime()?.device(0)?;
-/// # if device.product() == aclrt::Product::Atlas200I500A2 { return Ok(()) }
+/// # if !device.supports(aclrt::Feature::GrowableBuffers) { return Ok(()) }
 /// let stream = device.stream()?;
 /// let mut cache = device.growable_buffer::<u8>(1 << 30)?;
 /// cache.grow_to(2)?;
@@ -56,11 +57,12 @@ struct Mapping {
 impl Device {
     /// Reserves addresses for `capacity` elements, and gives an empty buffer that can grow to that.
     ///
-    /// Boards without virtual memory (Atlas 200I/500 A2 as its own host) give
-    /// [`Error::Unsupported`].
+    /// Needs [`Feature::GrowableBuffers`].
     #[doc(alias("aclrtReserveMemAddress", "aclrtMemGetAllocationGranularity"))]
     pub fn growable_buffer<T: Pod>(&self, capacity: usize) -> Result<GrowableBuffer<T>> {
         let bytes = bytes_of::<T>(capacity)?;
+        refuse_in_callback()?;
+        self.require(Feature::GrowableBuffers)?;
         let granule = self.granule()?;
         let reserved = backing_for(bytes, granule);
         let mut base = Handle::NULL;
@@ -129,6 +131,7 @@ impl<T: Pod> GrowableBuffer<T> {
     /// [`Device::buffer`] does, and if it fails the buffer is as it was.
     #[doc(alias("aclrtMallocPhysical", "aclrtMapMem"))]
     pub fn grow_to(&mut self, len: usize) -> Result<()> {
+        fork::check()?;
         if len <= self.buffer.len() {
             return Ok(());
         }

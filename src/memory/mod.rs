@@ -6,6 +6,7 @@ mod copy;
 mod fill;
 mod growable;
 mod guard;
+mod host;
 mod peer;
 mod pinned;
 mod pool;
@@ -16,6 +17,7 @@ mod transfer;
 pub use buffer::{AllocationPolicy, DeviceBuffer};
 pub use growable::GrowableBuffer;
 pub use guard::{ReadGuard, WriteGuard};
+pub(crate) use host::zeroed_vec;
 pub use pinned::PinnedBuffer;
 pub use pool::{Pool, PoolUsage};
 #[cfg(feature = "ops")]

@@ -7,13 +7,14 @@ use crate::call::call;
 use crate::device::{Device, Use};
 use crate::error::{Error, Result};
 use crate::stream::Stream;
-use crate::sys;
+use crate::{fork, sys};
 
 impl Device {
     /// Whether [`enable_peer_access`](Self::enable_peer_access) can work, which depends on the
     /// product and on how the two devices are wired. True of a device and itself.
     #[doc(alias = "aclrtDeviceCanAccessPeer")]
     pub fn can_access_peer(&self, peer: &Device) -> Result<bool> {
+        fork::check()?;
         self.require_peer(peer)?;
         Ok(self == peer || (self.reaches(peer)? && peer.reaches(self)?))
     }
@@ -88,6 +89,7 @@ impl Stream {
             // An ordinary copy, or the error for one that is all elsewhere.
             _ => return self.copy(from, to),
         };
+        fork::check()?;
         device.require_peer(peer)?;
         if !(device.has_enabled(peer) && peer.has_enabled(device)) {
             return Err(Error::invalid(format!(

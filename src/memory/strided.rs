@@ -9,7 +9,6 @@ use crate::call::call;
 use crate::device::Use;
 use crate::error::{Error, Result};
 use crate::product::Feature;
-use crate::quirk::Quirk;
 use crate::stream::{Stream, Work};
 use crate::sys;
 
@@ -172,7 +171,8 @@ impl Stream {
     }
 
     /// Queues a copy of [`Rows`] between two device buffers. The rows of the two sides may
-    /// interleave, but not partly overlap. Without [`Feature::DeviceCopy2d`] they go one by one.
+    /// interleave, but not partly overlap. Each row is a task for the device, also in a graph.
+    /// Without [`Feature::DeviceCopy2d`] each is a runtime call too.
     #[doc(alias = "aclrtMemcpy2dAsync")]
     pub fn copy_2d<T: Pod>(
         &self,
@@ -205,9 +205,7 @@ impl Stream {
         let device = self.device();
         let mut at_once = plan.rows > 1
             && plan.first.bytes <= MAX_ROW_BYTES
-            && (kind != sys::ACL_MEMCPY_DEVICE_TO_DEVICE
-                || (device.supports(Feature::DeviceCopy2d)
-                    && !device.has(Quirk::RefusesDeviceCopy2d)));
+            && (kind != sys::ACL_MEMCPY_DEVICE_TO_DEVICE || device.supports(Feature::DeviceCopy2d));
         self.enqueue(Work::Other, uses, |_| {
             let mut done = 0;
             while at_once && done < plan.rows {

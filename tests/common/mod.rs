@@ -12,7 +12,10 @@ pub mod fixtures;
 #[path = "../../examples/common/kernels.rs"]
 pub mod kernels;
 
+use std::collections::HashMap;
+use std::ffi::CStr;
 use std::fmt::Debug;
+use std::ptr::NonNull;
 
 use aclrt::{Device, Runtime};
 use aclrt_emu::Emulator;
@@ -95,6 +98,27 @@ impl Rig {
     pub fn with(settings: aclrt_emu::Builder) -> Self {
         let emulator = settings.build();
         let runtime = Runtime::new(emulator.library()).unwrap();
+        let device = runtime.device(0).unwrap();
+        Self { emulator, runtime, device }
+    }
+
+    /// Like [`new`](Self::new), with some of the emulator's C functions replaced.
+    ///
+    /// # Safety
+    ///
+    /// Each replacement must have the signature of the function that it replaces.
+    pub unsafe fn replacing(functions: &[(&'static CStr, *const ())]) -> Self {
+        let emulator = Emulator::new();
+        let inner = emulator.library();
+        let replaced: HashMap<_, _> =
+            functions.iter().map(|&(name, function)| (name, function as usize)).collect();
+        let lookup = move |name: &CStr| match replaced.get(name) {
+            Some(&function) => NonNull::new(function as _),
+            None => inner.symbol(name),
+        };
+        // SAFETY: the caller vouches for the replacements, and `lookup` owns the other functions.
+        let library = unsafe { aclrt::sys::Library::from_lookup("a changed emulator", lookup) };
+        let runtime = Runtime::new(library).unwrap();
         let device = runtime.device(0).unwrap();
         Self { emulator, runtime, device }
     }

@@ -29,6 +29,8 @@ fn make_it_add(
 fn many_edits_hold_only_the_latest_resources() {
     on_a2(|rig| {
         let ((graph, sum), stream) = (counter(&rig.device, &rig.kernels())?, rig.device.stream()?);
+        // An edit's binary is loaded while the graph holds another, and both stay loaded.
+        drop(rig.kernels());
         let before = rig.emulator.live();
         for value in 1..=200 {
             make_it_add(rig, &graph, 0, value as f32, &sum)?;

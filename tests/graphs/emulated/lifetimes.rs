@@ -28,7 +28,7 @@ fn graph_keeps_what_was_dropped_during_its_capture() {
         assert_eq!(out.to_vec()?, [8.0]);
         assert_eq!(held(), [1, 1, 1, 2]);
         drop(graph);
-        assert_eq!(held(), [0, 0, 0, 1]);
+        assert_eq!(held(), [0, 1, 0, 1]);
         Ok(())
     });
 }

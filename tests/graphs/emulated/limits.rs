@@ -83,7 +83,8 @@ fn assert_available<T: std::fmt::Debug>(outcome: Result<T>, available: bool) {
 
 fn check_features(rig: &Rig, product: Product, release: Release, older_driver: bool) -> Result<()> {
     let device = &rig.device;
-    let captures = !matches!(product, Product::AtlasTraining | Product::Atlas200I500A2);
+    let captures = !matches!(product, Product::AtlasTraining | Product::Atlas200I500A2)
+        && (product != Product::AtlasInference || release >= Release::V9_0);
     let recent = captures && product != Product::AtlasInference;
     assert_eq!(device.supports(Feature::Capture), captures);
     assert_available(forked(device), captures);

@@ -133,6 +133,10 @@ fn json_has_arguments_only_when_asked() -> Outcome {
     needs!(device, Capture);
     let (graph, _) = counter(&device, &kernels_or_skip!(device))?;
     for (detail, has_arguments) in [(JsonDetail::Summary, false), (JsonDetail::Arguments, true)] {
+        if has_arguments && !device.supports(aclrt::Feature::JsonArguments) {
+            crate::common::assert_refused(graph.to_json(detail), "from CANN 9.1");
+            continue;
+        }
         let json: serde_json::Value = serde_json::from_str(&graph.to_json(detail)?)?;
         assert_eq!(json[0]["name"], "add");
         assert_eq!(json[0]["args"].get("Kernel Args").is_some(), has_arguments);

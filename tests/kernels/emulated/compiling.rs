@@ -1,9 +1,12 @@
 //! The run-time compiler on each product and release.
 
-use aclrt::{Error, ErrorCode, sys};
+use std::ffi::c_void;
+use std::sync::atomic::{AtomicU32, Ordering::Relaxed};
+
+use aclrt::{CoreType, Error, ErrorCode, Feature, sys};
 use aclrt_emu::{Emulator, Fault, Product, Release};
 
-use crate::common::{assert_refused, emulate, kernels};
+use crate::common::{Outcome, Rig, assert_refused, emulate, kernels};
 
 #[test]
 fn every_product_and_release_has_an_architecture_and_runs_the_example_kernels() {
@@ -18,6 +21,9 @@ fn every_product_and_release_has_an_architecture_and_runs_the_example_kernels() 
         for &release in Release::ALL {
             emulate(Emulator::builder().product(product).release(release), |rig| {
                 assert_eq!(rig.device.architecture()?, architecture);
+                let compiles =
+                    compiles && (product != Product::Atlas350 || release >= Release::V9_1);
+                assert_eq!(rig.device.supports(Feature::RuntimeCompilation), compiles);
                 let x = rig.device.buffer_from(&[1.0; 3])?;
                 rig.kernels().add(&rig.device.stream()?, &x, &x, &x)?;
                 assert_eq!(x.to_vec()?, [2.0; 3]);
@@ -42,6 +48,7 @@ fn product_without_the_compiler_can_only_compile_for_another() {
 fn installation_without_the_compiler_names_its_library() {
     emulate(Emulator::builder().without("aclrtcCreateProg"), |rig| {
         assert_refused(rig.device.compile(&kernels::source()), "libacl_rtc.so");
+        assert!(!rig.device.supports(Feature::RuntimeCompilation));
         Ok(())
     });
 }
@@ -92,4 +99,34 @@ fn unreadable_log_does_not_hide_a_compile_error() {
                 && failure.code.get() == sys::ACL_ERROR_RTC_COMPILATION));
         Ok(())
     });
+}
+
+#[test]
+fn compiled_kernels_are_loaded_for_the_cores_that_their_source_names() -> Outcome {
+    static MAGIC: AtomicU32 = AtomicU32::new(0);
+    unsafe extern "C" fn note_magic(
+        _: *const c_void,
+        _: usize,
+        options: *const sys::aclrtBinaryLoadOptions,
+        _: *mut sys::aclrtBinHandle,
+    ) -> i32 {
+        // SAFETY: `Compiled::load` passes one option, which is the magic.
+        MAGIC.store(unsafe { (*(*options).options).value.magic }, Relaxed);
+        sys::ACL_ERROR_RT_INTERNAL_ERROR
+    }
+    // SAFETY: the replacement has the function's signature.
+    let rig = unsafe { Rig::replacing(&[(c"aclrtBinaryLoadFromData", note_magic as _)]) };
+    for (marks, core_type, magic) in [
+        ("__vector__", CoreType::Vector, sys::ACL_RT_BINARY_MAGIC_ELF_VECTOR_CORE),
+        ("__cube__", CoreType::Cube, sys::ACL_RT_BINARY_MAGIC_ELF_CUBE_CORE),
+        ("__mix__(1, 2)", CoreType::AiCore, sys::ACL_RT_BINARY_MAGIC_ELF_AICORE),
+    ] {
+        let text = format!("__global__ {marks} void idle() {{}}");
+        let compiled = rig.device.compile(&aclrt::Source::new("idle.asc", text))?;
+        assert_refused(compiled.load(&rig.device), "aclrtBinaryLoadFromData");
+        assert_eq!((compiled.core_type(), MAGIC.load(Relaxed)), (core_type, magic));
+    }
+    assert_eq!(rig.device.compile(&kernels::source())?.core_type(), CoreType::Vector);
+    rig.finish();
+    Ok(())
 }

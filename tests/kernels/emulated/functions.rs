@@ -3,7 +3,7 @@
 use std::ffi::c_void;
 use std::ptr;
 
-use aclrt::{AiCpuMode, BinaryOptions, CoreType, KernelType, LaunchPath};
+use aclrt::{AiCpuMode, BinaryOptions, CoreType, Feature, KernelType, LaunchPath};
 use aclrt_emu::{Emulator, Fault, Kernel as StandIn, KernelType as Emulated, Release};
 
 use super::{load, spy};
@@ -48,6 +48,7 @@ fn linked_function_is_named_checked_and_launched() {
     let stand_in = StandIn::new("linked", &[4]).symbol(address);
     let seen = spy(stand_in, |call| call.arg::<u32>(0));
     emulate(Emulator::builder(), |rig| {
+        assert!(rig.device.supports(Feature::LinkedKernels));
         let stream = rig.device.stream()?;
         // SAFETY: the address is static. The stand-in takes one `u32`.
         unsafe {
@@ -65,6 +66,7 @@ fn linked_function_is_named_checked_and_launched() {
     emulate(Emulator::builder().release(Release::V9_0), |rig| {
         // SAFETY: the address is static.
         assert_refused(unsafe { rig.device.linked_kernel(address) }, "CANN 9.1.0");
+        assert!(!rig.device.supports(Feature::LinkedKernels));
         Ok(())
     });
 }
@@ -102,4 +104,17 @@ fn kernel_and_buffers_must_be_on_the_streams_device() {
         assert_refused(foreign_kernel, "device 0 cannot be used with device 1");
         Ok(())
     });
+}
+
+#[test]
+fn refused_image_suggests_a_core_type_where_one_may_be_needed() {
+    for (release, suggests) in [(Release::V9_0, true), (Release::V9_1, false)] {
+        emulate(Emulator::builder().release(release), |rig| {
+            let code = aclrt::sys::ACL_ERROR_RT_PARAM_INVALID;
+            rig.emulator.inject(Fault::call("aclrtBinaryLoadFromData", code));
+            let error = rig.device.load_binary(&aclrt_emu::image()).unwrap_err();
+            assert_eq!(error.to_string().contains("`BinaryOptions::core_type`"), suggests);
+            Ok(())
+        });
+    }
 }

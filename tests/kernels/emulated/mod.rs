@@ -6,6 +6,8 @@ mod attributes;
 mod compiling;
 mod functions;
 mod lifetimes;
+mod names;
+mod reloading;
 
 use std::sync::mpsc;
 

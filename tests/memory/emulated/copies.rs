@@ -51,9 +51,24 @@ fn a_fill_takes_as_few_calls_as_its_value_allows() {
         });
     }
     check(0.0f64, [1, 0, 0]);
-    check(1.0f32, [0, 1, 0]);
-    check(f16::ONE, [0, 1, 0]);
+    check(1.0f32, [0, 1, 6]);
+    check(f16::ONE, [0, 1, 5]);
     check(1.0f64, [0, 0, 11]);
+}
+
+#[test]
+fn word_fill_that_the_runtime_uploads_covers_at_most_a_page() {
+    for (product, len, copies) in
+        [(Product::AtlasA2, 1024, 0), (Product::AtlasA2, 5000, 3), (Product::Atlas350, 5000, 0)]
+    {
+        emulate(Emulator::builder().product(product), |rig| {
+            let buffer = rig.device.zeroed::<f32>(len + 2)?;
+            rig.device.stream()?.fill(&buffer.slice(1..=len)?, 1.0)?;
+            assert_eq!(buffer.to_vec()?, [vec![0.0], vec![1.0; len], vec![0.0]].concat());
+            assert_eq!(calls(rig, ["aclrtMemsetD32Async", LINEAR]), [1, copies]);
+            Ok(())
+        });
+    }
 }
 
 #[test]
@@ -233,4 +248,24 @@ fn a_peer_buffer_outlives_the_copy_on_the_other_device() {
         assert_eq!(rig.emulator.live().device_allocations, 1);
         Ok(())
     });
+}
+
+#[test]
+fn copy_2d_within_a_device_takes_a_call_for_each_row_only_before_9_0() {
+    for &release in Release::ALL {
+        emulate(Emulator::builder().release(release), |rig| {
+            let (from, to) = (rig.device.buffer_from(&[1u8, 2, 3])?, rig.device.zeroed(6)?);
+            let (stream, rows) = (rig.device.stream()?, Rows::new(3, 1).destination_pitch(2));
+            stream.copy_2d(&from, &to, rows)?;
+            let odd = to.slice(1..)?;
+            stream.replay(
+                &rig.device.capture(|capture| capture.stream().copy_2d(&from, &odd, rows))?,
+            )?;
+            assert_eq!(to.to_vec()?, [1, 1, 2, 2, 3, 3]);
+            let at_once = release >= Release::V9_0;
+            assert_eq!(rig.device.supports(aclrt::Feature::DeviceCopy2d), at_once);
+            assert_eq!(calls(rig, [STRIDED, LINEAR]), if at_once { [2, 0] } else { [0, 6] });
+            Ok(())
+        });
+    }
 }

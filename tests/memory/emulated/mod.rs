@@ -6,6 +6,7 @@ mod guards;
 mod pool;
 mod pool_model;
 mod pressure;
+mod products;
 
 use std::thread;
 

@@ -145,3 +145,15 @@ fn dropped_memory_stays_bounded_on_a_stream_that_is_never_idle() {
         });
     }
 }
+
+#[test]
+fn read_that_the_host_cannot_hold_is_an_error() {
+    on_a2(|rig| {
+        let start = rig.device.buffer::<u32>(1)?;
+        // SAFETY: no host has room for these elements, so none of them is ever read.
+        let huge = unsafe { rig.device.adopt_buffer(start.as_raw(), 1 << 58) }?;
+        let error = huge.to_vec().unwrap_err();
+        assert!(matches!(error, aclrt::Error::OutOfHostMemory { bytes, .. } if bytes == 1 << 60));
+        Ok(())
+    });
+}

@@ -32,7 +32,8 @@ pub fn image() -> Vec<u8> {
 
 #[derive(Default)]
 pub(crate) struct Binary {
-    functions: FxHashMap<String, usize>,
+    /// A name has a function for each stand-in that was looked up under it, the latest last.
+    functions: FxHashMap<String, Vec<usize>>,
     /// The kernels that have run from it.
     pub uses: History,
 }
@@ -138,7 +139,7 @@ impl Call<'_> {
     fn unload(&mut self, handle: usize) -> Outcome {
         self.binaries.find(handle, "binary")?;
         let binary = self.binaries.remove(handle).unwrap_or_default();
-        for function in binary.functions.into_values() {
+        for function in binary.functions.into_values().flatten() {
             self.functions.remove(function);
         }
         if let Some((user, _)) = binary.uses.conflict(Mode::Write, &self.host.clone().into()) {
@@ -152,9 +153,8 @@ impl Call<'_> {
 
     fn get_function(&mut self, binary: usize, name: &CStr, out: HandleOut) -> Outcome {
         let name = name.to_string_lossy().into_owned();
-        if let Some(&function) = self.binaries.find(binary, "binary")?.functions.get(&name) {
-            return out.set_handle(function);
-        }
+        let known = self.binaries.find(binary, "binary")?.functions.get(&name);
+        let latest = known.and_then(|functions| functions.last().copied());
         let found = stand_in::by_name(&name)
             .or_else(|| stand_in::by_name(super::rtc::expression_of(&name)?));
         let Some(stand_in) = found else {
@@ -163,9 +163,14 @@ impl Call<'_> {
                 "the binary has no kernel {name:?}: no stand-in is registered under that name"
             )
         };
+        if let Some(function) = latest
+            && Arc::ptr_eq(&self.functions[function].stand_in, &stand_in)
+        {
+            return out.set_handle(function);
+        }
         let function =
             self.functions.add(Function { name: name.clone(), stand_in, binary: Some(binary) });
-        self.binaries[binary].functions.insert(name, function);
+        self.binaries[binary].functions.entry(name).or_default().push(function);
         out.set_handle(function)
     }
 
