@@ -26,17 +26,34 @@ fn main() -> io::Result<()> {
     fs::write(out_dir.join("bindings.rs"), bindings)
 }
 
+/// Why bindgen cannot run here. A header that does not parse is no such reason: it fails the build.
+type Unavailable = &'static str;
+
 #[cfg(not(feature = "bindgen"))]
-fn generate() -> Result<String, String> {
-    Err("the `bindgen` feature is off".into())
+fn generate() -> Result<String, Unavailable> {
+    Err("the `bindgen` feature is off")
 }
 
+/// The oldest libclang that bindgen can use.
 #[cfg(feature = "bindgen")]
-fn generate() -> Result<String, String> {
-    // bindgen panics when it finds no libclang, or one that is too old.
-    std::panic::catch_unwind(run_bindgen)
-        .map_err(|_| "bindgen could not use libclang")?
-        .map_err(|error| error.to_string())
+const OLDEST_LIBCLANG: u32 = 9;
+
+#[cfg(feature = "bindgen")]
+fn generate() -> Result<String, Unavailable> {
+    // bindgen panics when it finds no libclang.
+    let version = std::panic::catch_unwind(bindgen::clang_version).map_err(|_| "no libclang")?;
+    if version.parsed.is_some_and(|(major, _)| major < OLDEST_LIBCLANG) {
+        return Err("libclang is too old");
+    }
+    run_bindgen().map_err(|error| {
+        // Distributions ship libclang's own headers in a package of their own.
+        let lacks = |header| error.to_string().contains(&format!("'{header}' file not found"));
+        if !["stdbool.h", "stddef.h", "stdint.h"].into_iter().any(lacks) {
+            eprintln!("bindgen cannot parse wrapper.h: {error}");
+            std::process::exit(1);
+        }
+        "libclang is installed without its headers"
+    })
 }
 
 #[cfg(feature = "bindgen")]
