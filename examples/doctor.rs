@@ -76,6 +76,12 @@ fn describe_host() {
 /// Examines every device, with this many copies to and from each.
 pub fn run(runtime: &Runtime, rounds: usize) -> Outcome {
     let mut outcome = report("version", runtime.version().map_err(Into::into));
+    if runtime.library().api().aclsysGetVersionStr.is_none() {
+        println!(
+            "This CANN release is older than those tested (8.5 to 9.2). What it has should work, \
+             and the rest is reported as unavailable."
+        );
+    }
     let mut working = None;
     // With no device, opening the first says what to check.
     for index in 0..runtime.device_count()?.max(1) {

@@ -24,7 +24,11 @@ static LOADED: Mutex<Vec<Runtime>> = Mutex::new(Vec::new());
 /// A loaded and initialised CANN runtime. Clones are cheap and share everything.
 ///
 /// Dropping it neither resets a device nor finalises CANN, since other code in the process may be
-/// using them; see [`shutdown`](Self::shutdown).
+/// using them. CANN asks to be finalised before the process exits, so end with
+/// [`shutdown`](Self::shutdown).
+///
+/// CANN does not work in a child that is forked once a `Runtime` has been made. There every call
+/// is [`Error::Forked`], and dropping a handle frees nothing.
 ///
 /// ```
 /// # let runtime = aclrt_emu::runtime()?;
@@ -46,8 +50,15 @@ pub struct Runtime {
 /// What we have taken from CANN's process-wide counts.
 #[derive(Default)]
 struct References {
-    initialised: bool,
+    initialised: Option<Initialised>,
     devices: BTreeMap<usize, Device>,
+}
+
+/// Whether other code had initialised CANN before we did.
+#[derive(Clone, Copy, PartialEq)]
+enum Initialised {
+    First,
+    Again,
 }
 
 impl Runtime {
@@ -98,21 +109,37 @@ impl Runtime {
     }
 
     fn initialise(&self, references: &mut References) -> Result<()> {
-        if !references.initialised {
-            // SAFETY: a null path selects the default configuration.
-            if let Err(error) = unsafe { call!(self.library(), aclInit(ptr::null())) } {
-                match (error.code().map(ErrorCode::get), self.library().path()) {
-                    // A repeated call takes a reference too.
-                    (Some(sys::ACL_ERROR_REPEAT_INITIALIZE), _) => {}
-                    (Some(sys::ACL_ERROR_COMPILING_STUB_MODE), Some(path)) => {
-                        return Err(LoadError::Stub { path: path.into() }.into());
-                    }
-                    _ => return Err(error),
-                }
-            }
-            references.initialised = true;
+        if references.initialised.is_some() {
+            return Ok(());
         }
+        // SAFETY: a null path selects the default configuration.
+        let initialised = match unsafe { call!(self.library(), aclInit(ptr::null())) } {
+            Ok(()) => Initialised::First,
+            Err(error) => match (error.code().map(ErrorCode::get), self.library().path()) {
+                // A repeated call takes a reference too.
+                (Some(sys::ACL_ERROR_REPEAT_INITIALIZE), _) => Initialised::Again,
+                (Some(sys::ACL_ERROR_COMPILING_STUB_MODE), Some(path)) => {
+                    return Err(LoadError::Stub { path: path.into() }.into());
+                }
+                _ => return Err(error),
+            },
+        };
+        references.initialised = Some(initialised);
         Ok(())
+    }
+
+    fn finalise(&self, initialised: Initialised) -> Result<()> {
+        let library = self.library();
+        if library.api().aclFinalizeReference.is_some() {
+            let mut left = 0;
+            // SAFETY: this is our reference, and `left` outlives the call.
+            unsafe { call!(library, aclFinalizeReference(&mut left)) }
+        } else if initialised == Initialised::First {
+            // SAFETY: such a release counts no references, and leaves this to whoever started it.
+            unsafe { call!(library, aclFinalize()) }
+        } else {
+            Ok(())
+        }
     }
 
     /// The loaded library: its path, its C functions, and any other symbol that it exports.
@@ -121,15 +148,30 @@ impl Runtime {
     }
 
     /// The version of CANN's runtime package, such as `9.1.0`.
-    #[doc(alias = "aclsysGetVersionStr")]
+    ///
+    /// It is read from the installation that the library is in. If that states none, as before
+    /// CANN 8.5, the answer is CANN's, which describes the installation in `ASCEND_HOME_PATH`.
+    #[doc(alias("aclsysGetVersionStr", "aclsysGetCANNVersion"))]
     pub fn version(&self) -> Result<String> {
+        fork::check()?;
+        let library = self.library();
+        if let Some(version) = library.installed_version() {
+            return Ok(version);
+        }
+        let api = library.api();
+        if api.aclsysGetVersionStr.is_none() && api.aclsysGetCANNVersion.is_some() {
+            let mut answer = sys::aclCANNPackageVersion::default();
+            // SAFETY: `answer` outlives the call.
+            unsafe { call!(library, aclsysGetCANNVersion(sys::ACL_PKG_NAME_CANN, &mut answer)) }?;
+            return Ok(terminated(bytemuck::cast_slice(&answer.version)));
+        }
         let mut package = *b"runtime\0";
         // The function writes up to 128 bytes; one more keeps the text terminated.
         let mut text = [0u8; 129];
         let (name, out) = (package.as_mut_ptr().cast(), text.as_mut_ptr().cast());
         // SAFETY: `name` is a C string, and `out` has the size that the function requires.
-        unsafe { call!(self.library(), aclsysGetVersionStr(name, out)) }?;
-        Ok(CStr::from_bytes_until_nul(&text).unwrap_or_default().to_string_lossy().into_owned())
+        unsafe { call!(library, aclsysGetVersionStr(name, out)) }?;
+        Ok(terminated(&text))
     }
 
     /// How many devices this process can see.
@@ -186,6 +228,10 @@ impl Runtime {
     /// Fails with [`Error::HandlesLeft`], releasing nothing, while a [`Device`] or anything made
     /// from one exists. After any other error it still goes through every step. Opening a device
     /// afterwards starts the runtime again.
+    ///
+    /// A release without `aclFinalizeReference` (before 8.5) does not count its users. There CANN is
+    /// finalised, for the whole process, only if this crate initialised it first, and may refuse to
+    /// start again.
     #[doc(alias("aclrtResetDevice", "aclFinalizeReference", "aclFinalize"))]
     pub fn shutdown(&self) -> Result<()> {
         refuse_in_callback()?;
@@ -214,11 +260,8 @@ impl Runtime {
             // SAFETY: this is our reference, and none of our objects on the device is reachable.
             outcome = outcome.and(unsafe { call!(self.library(), aclrtResetDevice(index as i32)) });
         }
-        if std::mem::take(&mut references.initialised) {
-            let mut left = 0;
-            // SAFETY: this is our reference, and `left` outlives the call.
-            outcome =
-                outcome.and(unsafe { call!(self.library(), aclFinalizeReference(&mut left)) });
+        if let Some(initialised) = references.initialised.take() {
+            outcome = outcome.and(self.finalise(initialised));
         }
         outcome
     }
@@ -240,6 +283,10 @@ impl Runtime {
             }
         }
     }
+}
+
+fn terminated(text: &[u8]) -> String {
+    CStr::from_bytes_until_nul(text).unwrap_or_default().to_string_lossy().into_owned()
 }
 
 /// The library's path, or its name if it is no file.

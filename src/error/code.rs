@@ -74,8 +74,19 @@ impl ErrorCode {
         self.0
     }
 
-    pub(super) fn advice(self) -> Option<&'static str> {
+    pub(super) fn advice(self, function: &str) -> Option<&'static str> {
         Some(match self {
+            _ if self.means_no_npu(function) => {
+                "CANN is installed, but seems to have no usable NPU. Likely causes: the host has \
+                 none or lacks the driver (check `npu-smi info`), the container was started without \
+                 /dev/davinci* or another container holds the device, or this user may not open it \
+                 (check the group HwHiAiUser). To run without an NPU, use the emulator in the crate \
+                 aclrt-emu: `aclrt_emu::runtime()` with ACLRT_RUNTIME=emulator"
+            }
+            Self::OPERATOR_NO_KERNEL => {
+                "check that CANN's operator package for this product is installed, and that the \
+                 operator supports the product and these types"
+            }
             Self::WAIT_TIMEOUT => {
                 "a queued wait timed out; check that something records the event or notify"
             }
@@ -86,6 +97,17 @@ impl ErrorCode {
             Self::LOST_HEARTBEAT => "the device stopped answering; check `npu-smi info`",
             _ => return None,
         })
+    }
+
+    /// The first calls ask the driver for the chip, and report its silence with a general code.
+    fn means_no_npu(self, function: &str) -> bool {
+        matches!(function, "aclInit" | "aclrtGetDeviceCount")
+            && matches!(
+                self.0,
+                sys::ACL_ERROR_INTERNAL_ERROR
+                    | sys::ACL_ERROR_RT_SOC_VERSION
+                    | sys::ACL_ERROR_RT_DRV_INTERNAL_ERROR
+            )
     }
 
     /// Whether work behind a queued wait may have started without it, or a replay stopped halfway.

@@ -171,13 +171,6 @@ pub enum Error {
     #[error("a host callback cannot call the runtime: hand the work to another thread")]
     InCallback,
 
-    /// This process was forked from one that had loaded the runtime, which CANN forbids.
-    #[error(
-        "this process is a fork of one that had loaded CANN, which cannot work in a forked child: \
-         start workers as new programs, or fork before loading the runtime"
-    )]
-    Forked,
-
     /// A stream was aborted before the work that a future stands for had ended.
     #[error("the stream was aborted before the awaited work had ended")]
     Aborted,
@@ -205,6 +198,13 @@ pub enum Error {
         /// The size that was asked for.
         bytes: usize,
     },
+
+    /// This process was forked from one that had loaded the runtime, which CANN forbids.
+    #[error(
+        "this process is a fork of one that had loaded CANN, which cannot work in a forked child: \
+         start workers as new programs, or fork before loading the runtime"
+    )]
+    Forked,
 }
 
 fn owner(device: &Option<usize>) -> String {
@@ -237,6 +237,10 @@ impl Error {
     #[cold]
     pub(crate) fn missing(function: &'static str) -> Self {
         let reason = match sys::first_release(function) {
+            Some(sys::OLDEST_TESTED) => format!(
+                "the loaded library lacks it; CANN {}, the oldest release tested, has it",
+                sys::OLDEST_TESTED
+            ),
             Some(release) => format!("the loaded library lacks it; it came with CANN {release}"),
             None => "the loaded library lacks it".into(),
         };
@@ -296,7 +300,7 @@ pub struct Failure {
 impl fmt::Display for Failure {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         write!(f, "{} returned {}", self.function, self.code)?;
-        if let Some(advice) = self.code.advice() {
+        if let Some(advice) = self.code.advice(self.function) {
             write!(f, ": {advice}")?;
         }
         if !self.message.is_empty() {

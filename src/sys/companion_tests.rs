@@ -1,5 +1,6 @@
 //! How `Library::companion` finds CANN's other libraries.
 
+#[allow(dead_code, reason = "these tests use a part")]
 #[path = "../../tests/loading/mock.rs"]
 mod mock;
 

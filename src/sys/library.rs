@@ -7,7 +7,7 @@ use std::ptr::NonNull;
 use std::sync::Arc;
 
 use super::shared_object::SharedObject;
-use super::{Api, LoadError, search};
+use super::{Api, LoadError, installation, search};
 
 type Lookup = dyn Fn(&CStr) -> Option<NonNull<c_void>> + Send + Sync;
 
@@ -43,9 +43,10 @@ impl Library {
     ///
     /// # Errors
     ///
-    /// [`LoadError::NotFound`] if there is no CANN. A link-time stub is passed over, and is the
-    /// error only if nothing follows it. A damaged installation ends the search, so that another
-    /// version never takes its place unnoticed.
+    /// [`LoadError::NotFound`] if there is no CANN. A link-time stub is passed over, and so is a
+    /// library for another processor on the loader's path; either is the error only if nothing
+    /// follows it. A damaged installation ends the search, so that another version never takes its
+    /// place unnoticed.
     pub fn find() -> Result<Self, LoadError> {
         search::installed_runtime().map(Self::from_object)
     }
@@ -92,6 +93,22 @@ impl Library {
         match &self.origin {
             Origin::File { real, .. } => Some(real),
             Origin::Lookup { .. } => None,
+        }
+    }
+
+    /// The version that the installation around this library states.
+    pub(crate) fn installed_version(&self) -> Option<String> {
+        installation::version(self.path()?)
+    }
+
+    /// The folders in which [`companion`](Self::companion) looks first.
+    #[cfg(feature = "ops")]
+    pub(crate) fn folders(&self) -> Vec<&Path> {
+        match &self.origin {
+            Origin::File { found, real } => {
+                found.parent().into_iter().chain(real.parent()).collect()
+            }
+            Origin::Lookup { .. } => Vec::new(),
         }
     }
 

@@ -87,6 +87,21 @@ pub enum LoadError {
         /// The function by which that is recognised.
         symbol: String,
     },
+
+    /// The runtime is of one installation, and the loader gave it a library of another.
+    #[error(
+        "{} would run {}, which belongs to another installation of CANN. Source the set_env.sh of \
+         the one that you want, in a new shell, before starting the program",
+        path.display(),
+        dependency.display()
+    )]
+    #[non_exhaustive]
+    Mixed {
+        /// The runtime's library.
+        path: PathBuf,
+        /// The other installation's library.
+        dependency: PathBuf,
+    },
 }
 
 fn bulleted(lines: &[String]) -> String {

@@ -19,8 +19,10 @@ mod table;
 
 #[cfg(all(test, target_os = "linux"))]
 mod companion_tests;
+mod installation;
 mod library;
 mod load_error;
+mod preflight;
 mod release;
 mod search;
 mod shared_object;
@@ -34,4 +36,5 @@ mod bindings {
 pub use bindings::*;
 pub use library::Library;
 pub use load_error::LoadError;
+pub(crate) use release::OLDEST_TESTED;
 pub use release::first_release;

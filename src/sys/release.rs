@@ -2,7 +2,7 @@
 
 use super::Api;
 
-const OLDEST_SUPPORTED: &str = "8.5.0";
+pub(crate) const OLDEST_TESTED: &str = "8.5.0";
 
 const ADDED_LATER: &[(&str, &[&str])] = &[
     ("9.0.0", &["aclrtMemGetAddressRange"]),
@@ -43,7 +43,7 @@ const ADDED_LATER: &[(&str, &[&str])] = &[
     ("9.2.0", &["aclrtExceptionInfoCallbackRegister", "aclrtExceptionInfoCallbackUnregister"]),
 ];
 
-/// The first CANN release whose runtime has `function`, counting from 8.5.0, the oldest supported.
+/// The first CANN release whose runtime has `function`, counting from 8.5.0, the oldest tested.
 ///
 /// `None` for a name that is not in [`Api`], and for the functions of the run-time compiler, the
 /// operators and HCCL.
@@ -60,7 +60,7 @@ pub fn first_release(function: &str) -> Option<&'static str> {
         return None;
     }
     let later = ADDED_LATER.iter().find(|(_, added)| added.contains(&function));
-    Some(later.map_or(OLDEST_SUPPORTED, |(release, _)| release))
+    Some(later.map_or(OLDEST_TESTED, |(release, _)| release))
 }
 
 fn in_another_library(function: &str) -> bool {

@@ -5,8 +5,8 @@ use std::ops::ControlFlow::{self, Break, Continue};
 use std::path::{Path, PathBuf};
 use std::{env, fs};
 
-use super::LoadError;
-use super::shared_object::{SharedObject, Wanted};
+use super::shared_object::{SharedObject, Wanted, not_a_library};
+use super::{LoadError, installation, preflight};
 
 /// The second is the older name, which current releases keep for compatibility.
 const RUNTIME_FILES: [&str; 2] = ["libacl_rt.so", "libascendcl.so"];
@@ -50,10 +50,16 @@ pub(super) fn installed_runtime() -> Outcome {
         }
         Continue(())
     })
+    .and_then(unmixed)
 }
 
 pub(super) fn runtime_at(location: &Path) -> Outcome {
     Search::run(RUNTIME, &RUNTIME_FILES.map(Path::new), |search| search.location(location))
+        .and_then(unmixed)
+}
+
+fn unmixed(runtime: SharedObject) -> Outcome {
+    installation::refuse_mixed(&runtime).map(|()| runtime)
 }
 
 pub(super) fn companion(file: &Path, probe: &CStr, neighbours: [&PathBuf; 2]) -> Outcome {
@@ -78,7 +84,8 @@ struct Search<'a> {
     wanted: Wanted<'a>,
     files: &'a [&'a Path],
     tried: Vec<String>,
-    /// The first file that had the right name but was a stub or another library.
+    /// The first file that had the right name but was a stub, another library or, on the loader's
+    /// path, for another processor.
     passed_over: Option<LoadError>,
 }
 
@@ -143,10 +150,13 @@ impl<'a> Search<'a> {
     fn loader_path(&mut self) -> ControlFlow<Outcome> {
         self.files.iter().try_for_each(|name| self.open(name))?;
         // The loader stops at the first file of a name, so a stub can hide the real library.
-        if let (Some(_), Some(folders)) = (&self.passed_over, variable("LD_LIBRARY_PATH")) {
-            env::split_paths(&folders)
-                .filter(|folder| !folder.as_os_str().is_empty())
-                .try_for_each(|folder| self.folder(&folder))?;
+        let may_be_hidden = self.passed_over.is_some();
+        for path in self.files.iter().flat_map(|name| preflight::on_library_path(name)) {
+            if let Some(foreign) = preflight::foreign(&path) {
+                self.passed_over.get_or_insert(not_a_library(foreign));
+            } else if may_be_hidden && path.parent() != Some(Path::new("")) && path.exists() {
+                self.file(&path)?;
+            }
         }
         Continue(())
     }

@@ -1,14 +1,12 @@
 //! Opening one file with the system loader, and telling what is wrong with it.
 
 use std::ffi::{CStr, OsStr, c_void};
-use std::fs::File;
-use std::io;
 use std::mem::MaybeUninit;
 use std::os::unix::ffi::OsStrExt;
-use std::os::unix::fs::FileExt;
 use std::path::{Path, PathBuf};
 use std::ptr::NonNull;
 
+use super::preflight::{self, Unfit};
 use super::{ACL_ERROR_COMPILING_STUB_MODE, Api, LoadError};
 
 /// The library that a search is for.
@@ -36,14 +34,13 @@ impl SharedObject {
     pub(super) fn open(file: &Path, wanted: &Wanted<'_>) -> Result<Self, LoadError> {
         if file.is_absolute() {
             refuse_stub_folder(&resolve(file))?;
-            // The loader has better words for a file that cannot be read at all.
-            if is_cut_short(file).unwrap_or(false) {
-                return Err(LoadError::NotALibrary {
-                    path: file.into(),
-                    message: "the file is cut short".into(),
-                });
-            }
         }
+        preflight::check(file).map_err(|unfit| {
+            if unfit.path.ends_with(file) {
+                return not_a_library(unfit);
+            }
+            LoadError::MissingDependency { path: file.into(), message: unfit.to_string() }
+        })?;
         // SAFETY: this runs the file's initialisers. Loading is documented as trusting the file.
         let handle = unsafe { libloading::Library::new(file) }
             .map_err(|error| classify(file, wanted, error.to_string()))?;
@@ -68,6 +65,15 @@ impl SharedObject {
     pub(super) fn symbol(&self, name: &CStr) -> Option<NonNull<c_void>> {
         symbol(&self.handle, name)
     }
+
+    /// This file or the dependency that defines `function`, by the path that the loader took.
+    pub(super) fn file_with(&self, function: &CStr) -> Option<PathBuf> {
+        file_containing(self.symbol(function)?)
+    }
+}
+
+pub(super) fn not_a_library(Unfit { path, reason }: Unfit) -> LoadError {
+    LoadError::NotALibrary { path, message: reason }
 }
 
 fn symbol(handle: &libloading::Library, name: &CStr) -> Option<NonNull<c_void>> {
@@ -91,18 +97,6 @@ fn file_containing(address: NonNull<c_void>) -> Option<PathBuf> {
         CStr::from_ptr(info.assume_init().dli_fname)
     };
     std::path::absolute(OsStr::from_bytes(name.to_bytes())).ok()
-}
-
-/// Whether a 64-bit ELF file ends before its section table, which comes last. The system loader
-/// maps such a file without looking, and the process dies of `SIGBUS`.
-fn is_cut_short(path: &Path) -> io::Result<bool> {
-    const ELF64_LITTLE_ENDIAN: [u8; 6] = *b"\x7fELF\x02\x01";
-    const SECTION_TABLE_OFFSET: u64 = 0x28;
-    let file = File::open(path)?;
-    let (mut magic, mut section_table) = ([0; 6], [0; 8]);
-    file.read_exact_at(&mut magic, 0)?;
-    file.read_exact_at(&mut section_table, SECTION_TABLE_OFFSET)?;
-    Ok(magic == ELF64_LITTLE_ENDIAN && file.metadata()?.len() < u64::from_le_bytes(section_table))
 }
 
 /// CANN keeps its stubs in `devlib` and `devlib/linux/<arch>`. Knowing them by place avoids calling

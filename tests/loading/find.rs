@@ -1,6 +1,7 @@
 //! `Library::find`. The system loader reads its path once, so each search runs in a child process.
 
 use std::env;
+use std::ffi::OsString;
 use std::path::{Path, PathBuf};
 use std::process::Command;
 
@@ -179,5 +180,79 @@ fn a_broken_installation_is_not_replaced_by_another() {
         assert_error(&outcome, "MissingDependency", &["libmock_ascend_hal.so", "set_env.sh"]);
         let outcome = find(&home, &[(variable, home.path("damaged"))]);
         assert_error(&outcome, "NotALibrary", &["damaged/libacl_rt.so"]);
+    }
+}
+
+#[test]
+fn a_truncated_library_or_a_fifo_on_the_loaders_path_is_named() {
+    let home = Folder::new();
+    let whole = home.library("whole/libacl_rt.so", RUNTIME);
+    home.cut_short("cut/libacl_rt.so", &whole);
+    home.fifo("fifo/libacl_rt.so");
+    let find_in = |folders: &str| find(&home, &[("LD_LIBRARY_PATH", folders.into())]);
+    assert_error(&find_in("absent:cut:whole"), "NotALibrary", &["cut/libacl_rt.so", "cut short"]);
+    assert_error(&find_in("fifo"), "NotALibrary", &["fifo/libacl_rt.so", "not a regular file"]);
+    // The loader never comes to these.
+    assert_found(find_in("whole:cut:fifo"), &whole);
+    // An empty entry is the working folder.
+    home.cut_short("libacl_rt.so", &whole);
+    assert_error(&find_in(":whole"), "NotALibrary", &["cut short"]);
+}
+
+/// A library in `place` that needs `dependency` by its name alone, as CANN's do.
+fn forwarder(home: &Folder, place: &str, source: &str, dependency: &Path) -> PathBuf {
+    let mut name = OsString::from("-l:");
+    name.push(dependency.file_name().unwrap());
+    home.library_with(place, source, &["-L".as_ref(), dependency.parent().unwrap().as_ref(), &name])
+}
+
+#[test]
+fn a_truncated_dependency_or_a_fifo_in_its_place_is_named() {
+    let home = Folder::new();
+    let inner = home.library("lib64/libmock_inner.so", "");
+    let middle = forwarder(&home, "lib64/libmock_middle.so", "", &inner);
+    forwarder(&home, "lib64/libacl_rt.so", RUNTIME, &middle);
+    home.cut_short("cut/libmock_inner.so", &inner);
+    home.fifo("fifo/libmock_inner.so");
+    for place in ["cut", "fifo"] {
+        let outcome = find(&home, &[("LD_LIBRARY_PATH", format!("{place}:lib64").into())]);
+        assert_error(&outcome, "MissingDependency", &[&format!("{place}/libmock_inner.so")]);
+    }
+}
+
+#[test]
+fn a_library_for_another_processor_is_passed_over_and_named_if_nothing_follows() {
+    let home = Folder::new();
+    let native = home.library("native/libascendcl.so", RUNTIME);
+    home.foreign("foreign/libacl_rt.so", &native);
+    home.library("stubs/libascendcl.so", STUB);
+    let find_in = |folders: &str| find(&home, &[("LD_LIBRARY_PATH", folders.into())]);
+    assert_found(find_in("foreign:native"), &native);
+    assert_found(find_in("stubs:foreign:native"), &native);
+    if !system_has_cann() {
+        let mentions = ["foreign/libacl_rt.so", "another processor"];
+        assert_error(&find_in("foreign"), "NotALibrary", &mentions);
+        let later = home.library("Ascend/cann/lib64/libacl_rt.so", RUNTIME);
+        assert_found(find_in("foreign"), &later);
+    }
+}
+
+#[test]
+fn a_runtime_that_would_run_another_installations_code_is_refused() {
+    const CORE: &str = "int rtSetDevice(int device) { return 0; }";
+    let home = Folder::new();
+    let [named, _] = ["a", "b"].map(|install| {
+        let core = home.library(&format!("{install}/lib64/libruntime.so"), CORE);
+        forwarder(&home, &format!("{install}/lib64/libacl_rt.so"), RUNTIME, &core)
+    });
+    home.library("simulator/libruntime.so", CORE);
+    home.link("latest", Path::new("a"));
+    let find_in = |folders: &str| {
+        find(&home, &[("ACLRT_LIBRARY", "a".into()), ("LD_LIBRARY_PATH", folders.into())])
+    };
+    let mentions = ["a/lib64/libacl_rt.so", "b/lib64/libruntime.so", "set_env.sh"];
+    assert_error(&find_in("b/lib64:a/lib64"), "Mixed", &mentions);
+    for folders in ["a/lib64:b/lib64", "latest/lib64", "simulator:a/lib64"] {
+        assert_found(find_in(folders), &named);
     }
 }

@@ -36,6 +36,27 @@ impl Folder {
         path
     }
 
+    /// The first quarter of a library, as an interrupted copy leaves it.
+    pub fn cut_short(&self, relative: &str, library: &Path) -> PathBuf {
+        let whole = fs::read(library).unwrap();
+        self.file(relative, &whole[..whole.len() / 4])
+    }
+
+    /// A copy of a library that says that it is for the IBM S/390.
+    pub fn foreign(&self, relative: &str, library: &Path) -> PathBuf {
+        const ELF_MACHINE_OFFSET: usize = 18;
+        const EM_S390: u8 = 22;
+        let mut bytes = fs::read(library).unwrap();
+        bytes[ELF_MACHINE_OFFSET] = EM_S390;
+        self.file(relative, bytes)
+    }
+
+    pub fn fifo(&self, relative: &str) -> PathBuf {
+        let path = self.with_parents(relative);
+        assert!(Command::new("mkfifo").arg(&path).status().unwrap().success());
+        path
+    }
+
     pub fn link(&self, relative: &str, target: &Path) -> PathBuf {
         let path = self.with_parents(relative);
         std::os::unix::fs::symlink(target, &path).unwrap();

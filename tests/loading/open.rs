@@ -3,6 +3,7 @@
 use std::fs;
 use std::path::{Path, PathBuf};
 
+use aclrt::Runtime;
 use aclrt::sys::{Library, LoadError};
 
 use crate::mock::{Folder, RUNTIME, STUB};
@@ -106,23 +107,59 @@ fn an_installation_below_some_other_devlib_is_no_stub() {
 
 #[test]
 fn a_damaged_or_foreign_file_is_not_a_library() {
-    const ELF_MACHINE_OFFSET: usize = 18;
-    const EM_S390: u8 = 22;
     let folder = Folder::new();
-    let native = fs::read(folder.library("native.so", RUNTIME)).unwrap();
-    let mut foreign = native.clone();
-    foreign[ELF_MACHINE_OFFSET] = EM_S390;
+    let native = folder.library("native.so", RUNTIME);
     folder.link("dangling/libacl_rt.so", Path::new("removed.so"));
     for path in [
         folder.file("empty.so", ""),
         folder.file("set_env.sh", "export ASCEND_HOME_PATH=/opt\n".repeat(9)),
-        folder.file("foreign.so", foreign),
-        folder.file("interrupted copy.so", &native[..native.len() / 4]),
+        folder.foreign("foreign.so", &native),
+        folder.fifo("fifo.so"),
+        folder.cut_short("interrupted copy.so", &native),
         folder.path("dangling"),
     ] {
         let error = Library::open(path).unwrap_err();
         assert!(matches!(error, LoadError::NotALibrary { .. }), "{error}");
     }
+}
+
+#[test]
+fn a_library_that_is_cut_anywhere_is_refused() {
+    const SECTION_TABLE_OFFSET: std::ops::Range<usize> = 0x28..0x30;
+    let folder = Folder::new();
+    let whole = fs::read(folder.library("whole.so", RUNTIME)).unwrap();
+    let mut without_sections = whole[..whole.len() / 2].to_vec();
+    without_sections[SECTION_TABLE_OFFSET].fill(0);
+    let cuts = (0..whole.len()).step_by(37).map(|len| &whole[..len]);
+    for bytes in cuts.chain([&*without_sections]) {
+        let error = Library::open(folder.file("cut.so", bytes)).unwrap_err();
+        assert!(matches!(error, LoadError::NotALibrary { .. }), "{}: {error}", bytes.len());
+    }
+}
+
+#[test]
+fn version_is_that_of_the_installation_that_was_loaded() {
+    let of_the_environment = "
+        int aclsysGetVersionStr(char* package, char* text) { text[0] = '7'; return 0; }";
+    let source = format!("{RUNTIME}{of_the_environment}");
+    for place in ["lib64", "x86_64-linux/lib64"] {
+        let folder = Folder::new();
+        let file = folder.library(&format!("cann/{place}/libacl_rt.so"), &source);
+        let runtime = Runtime::load_from(folder.link("shortcut", &file)).unwrap();
+        assert_eq!(runtime.version().unwrap(), "7");
+        folder
+            .file("cann/share/info/runtime/version.info", "version_dir=cann\r\nVersion=9.0.1\r\n");
+        assert_eq!(runtime.version().unwrap(), "9.0.1");
+    }
+}
+
+#[test]
+fn an_older_release_gives_its_version_in_the_older_way() {
+    let older = "int aclsysGetCANNVersion(int package, char* answer) {
+        __builtin_strcpy(answer, package == 0 ? \"8.2.RC1\" : \"\"); return 0; }";
+    let folder = Folder::new();
+    let file = folder.library("libascendcl.so", &format!("{RUNTIME}{older}"));
+    assert_eq!(Runtime::load_from(file).unwrap().version().unwrap(), "8.2.RC1");
 }
 
 #[test]

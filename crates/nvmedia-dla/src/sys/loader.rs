@@ -5,7 +5,7 @@ use std::path::Path;
 
 use libloading::Library;
 
-use super::Functions;
+use super::{Functions, preflight};
 use crate::{Error, Result};
 
 /// The dynamic linker's own search, then Jetson's directories.
@@ -28,10 +28,9 @@ pub(crate) fn load(directories: &[impl AsRef<Path>]) -> Result<Functions> {
     for directory in directories {
         let mut libraries = Vec::new();
         for name in LIBRARIES {
-            // SAFETY: the initialisers of an installed library are trusted, as when linking to it.
-            match unsafe { Library::new(directory.as_ref().join(name)) } {
+            match open(&directory.as_ref().join(name)) {
                 Ok(library) => libraries.push(ManuallyDrop::new(library)),
-                Err(error) => tried.push(error.to_string()),
+                Err(reason) => tried.push(reason),
             }
         }
         let functions = Functions::resolve(&libraries);
@@ -42,6 +41,18 @@ pub(crate) fn load(directories: &[impl AsRef<Path>]) -> Result<Functions> {
         }
     }
     Err(Error::Load { tried })
+}
+
+fn open(file: &Path) -> Result<Library, String> {
+    preflight::check(file).map_err(|unfit| unfit.to_string())?;
+    // SAFETY: the initialisers of an installed library are trusted, as when linking to it.
+    unsafe { Library::new(file) }.map_err(|error| {
+        let paths = preflight::on_library_path(file);
+        match paths.iter().find_map(|path| preflight::foreign(path)) {
+            Some(foreign) => format!("{error} (passed over {foreign})"),
+            None => error.to_string(),
+        }
+    })
 }
 
 macro_rules! symbols {

@@ -7,6 +7,7 @@ mod bindings {
     include!(concat!(env!("OUT_DIR"), "/bindings.rs"));
 }
 pub(crate) mod loader;
+mod preflight;
 
 pub use bindings::*;
 

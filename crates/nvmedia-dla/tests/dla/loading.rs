@@ -54,6 +54,42 @@ fn load_follows_the_dynamic_linkers_path() -> Result<(), Box<dyn Error>> {
 }
 
 #[test]
+fn unfit_file_on_the_dynamic_linkers_path_is_named() -> Result<(), Box<dyn Error>> {
+    const CHILD: &str = "NVMEDIA_DLA_TEST_CHILD";
+    const ELF_MACHINE_OFFSET: usize = 18;
+    const EM_S390: u8 = 22;
+    if env::var_os(CHILD).is_some() {
+        // A board has the real libraries to go on to.
+        eprint!("{}", Runtime::load().map_or_else(|error| error.to_string(), |_| "loaded".into()));
+        return Ok(());
+    }
+    let directory = tempfile::tempdir()?;
+    let [cut, foreign, fifo, _] = DRIVE_OS_6.map(|name| directory.path().join(name));
+    let mut bytes = fs::read(env::current_exe()?.with_file_name("libnvmedia_dla_emu.so"))?;
+    fs::write(&cut, &bytes[..8192])?;
+    bytes[ELF_MACHINE_OFFSET] = EM_S390;
+    fs::write(&foreign, bytes)?;
+    assert!(Command::new("mkfifo").arg(&fifo).status()?.success());
+    let child = Command::new(env::current_exe()?)
+        .args(["unfit_file_on_the_dynamic_linkers_path_is_named", "--nocapture"])
+        .env(CHILD, "1")
+        .env("LD_LIBRARY_PATH", directory.path())
+        .output()?;
+    assert!(child.status.success(), "{child:?}");
+    let message = String::from_utf8(child.stderr)?;
+    for (file, reason) in [
+        (cut, "the file is cut short"),
+        (foreign, "it is built for another processor"),
+        (fifo, "it is not a regular file"),
+    ] {
+        let expected = format!("{}: {reason}", file.display());
+        assert!(message == "loaded" || message.contains(&expected), "{message}");
+        assert_refused(Runtime::load_from(directory.path()), &expected);
+    }
+    Ok(())
+}
+
+#[test]
 fn failure_to_load_names_what_was_tried() -> Result<(), Box<dyn Error>> {
     let directory = tempfile::tempdir()?;
     let library = directory.path().join("libnvmedia_dla.so");

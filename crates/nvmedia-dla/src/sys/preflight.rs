@@ -1,0 +1,1 @@
+../../../../src/sys/preflight.rs
