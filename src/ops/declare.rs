@@ -57,7 +57,7 @@
 /// }
 /// ```
 #[macro_export]
-#[doc(alias("aclOpExecutor", "aclDestroyAclOpExecutor"))]
+#[doc(alias("aclOpExecutor", "aclDestroyAclOpExecutor", "aclnnInit"))]
 macro_rules! operators {
     ($unsafe:tt extern "aclnn" {$(
         $(#[$attribute:meta])*

@@ -1,14 +1,14 @@
 //! Finding an operator among the custom packages and CANN's libraries.
 
-use std::collections::HashMap;
+use std::collections::{BTreeSet, HashMap};
 use std::ffi::{CStr, CString, c_void};
 use std::path::{self, Path, PathBuf};
-use std::{env, fs, io, mem};
+use std::{env, fs, io, mem, ptr};
 
 use parking_lot::Mutex;
 
-use crate::call::Handle;
-use crate::error::{Error, Result};
+use crate::call::{Handle, recent_message};
+use crate::error::{Error, ErrorCode, Result};
 use crate::logging::log;
 use crate::sys::{self, Library, LoadError};
 
@@ -21,14 +21,17 @@ const PROBE: &CStr = c"aclCreateTensor";
 
 const IN_PACKAGE: &str = "op_api/lib/libcust_opapi.so";
 
+/// The split libraries that CANN searches first, in its order. Any others follow, then [`LEGACY`].
 const SPLIT: [&str; 6] = [
     "libopapi_math.so",
     "libopapi_nn.so",
     "libopapi_cv.so",
     "libopapi_transformer.so",
     "libopapi_oam.so",
-    "libopapi_legacy.so",
+    "libopapi_ras.so",
 ];
+
+const LEGACY: &str = "libopapi_legacy.so";
 
 /// Older releases have only this one. It must not be mixed with the split ones.
 const SINGLE: &str = "libopapi.so";
@@ -57,7 +60,19 @@ pub(super) struct Libraries {
 
 impl Libraries {
     pub fn load(runtime: &Library) -> Result<Self> {
-        Ok(Self { base: runtime.companion(BASE, PROBE)?, found: Mutex::default() })
+        let base = runtime.companion(BASE, PROBE)?;
+        // `aclInit` does this only where the model library is loaded. Without it, the operators'
+        // packages are loaded on first use, which races and may be skipped for good. There is no
+        // `aclnnFinalize` to match: that is not counted, and would end other libraries' operators.
+        if let Some(init) = base.api().aclnnInit {
+            // SAFETY: a null path selects the default configuration.
+            let status = unsafe { init(ptr::null()) };
+            if status != sys::ACLNN_SUCCESS {
+                let code = ErrorCode::new(status);
+                return Err(Error::from_code("aclnnInit", code, recent_message(runtime)));
+            }
+        }
+        Ok(Self { base, found: Mutex::default() })
     }
 
     /// The operator whose second phase is `launch` and whose first is `plan`.
@@ -93,12 +108,14 @@ fn symbol(library: &Library, name: &str) -> Option<Handle> {
     Some(Handle::new(address.as_ptr()))
 }
 
-/// The first library with `function`. A damaged one ends the search, so that another operator of
-/// the same name never takes the place of its own unnoticed.
+/// The first library with `function`.
+///
+/// A custom package that does not load is passed over, as CANN does, and is the error if no other
+/// library has the operator. So is a library that we do not know. A known one ends the search.
 fn find(runtime: &Library, function: &'static str) -> Result<Library> {
     let packages = packages().into_iter().map(|folder| folder.join(IN_PACKAGE));
-    let built_in = SPLIT.into_iter().chain([SINGLE]).map(PathBuf::from);
-    let (mut is_split, mut tried) = (false, Vec::new());
+    let built_in = built_in(runtime);
+    let (mut is_split, mut tried, mut passed_over) = (false, Vec::new(), None);
     for file in packages.chain(built_in) {
         if is_split && file == Path::new(SINGLE) {
             break;
@@ -110,11 +127,22 @@ fn find(runtime: &Library, function: &'static str) -> Result<Library> {
                 library.to_string()
             }
             Err(LoadError::NotFound { .. }) => format!("{} (absent)", file.display()),
+            Err(damaged) if file.is_absolute() => {
+                log!(
+                    Warn,
+                    "looking for {function} without a library that does not load: {damaged}"
+                );
+                passed_over.get_or_insert(damaged);
+                continue;
+            }
             Err(damaged) => return Err(damaged.into()),
         };
         if !tried.contains(&place) {
             tried.push(place);
         }
+    }
+    if let Some(damaged) = passed_over {
+        return Err(damaged.into());
     }
     let reason = format!(
         "no operator library has it. Check its name, and that CANN's operator package is installed \
@@ -122,6 +150,20 @@ fn find(runtime: &Library, function: &'static str) -> Result<Library> {
         tried.join("\n  - ")
     );
     Err(Error::Unsupported { function, reason })
+}
+
+/// CANN's own operator libraries, highest priority first: the known ones by name, others by path.
+fn built_in(runtime: &Library) -> impl Iterator<Item = PathBuf> + use<> {
+    let is_other = |name: &str| {
+        name.starts_with("libopapi_")
+            && name.ends_with(".so")
+            && name != LEGACY
+            && !SPLIT.contains(&name)
+    };
+    let entries = runtime.folders().into_iter().flat_map(fs::read_dir).flatten().flatten();
+    let others = entries.filter(|entry| entry.file_name().to_str().is_some_and(is_other));
+    let others: BTreeSet<_> = others.map(|entry| entry.path()).collect();
+    SPLIT.map(PathBuf::from).into_iter().chain(others).chain([LEGACY, SINGLE].map(PathBuf::from))
 }
 
 /// The absolute folders of the custom packages, highest priority first.

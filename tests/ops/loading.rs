@@ -121,7 +121,10 @@ fn libraries_are_tried_in_the_documented_order() {
     let cann = Cann::new();
     let packages = ["my ops", "relative", "opp/vendors/second", "opp/vendors/first"];
     let mut files = Vec::from(packages.map(|package| format!("{package}/{IN_PACKAGE}")));
-    files.extend(["_math", "_nn", "_legacy", ""].map(|part| format!("lib64/libopapi{part}.so")));
+    files.extend(
+        ["_math", "_nn", "_ras", "_future", "_legacy", ""]
+            .map(|part| format!("lib64/libopapi{part}.so")),
+    );
     let paths: Vec<_> = files.iter().map(|file| cann.operator(file)).collect();
     cann.operator(&format!("opp/vendors/unlisted/{IN_PACKAGE}"));
     // An empty entry does not stand for the working folder.
@@ -162,15 +165,48 @@ fn library_without_the_operator_stays_loaded() {
 }
 
 #[test]
-fn damaged_package_is_not_passed_over() {
+fn damaged_package_is_passed_over_and_named_if_nothing_follows() {
+    let cann = Cann::new();
+    cann.folder.file(&format!("damaged/{IN_PACKAGE}"), "not a library");
+    let variables = [("ASCEND_CUSTOM_OPP_PATH", "damaged".as_ref())];
+    assert_mentions(
+        &cann.call(&variables),
+        &format!("damaged/{IN_PACKAGE} is not a shared library"),
+    );
+    cann.operator("lib64/libopapi.so");
+    assert_mentions(&cann.call(&variables), "ran in lib64/libopapi.so");
+}
+
+#[test]
+fn damaged_library_of_cann_ends_the_search() {
+    let cann = Cann::new();
+    cann.folder.file("lib64/libopapi_math.so", "not a library");
+    cann.operator("lib64/libopapi_legacy.so");
+    assert_mentions(&cann.call(&[]), "libopapi_math.so is not a shared library");
+}
+
+#[test]
+fn both_phases_must_be_in_one_library() {
     let cann = Cann::new();
     cann.operator("lib64/libopapi.so");
-    cann.folder.file(&format!("damaged/{IN_PACKAGE}"), "not a library");
     let source = concat!("#define FIRST_PHASE_ONLY\n", include_str!("fixtures/operator.c"));
     cann.library(&format!("half/{IN_PACKAGE}"), source);
-    for (package, words) in
-        [("damaged", "is not a shared library"), ("half", "only the operator's other phase")]
-    {
-        assert_mentions(&cann.call(&[("ASCEND_CUSTOM_OPP_PATH", package.as_ref())]), words);
-    }
+    let output = cann.call(&[("ASCEND_CUSTOM_OPP_PATH", "half".as_ref())]);
+    assert_mentions(&output, "only the operator's other phase");
+}
+
+#[test]
+fn operator_library_is_initialised_before_the_first_operator() {
+    let cann = Cann::new();
+    cann.operator("lib64/libopapi.so");
+    let output_with = |status: i32| {
+        let init = format!(
+            "int aclnnInit(char* path) {{ fprintf(stderr, \"init %p, \", path); return {status}; }}"
+        );
+        let base = include_str!("fixtures/base.c");
+        cann.folder.library("lib64/libnnopbase.so", &format!("{base}{init}"));
+        cann.call(&[])
+    };
+    assert!(output_with(0).starts_with("init (nil), 2 up to tensor"));
+    assert_eq!(output_with(561_000), "init (nil), aclnnInit returned 561000");
 }
