@@ -1,14 +1,17 @@
 //! Loading HCCL, and calling it.
 
+use std::cell::Cell;
 use std::ffi::CStr;
 use std::sync::Arc;
+use std::{panic, thread};
 
 use crate::call::{Context, recent_message, refuse_in_callback};
 use crate::device::Device;
 use crate::error::{Error, ErrorCode, Exhausted, Failure, Result};
 use crate::sys::{self, Api, Library};
 
-/// Like [`call!`](crate::call::call), for a function of HCCL. Needs an `unsafe` block.
+/// Like [`call!`](crate::call::call), for a function of HCCL. Needs an `unsafe` block, and may
+/// evaluate the arguments on another thread.
 macro_rules! hccl {
     ($hccl:expr, $context:expr, $function:ident($($argument:expr),* $(,)?)) => {
         $hccl.call($context, stringify!($function), |api| {
@@ -17,6 +20,24 @@ macro_rules! hccl {
     };
 }
 pub(super) use hccl;
+
+thread_local! {
+    /// The device that HCCL takes this thread to serve.
+    static SERVED: Cell<Option<usize>> = const { Cell::new(None) };
+}
+
+/// A call with its raw pointers, on the way to another thread.
+struct Lent<F>(F);
+
+// SAFETY: only `Hccl::call` makes one, and its caller vouches for the closure.
+unsafe impl<F> Send for Lent<F> {}
+
+impl<F> Lent<F> {
+    /// A method, so that a closure captures the wrapper and not its field.
+    fn into_inner(self) -> F {
+        self.0
+    }
+}
 
 pub(super) struct Hccl(Library);
 
@@ -29,7 +50,39 @@ impl Hccl {
     }
 
     /// `invoke` gives the function's result, or `None` if the library lacks it.
-    pub fn call(
+    ///
+    /// HCCL remembers the first device that it sees on a thread, and its operations go on using that
+    /// one whatever the context. So a call for any other device runs on a thread of its own.
+    ///
+    /// # Safety
+    ///
+    /// `invoke` must be safe to run on another thread while this one waits.
+    pub unsafe fn call(
+        &self,
+        context: &Context,
+        function: &'static str,
+        invoke: impl FnOnce(&Api) -> Option<sys::HcclResult>,
+    ) -> Result<()> {
+        refuse_in_callback()?;
+        let served = SERVED.get().unwrap_or(context.device);
+        SERVED.set(Some(served));
+        if served == context.device {
+            return self.call_here(context, function, invoke);
+        }
+        let invoke = Lent(invoke);
+        let call = || self.call_here(context, function, invoke.into_inner());
+        thread::scope(|scope| {
+            let helper = thread::Builder::new().name("aclrt-hccl".into()).spawn_scoped(scope, call);
+            let helper = helper.map_err(|error| {
+                let detail =
+                    format!("cannot start a thread for device {}: {error}", context.device);
+                self.error(function, sys::HCCL_E_SYSCALL, &detail)
+            })?;
+            helper.join().unwrap_or_else(|panic| panic::resume_unwind(panic))
+        })
+    }
+
+    fn call_here(
         &self,
         context: &Context,
         function: &'static str,

@@ -172,7 +172,8 @@ impl Stream {
         let enqueue = || {
             self.enqueue(Work::Other, uses, |epoch| {
                 epoch.note_unstoppable();
-                library.call(context, name, invoke).inspect_err(|error| {
+                // SAFETY: the operations capture only numbers, addresses and buffers.
+                unsafe { library.call(context, name, invoke) }.inspect_err(|error| {
                     // A capture runs nothing, and cannot end with a stream left unjoined.
                     if may_be_running(error) && !self.is_recording() {
                         epoch.lose();
