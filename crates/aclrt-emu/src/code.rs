@@ -14,6 +14,7 @@ pub(crate) const STREAM_MODEL: i32 = 107_005;
 pub(crate) const TIMESTAMP_INVALID: i32 = 107_006;
 pub(crate) const INVALID_HANDLE: i32 = 107_017;
 pub(crate) const WAIT_TIMEOUT: i32 = 107_019;
+pub(crate) const TASK_TIMEOUT: i32 = 107_020;
 pub(crate) const STREAM_ABORT: i32 = 107_023;
 pub(crate) const CAPTURE_DEPENDENCY: i32 = 107_024;
 pub(crate) const STREAM_UNJOINED: i32 = 107_025;

@@ -7,6 +7,7 @@ use aclrt::sys;
 
 use crate::abi::{self, Instance};
 use crate::engine::call::PATIENCE;
+use crate::engine::lane::Doom;
 use crate::engine::{Shared, State};
 use crate::fault::error_code;
 use crate::{Builder, Fault, Finding, Live};
@@ -79,7 +80,7 @@ impl Emulator {
         let lane = state.streams[stream].lane;
         state.lanes[lane].pauses += 1;
         state.pauses += 1;
-        Pause { shared: Arc::clone(&self.0.shared), stream: Some(stream) }
+        Pause { shared: Arc::clone(&self.0.shared), held: Held::Stream(stream) }
     }
 
     /// Pauses every stream, those of graphs and those made later included.
@@ -87,7 +88,20 @@ impl Emulator {
         let mut state = self.state();
         state.lanes.pauses += 1;
         state.pauses += 1;
-        Pause { shared: Arc::clone(&self.0.shared), stream: None }
+        Pause { shared: Arc::clone(&self.0.shared), held: Held::Streams }
+    }
+
+    /// Keeps the runtime's monitor away until the guard is dropped.
+    ///
+    /// A failed task halts its stream until the host has handled the failure. The vendor's monitor
+    /// does that within a second, and the emulator's at once. Without the monitor it takes a call
+    /// that blocks on the device, even for a millisecond, or 64 more tasks on a stream. Until then
+    /// queries say "not ready", and no host function or exception callback runs.
+    pub fn hold_monitor(&self) -> Pause {
+        let mut state = self.state();
+        state.exceptions.monitor_holds += 1;
+        state.pauses += 1;
+        Pause { shared: Arc::clone(&self.0.shared), held: Held::Monitor }
     }
 
     /// Makes calls fail as `fault` describes.
@@ -109,22 +123,32 @@ impl Emulator {
         self.state().faults.fired
     }
 
-    /// Makes the next copy, fill or launch that `stream` starts fail on the device with `code`.
-    /// If that task is part of a replay, the stream reports a failed graph (507011).
+    /// Makes the next copy, fill, launch or task-group update that `stream` starts fail on the
+    /// device with `code`. If that task is part of a replay, the stream reports a failed graph
+    /// (507011).
     ///
     /// # Panics
     /// As for [`pause`](Self::pause), or if `code` is 0.
     pub fn fail_next_task(&self, stream: sys::aclrtStream, code: i32) {
-        let code = error_code(code);
+        self.doom(stream, Doom { code: error_code(code), with_callback: true });
+    }
+
+    /// Like [`fail_next_task`](Self::fail_next_task), but no exception callback runs, as for an
+    /// overflow report or a task of a graph that the host cannot look up.
+    pub fn fail_next_task_without_callback(&self, stream: sys::aclrtStream, code: i32) {
+        self.doom(stream, Doom { code: error_code(code), with_callback: false });
+    }
+
+    fn doom(&self, stream: sys::aclrtStream, doom: Doom) {
         let mut state = self.state();
         let stream = stream_of(&mut state, stream);
         let lane = state.streams[stream].lane;
-        state.lanes[lane].doomed = Some(code);
+        state.lanes[lane].doomed = Some(doom);
     }
 
     /// Like [`fail_next_task`](Self::fail_next_task), on whichever stream starts one first.
     pub fn fail_any_task(&self, code: i32) {
-        self.state().doomed = Some(error_code(code));
+        self.state().doomed = Some(Doom { code: error_code(code), with_callback: true });
     }
 
     /// Changes the limit on streams per device. Streams that exist already stay.
@@ -223,16 +247,23 @@ fn stream_of(state: &mut State, stream: sys::aclrtStream) -> usize {
     handle
 }
 
-/// Holds one stream or all of them. Dropping it lets them run.
+/// Holds one stream, all of them, or the monitor. Dropping it lets them run.
 #[must_use = "the stream resumes when this is dropped"]
 pub struct Pause {
     shared: Arc<Shared>,
-    stream: Option<usize>,
+    held: Held,
+}
+
+#[derive(Debug)]
+enum Held {
+    Stream(usize),
+    Streams,
+    Monitor,
 }
 
 impl fmt::Debug for Pause {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        f.debug_struct("Pause").field("stream", &self.stream).finish_non_exhaustive()
+        f.debug_struct("Pause").field("held", &self.held).finish_non_exhaustive()
     }
 }
 
@@ -243,13 +274,20 @@ impl Drop for Pause {
             return;
         }
         state.pauses -= 1;
-        match self.stream.map(|stream| state.streams.get(stream).map(|stream| stream.lane)) {
-            None => state.lanes.pauses -= 1,
-            Some(Some(lane)) => {
-                state.lanes[lane].pauses -= 1;
-                state.lanes.wake(lane);
+        match self.held {
+            Held::Stream(stream) => {
+                if let Some(lane) = state.streams.get(stream).map(|stream| stream.lane) {
+                    state.lanes[lane].pauses -= 1;
+                    state.lanes.wake(lane);
+                }
             }
-            Some(None) => {}
+            Held::Streams => state.lanes.pauses -= 1,
+            Held::Monitor => {
+                state.exceptions.monitor_holds -= 1;
+                if state.exceptions.monitor_holds == 0 {
+                    (0..state.devices.len()).for_each(|device| state.handle_halts(device));
+                }
+            }
         }
         self.shared.notify(&mut state);
     }

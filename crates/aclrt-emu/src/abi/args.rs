@@ -23,6 +23,7 @@ macro_rules! unchanged {
 }
 
 unchanged!(i8, i32, u32, i64, u64, usize, f64, bool, aclrt::sys::aclrtIpcEventHandle);
+unchanged!(aclrt::sys::aclrtExceptionInfoCallback);
 
 /// A pointer argument in either constness.
 pub(crate) trait CPointer: Copy {

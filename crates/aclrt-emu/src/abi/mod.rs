@@ -50,6 +50,28 @@ macro_rules! entry_points {
 }
 pub(crate) use entry_points;
 
+/// Like [`entry_points`], for functions that need no instance. They take no lock, and are neither
+/// counted nor made to fail. Each is a call of an `unsafe` function with the C function's contract.
+macro_rules! stateless_entry_points {
+    ($list:ident: $($name:ident($($argument:ident: $type:ty),*) -> $result:ty => $body:expr;)*) => {
+        $(
+            /// # Safety
+            /// As for the vendor's function of this name.
+            #[unsafe(no_mangle)]
+            #[allow(non_snake_case, unused_unsafe)]
+            unsafe extern "C" fn $name($($argument: $type),*) -> $result {
+                _ = |api: &mut aclrt::sys::Api| api.$name = Some($name);
+                $crate::abi::take_entered();
+                // SAFETY: the caller keeps the vendor's contract.
+                unsafe { $body }
+            }
+        )*
+
+        pub(crate) const $list: $crate::abi::Entries = &[$((stringify!($name), $name as *const ())),*];
+    };
+}
+pub(crate) use stateless_entry_points;
+
 pub(crate) type Entries = &'static [(&'static str, *const ())];
 
 pub(crate) fn null_argument(name: &str) -> Failure {
@@ -113,6 +135,11 @@ thread_local! {
 /// A counting allocator can use it to leave out the emulator's own allocations.
 pub fn in_call() -> bool {
     IN_CALL.get()
+}
+
+/// The instance that the present call came through, unless it came by an exported name.
+pub(crate) fn take_entered() -> Option<usize> {
+    ENTERED.take()
 }
 
 fn select(instance: usize, function: usize) -> usize {
@@ -180,7 +207,7 @@ type Handler<'a> = &'a mut dyn FnMut(&mut Call) -> Outcome;
 fn run(function: &'static str, returns_code: bool, handler: Handler) -> Result<(), i32> {
     let was_in_call = IN_CALL.replace(true);
     let outcome = panic::catch_unwind(AssertUnwindSafe(|| {
-        let shared = match ENTERED.take() {
+        let shared = match take_entered() {
             Some(place) => lock(&INSTANCES[place]).clone().ok_or(code::INTERNAL)?,
             None => Arc::clone(exported_instance().ok_or(code::INVALID_PARAM)?),
         };

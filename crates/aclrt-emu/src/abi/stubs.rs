@@ -8,7 +8,7 @@
 use std::arch::naked_asm;
 
 pub(super) const INSTANCES: usize = 512;
-pub(super) const FUNCTIONS: usize = 224;
+pub(super) const FUNCTIONS: usize = 320;
 
 #[cfg(not(all(unix, any(target_arch = "x86_64", target_arch = "aarch64"))))]
 compile_error!("like CANN, aclrt-emu runs on Unix hosts with x86-64 or AArch64 processors");

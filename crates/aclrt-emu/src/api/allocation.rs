@@ -5,7 +5,7 @@ use std::ffi::c_void;
 use aclrt::sys::*;
 
 use crate::Product;
-use crate::abi::args::HandleOut;
+use crate::abi::args::{HandleOut, Ptr};
 use crate::abi::entry_points;
 use crate::code::{self, Failure, Outcome, ensure, refuse};
 use crate::engine::Call;
@@ -78,6 +78,21 @@ impl Call<'_> {
         Ok(())
     }
 
+    fn address_range(
+        &mut self,
+        address: usize,
+        start: Option<HandleOut>,
+        len: Option<Ptr<usize>>,
+    ) -> Outcome {
+        ensure!(address != 0, code::INVALID_PARAM, "the pointer is null");
+        ensure!(start.is_some() || len.is_some(), code::PARAM_INVALID, "both outputs are null");
+        let Some(region) = self.memory.region_at(address) else {
+            refuse!(code::PARAM_INVALID, "{address:#x} is in no live allocation")
+        };
+        start.map_or(Ok(()), |start| start.set_handle(region.start))?;
+        len.map_or(Ok(()), |len| len.set(region.len))
+    }
+
     fn free_after_work(&mut self, start: usize, kinds: &[Kind]) -> Outcome {
         ensure!(start != 0, code::INVALID_PARAM, "the pointer is null");
         self.synchronize_device(-1)?;
@@ -89,6 +104,7 @@ entry_points! {
     aclrtMalloc(out: *mut *mut c_void, len: usize, policy: aclrtMemMallocPolicy) => malloc(out, len, policy, true);
     aclrtMallocAlign32(out: *mut *mut c_void, len: usize, policy: aclrtMemMallocPolicy) => malloc(out, len, policy, false);
     aclrtMallocHost(out: *mut *mut c_void, len: usize) => malloc_host(out, len);
+    aclrtMemGetAddressRange(address: *mut c_void, start: *mut *mut c_void, len: *mut usize) => address_range(address, start, len);
     aclrtFree(start: *mut c_void) => release_region(start, &[Kind::Device, Kind::Pinned]);
     aclrtFreeHost(start: *mut c_void) => release_region(start, &[Kind::Pinned]);
     aclrtFreeWithDevSync(start: *mut c_void) => free_after_work(start, &[Kind::Device, Kind::Pinned]);

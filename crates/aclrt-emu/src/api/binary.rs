@@ -1,5 +1,6 @@
 //! Binaries and their functions. Any ELF file loads, and offers the registered stand-ins.
 
+use std::collections::BTreeSet;
 use std::ffi::{CStr, OsStr, c_char, c_void};
 use std::fs;
 use std::os::unix::ffi::OsStrExt;
@@ -36,6 +37,8 @@ pub(crate) struct Binary {
     functions: FxHashMap<String, Vec<usize>>,
     /// The kernels that have run from it.
     pub uses: History,
+    /// The devices that its code has been copied to.
+    pub devices: BTreeSet<usize>,
 }
 
 pub(crate) struct Function {
@@ -102,7 +105,6 @@ fn check_options(options: Option<Ptr<aclrtBinaryLoadOptions>>, from_file: bool) 
 
 impl Call<'_> {
     fn load(&mut self, image: &[u8], out: HandleOut) -> Outcome {
-        self.context()?;
         ensure!(
             image.len() >= ELF_HEADER_BYTES && image.starts_with(ELF_MAGIC),
             code::PARAM_INVALID,
@@ -139,6 +141,9 @@ impl Call<'_> {
     fn unload(&mut self, handle: usize) -> Outcome {
         self.binaries.find(handle, "binary")?;
         let binary = self.binaries.remove(handle).unwrap_or_default();
+        for &device in &binary.devices {
+            self.devices[device].has_stale_code |= self.devices[device].contexts > 0;
+        }
         for function in binary.functions.into_values().flatten() {
             self.functions.remove(function);
         }

@@ -12,6 +12,7 @@ use crate::engine::graph::{Action, Branch, Graph, Link, Status, Work};
 use crate::engine::op::Op;
 use crate::engine::shadow::Label;
 use crate::engine::{Call, State, new_handle};
+use crate::{Builder, Product, Release};
 
 /// The tasks that a private stream takes before another continues it.
 const BRANCH_DEPTH: usize = 32_736;
@@ -225,7 +226,9 @@ fn check_complete(graph: &Graph) -> Outcome {
 impl Call<'_> {
     fn check_origin(&mut self, stream: usize) -> Outcome {
         self.check_capturable(stream)?;
-        self.require(self.settings.product.has_capture(), "graph capture")?;
+        let Builder { product, release, .. } = self.settings;
+        let too_early = product == Product::AtlasInference && release < Release::V9_0;
+        self.require(product.has_capture() && !too_early, "graph capture")?;
         self.own_stream(stream)?;
         ensure!(
             self.streams[stream].role == Role::Created,
@@ -287,6 +290,7 @@ impl Call<'_> {
         }
         if !self.has_dynamic_binding() {
             self.graphs[handle].add_closing_task();
+            self.graphs[handle].send();
         }
         out.set_handle(handle)
     }

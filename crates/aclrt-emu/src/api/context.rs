@@ -18,9 +18,15 @@ pub(crate) struct Device {
     /// The handle of its primary context, which is the same each time that is opened.
     primary: usize,
     pub references: usize,
-    contexts: usize,
+    pub contexts: usize,
     /// Streams in use, those of graphs included and default streams left out.
     pub streams: usize,
+    /// The calls that are waiting for its work.
+    pub waiters: usize,
+    /// The flags of external records that have been used and given back.
+    pub free_flags: usize,
+    /// Code of a binary that was unloaded has run on it.
+    pub has_stale_code: bool,
     pub event_ids: IdPool,
     pub notify_ids: IdPool,
     pub peers: BTreeSet<usize>,
@@ -35,6 +41,9 @@ impl Device {
             references: 0,
             contexts: 0,
             streams: 0,
+            waiters: 0,
+            free_flags: 0,
+            has_stale_code: false,
             event_ids: IdPool::default(),
             notify_ids: IdPool::default(),
             peers: BTreeSet::new(),
@@ -55,6 +64,7 @@ pub(crate) struct Context {
     pub stops_on_failure: bool,
     /// The failure that stopped it for good.
     pub failure: Option<Failure>,
+    pub failure_returned: bool,
     /// Its open captures, by mode.
     pub captures: [usize; 3],
     pub callbacks: Option<CallbackQueue>,
@@ -76,10 +86,19 @@ impl State {
         self.context().map(|context| self.contexts[context].device)
     }
 
+    pub fn has_stopped(&self, context: usize) -> bool {
+        self.contexts.get(context).is_some_and(|context| context.failure.is_some())
+    }
+
     /// Fails if a task has stopped the context.
-    pub fn check_running(&self, context: usize) -> Outcome {
-        let failure = self.contexts.get(context).and_then(|context| context.failure.clone());
-        failure.map_or(Ok(()), Err)
+    pub fn check_running(&mut self, context: usize) -> Outcome {
+        let Some(Context { failure: Some(failure), failure_returned, .. }) =
+            self.contexts.get_mut(context)
+        else {
+            return Ok(());
+        };
+        *failure_returned = true;
+        Err(failure.clone())
     }
 
     pub fn device_index(&self, id: impl Into<i64>) -> Outcome<usize> {
@@ -142,6 +161,8 @@ impl State {
             memory.remove_region(region.start);
         }
         self.devices[device].peers.clear();
+        self.devices[device].free_flags = 0;
+        self.devices[device].has_stale_code = false;
         self.devices[device].sync_address = None;
         self.devices[device].overflow_address = None;
     }

@@ -59,7 +59,7 @@ impl Call<'_> {
         if !places.contains(&Place::Pageable) || self.settings.queues_pageable_copies {
             return self.submit(stream, Op::Copy(transfer));
         }
-        let refusal = if self.settings.release == Release::V8_5 {
+        let refusal = if self.settings.release <= Release::V8_5 {
             code::STREAM_CAPTURED
         } else {
             code::PARAM_INVALID
@@ -122,7 +122,13 @@ impl Call<'_> {
             "the width, {width}, exceeds a pitch"
         );
         let kinds = ACL_MEMCPY_HOST_TO_DEVICE..=ACL_MEMCPY_DEFAULT;
-        ensure!(kinds.contains(&kind), code::INVALID_PARAM, "a 2D copy cannot have kind {kind}");
+        let too_early =
+            kind == ACL_MEMCPY_DEVICE_TO_DEVICE && self.settings.release < Release::V9_0;
+        ensure!(
+            kinds.contains(&kind) && !too_early,
+            code::INVALID_PARAM,
+            "a 2D copy cannot have kind {kind}"
+        );
         ensure!(
             width <= 5_000_000 && rows <= 5_242_880,
             code::PARAM_INVALID,
@@ -268,6 +274,10 @@ impl Call<'_> {
             code::INVALID_PARAM,
             "{count} words do not fit a destination of {room} bytes"
         );
+        if matches!(on, On::Stream(_)) && !self.settings.product.is_recent() {
+            // The outer layer turns the runtime's refusal into a success.
+            return Ok(());
+        }
         self.require_recent("32-bit fills")?;
         self.run_fill(to, count * 4, value.to_ne_bytes(), on)
     }

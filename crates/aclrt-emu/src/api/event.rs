@@ -4,6 +4,7 @@ use std::sync::{Arc, Mutex, Weak};
 
 use aclrt::sys::*;
 
+use crate::Release;
 use crate::abi::args::{HandleOut, Ptr};
 use crate::abi::entry_points;
 use crate::code::{self, Failure, Outcome, ensure, refuse};
@@ -26,9 +27,20 @@ pub(crate) enum Orphaned {
 #[derive(Clone)]
 pub(crate) struct Record {
     pub signal: Signal,
-    pub stream: usize,
+    /// The id of its stream, which a stream of another device may have too. A graph's has none.
+    pub stream: Option<u32>,
     pub slot: Weak<Slot>,
     pub id: Option<u32>,
+    pub flag: Flag,
+}
+
+/// The byte of device memory that a record of an event in external use sets.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub(crate) enum Flag {
+    None,
+    Fresh,
+    /// The vendor's runtime never clears these bytes, so a wait for this record passes at once.
+    Reused,
 }
 
 pub(crate) struct Event {
@@ -78,6 +90,21 @@ impl State {
         self.devices[device].event_ids.take(limit).ok_or_else(full)
     }
 
+    /// Takes the flag for an event's next record, and then gives back that of its latest.
+    pub fn take_flag(&mut self, event: usize) -> Flag {
+        let free = &mut self.devices[self.events[event].device].free_flags;
+        let flag = if *free > 0 { Flag::Reused } else { Flag::Fresh };
+        *free = free.saturating_sub(1);
+        self.give_back_flag(event);
+        flag
+    }
+
+    fn give_back_flag(&mut self, event: usize) {
+        let event = &self.events[event];
+        let has_one = event.latest().is_some_and(|record| record.flag != Flag::None);
+        self.devices[event.device].free_flags += usize::from(has_one);
+    }
+
     /// An event whose records the host may ask about.
     fn observable(&mut self, handle: usize) -> Outcome<&Event> {
         let event = self.events.find(handle, "event")?;
@@ -100,14 +127,20 @@ impl State {
     /// The signal of an event's latest record, to query or wait for.
     fn awaitable(&mut self, handle: usize) -> Outcome<Option<Signal>> {
         let event = self.observable(handle)?;
-        let (latest, context) = (event.latest(), event.context);
+        let latest = event.latest();
         ensure!(
             latest.is_none() || !event.in_external_use,
             code::INTERNAL,
             "the host cannot observe an event in external use"
         );
-        self.check_running(context)?;
         Ok(latest.map(|record| record.signal))
+    }
+
+    /// Like [`awaitable`](Self::awaitable), but fails if the event's context has stopped.
+    fn queryable(&mut self, handle: usize) -> Outcome<Option<Signal>> {
+        let signal = self.awaitable(handle)?;
+        self.check_running(self.events[handle].context)?;
+        Ok(signal)
     }
 
     /// Whether a record has finished. If so, the host has now seen that.
@@ -193,6 +226,7 @@ impl Call<'_> {
 
     fn destroy_event(&mut self, handle: usize) -> Outcome {
         let orphaned = self.events.find(handle, "event")?.orphaned;
+        self.give_back_flag(handle);
         self.events.remove(handle);
         self.hosts_stale |= self.watch_every_task > 0;
         if orphaned == Orphaned::ByDevice {
@@ -204,12 +238,25 @@ impl Call<'_> {
     fn synchronize_event(&mut self, handle: usize, timeout: i32) -> Outcome {
         self.events.find(handle, "event")?;
         let limit = Limit::millis(timeout, code::EVENT_SYNC_TIMEOUT)?;
-        if let Some(signal) = self.awaitable(handle)? {
-            let (context, lost_before) = (self.events[handle].context, signal.lock().lost);
+        let signal = self.awaitable(handle)?;
+        let Event { context, device, flags, .. } = self.events[handle];
+        if let Some(signal) = signal {
+            let lost_before = signal.lock().lost;
             signal.lock().host_waits = true;
-            let waited = self.wait_until(limit, |state| state.collect(&signal));
+            let waited = self.wait_for_device(device, limit, |state| {
+                state.collect(&signal) || state.has_stopped(context)
+            });
             self.flush_trace();
             waited?;
+            // These releases count a record that a failure dropped as executed, if the wait began
+            // before the context stopped. Any wait can be that early until the host has been told.
+            let overlooks = self.settings.release >= Release::V9_0
+                && flags & ACL_EVENT_TIME_LINE == 0
+                && self.has_stopped(context)
+                && !self.contexts[context].failure_returned;
+            if overlooks && signal.lock().lost {
+                return Ok(());
+            }
             self.check_running(context)?;
             ensure!(
                 lost_before || !signal.lock().lost,
@@ -217,11 +264,12 @@ impl Call<'_> {
                 "the event's stream was aborted"
             );
         }
+        self.check_running(context)?;
         self.take_findings()
     }
 
     fn query_recorded(&mut self, handle: usize, out: Ptr<aclrtEventRecordedStatus>) -> Outcome {
-        let done = match self.awaitable(handle)? {
+        let done = match self.queryable(handle)? {
             Some(signal) => self.collect(&signal),
             None => self.events[handle].is_ex,
         };
@@ -243,7 +291,7 @@ impl Call<'_> {
 
     fn query_event(&mut self, handle: usize, out: Ptr<aclrtEventStatus>) -> Outcome {
         self.require_classic(handle)?;
-        let done = self.awaitable(handle)?.is_none_or(|signal| self.collect(&signal));
+        let done = self.queryable(handle)?.is_none_or(|signal| self.collect(&signal));
         out.set(if done { ACL_EVENT_STATUS_COMPLETE } else { ACL_EVENT_STATUS_NOT_READY })
     }
 

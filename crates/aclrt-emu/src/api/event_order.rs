@@ -5,9 +5,8 @@ use std::time::Duration;
 
 use aclrt::sys::*;
 
-use super::event::Record;
+use super::event::{Flag, Record};
 use super::stream::Role;
-use crate::Product;
 use crate::abi::entry_points;
 use crate::code::{self, Outcome, ensure, refuse};
 use crate::engine::graph::{Action, External, Link, Work};
@@ -15,6 +14,7 @@ use crate::engine::op::{Op, Wait};
 use crate::engine::shadow::Label;
 use crate::engine::signal::{Signal, Slot};
 use crate::engine::{Call, Limit, lock, new_handle};
+use crate::{Product, Release};
 
 const DEFAULT_FLAG: u32 = 0;
 const EXTERNAL_FLAG: u32 = 1;
@@ -94,14 +94,18 @@ impl Call<'_> {
         } else {
             slot
         };
-        let record = Record {
+        let mut record = Record {
             signal: Signal::default(),
-            stream,
+            stream: Some(self.stream_id(stream)),
+            flag: Flag::None,
             slot: slot.as_ref().map_or_else(Weak::new, Arc::downgrade),
             id: slot.as_ref().map(|slot| slot.id),
         };
         let op = Op::Record { signal: record.signal.clone(), latch, _slot: slot };
         self.submit_event_task(Action::Record, handle, stream, op)?;
+        if self.events[handle].in_external_use {
+            record.flag = self.take_flag(handle);
+        }
         *lock(&self.events[handle].latest) = Some(record);
         Ok(())
     }
@@ -164,16 +168,21 @@ impl Call<'_> {
                 "the event was recorded outside the capture"
             );
         }
+        // The runtime compares ids alone, and so takes another device's stream for this one.
+        let own = (event.is_ex && event.flags != ACL_EVENT_IPC).then(|| self.stream_id(stream));
         let (signal, slot) = match (event.latch.clone(), latest) {
             (Some((latch, slot)), _) => (latch, Some(slot)),
-            (None, Some(record)) if event.is_ex && record.stream == stream => return Ok(()),
+            (None, Some(record)) if own.is_some() && record.stream == own => return Ok(()),
+            (None, Some(record)) if record.flag == Flag::Reused => return Ok(()),
             (None, Some(record)) => (record.signal, record.slot.upgrade()),
             (None, None) if event.is_ex => return Ok(()),
             (None, None) => refuse!(code::PARAM_INVALID, "the event has not been recorded"),
         };
         let device = self.lanes[self.streams[stream].lane].device;
-        if event.device != device && !self.settings.product.is_recent() {
-            // These products skip a wait for another device's event, and say nothing.
+        let crosses_devices = self.settings.release >= Release::V9_2
+            && matches!(self.settings.product, Product::AtlasA2 | Product::AtlasA3);
+        if event.device != device && event.flags != ACL_EVENT_IPC && !crosses_devices {
+            // The others accept a wait for another device's event, which waits for nothing.
             return Ok(());
         }
         // These become waits on a word of memory, which have no timeout.
@@ -192,6 +201,8 @@ impl Call<'_> {
         let Ok(timeout) = u32::try_from(timeout) else {
             refuse!(code::PARAM_INVALID, "the timeout is negative")
         };
+        let valid = timeout > 0 || self.settings.release >= Release::V9_1;
+        ensure!(valid, code::PARAM_INVALID, "the timeout is 0");
         self.wait_event(stream, event, Some(timeout), DEFAULT_FLAG)
     }
 

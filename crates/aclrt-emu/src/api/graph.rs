@@ -9,8 +9,7 @@ use std::time::Duration;
 use aclrt::sys::*;
 use serde_json::json;
 
-use super::event::Record;
-use crate::FindingKind;
+use super::event::{Flag, Record};
 use crate::abi::args::Ptr;
 use crate::abi::entry_points;
 use crate::code::{self, Failure, Outcome, ensure, refuse};
@@ -19,6 +18,7 @@ use crate::engine::op::{Args, Op};
 use crate::engine::shadow::Mode;
 use crate::engine::signal::Signal;
 use crate::engine::{Call, Limit, State, lock};
+use crate::{FindingKind, Release};
 
 /// How long the vendor's destroy waits for a running graph.
 const DESTROY_WAIT: Duration = Duration::from_secs(10);
@@ -79,7 +79,7 @@ fn task_type(node: &Node) -> &'static str {
 }
 
 /// A task as the runtime prints it: one box in a Chrome trace, with the name not escaped.
-fn task_json(graph: &Graph, stream: usize, position: usize, node: &Node, verbose: bool) -> String {
+fn task_json(graph: &Graph, stream: u32, position: usize, node: &Node, verbose: bool) -> String {
     let kind = task_type(node);
     let mut args =
         json!({"Model Id": graph.id, "Stream Id": stream, "Task Id": position, "Task Type": kind});
@@ -128,7 +128,8 @@ impl Call<'_> {
             externals.push(match how {
                 External::Record => Some(Signal::default()),
                 External::Wait => {
-                    event.and_then(|event| event.latest()).map(|record| record.signal)
+                    let record = event.and_then(|event| event.latest());
+                    record.filter(|record| record.flag != Flag::Reused).map(|record| record.signal)
                 }
                 External::Latch => None,
             });
@@ -143,11 +144,18 @@ impl Call<'_> {
         self.submit(stream, Op::Replay { graph: handle, externals: externals.as_slice().into() })?;
         for ((event, how), signal) in uses.into_iter().zip(externals) {
             if let (External::Record, Some(signal)) = (how, signal) {
-                *lock(&self.events[event].latest) =
-                    Some(Record { signal, stream: 0, slot: Weak::new(), id: None });
+                let flag = self.take_flag(event);
+                let record = Record { signal, stream: None, slot: Weak::new(), id: None, flag };
+                *lock(&self.events[event].latest) = Some(record);
             }
         }
-        self.graphs[handle].pending += 1;
+        let state = &mut **self;
+        let graph = &mut state.graphs[handle];
+        if graph.launchers.insert(stream) {
+            graph.launchers.retain(|&stream| state.streams.get(stream).is_some());
+        }
+        graph.pending += 1;
+        graph.send();
         self.graphs[handle].add_closing_task();
         Ok(())
     }
@@ -206,11 +214,14 @@ impl Call<'_> {
     }
 
     fn print_json(&mut self, handle: usize, path: &CStr, flags: u32) -> Outcome {
-        let graph = self.own_graph(handle)?;
+        self.own_graph(handle)?;
+        let verbose = flags & 1 == 1 && self.settings.release >= Release::V9_1;
+        let graph = &self.graphs[handle];
         let tasks = graph.branches.iter().flat_map(|branch| {
             let nodes = branch.nodes.iter().enumerate();
-            nodes.map(|(position, &node)| {
-                task_json(graph, branch.lane, position, &graph.nodes[node], flags & 1 == 1)
+            let stream = self.lanes[branch.lane].number;
+            nodes.map(move |(position, &node)| {
+                task_json(graph, stream, position, &graph.nodes[node], verbose)
             })
         });
         fs::write(

@@ -4,6 +4,7 @@ use std::sync::Arc;
 
 use aclrt::sys::*;
 
+use crate::Release;
 use crate::abi::args::HandleOut;
 use crate::abi::entry_points;
 use crate::code::{self, Outcome, ensure, refuse};
@@ -36,7 +37,8 @@ impl State {
         let node = &mut self.graphs[self.groups[group].graph].nodes[index];
         if let Work::Plain(op) = &node.work {
             let task = Task { label: node.label.clone(), op: op.clone(), issued: node.issued };
-            node.group = Some(Grouped { group, task, history: History::default() });
+            let host_copy = task.clone();
+            node.group = Some(Grouped { group, task, host_copy, history: History::default() });
         }
     }
 
@@ -49,7 +51,11 @@ impl State {
         };
         *done += 1;
         let graph = *graph;
+        let on_host_too = !self.graphs[graph].is_sent && self.settings.release >= Release::V9_0;
         let shown = &mut self.graphs[graph].nodes[node];
+        if let Some(grouped) = shown.group.as_mut().filter(|_| on_host_too) {
+            grouped.host_copy = launch.clone();
+        }
         (shown.label, shown.work) = (launch.label.clone(), Work::Plain(launch.op.clone()));
         self.forget_shown_args(graph, node);
         let op = Op::Update { graph, node, with: Arc::new(launch) };

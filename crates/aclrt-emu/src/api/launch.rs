@@ -10,6 +10,7 @@ use crate::abi::entry_points;
 use crate::code::{self, Outcome, ensure, refuse};
 use crate::engine::Call;
 use crate::engine::op::{Args, Launch, Op};
+use crate::{FindingKind, Release};
 
 pub(super) type Config = Option<Ptr<aclrtLaunchKernelCfg>>;
 
@@ -99,7 +100,25 @@ impl Call<'_> {
         let op = self.launch_op(function, blocks, config, args?)?;
         ensure!(blocks > 0, code::PARAM_INVALID, "the block count is 0");
         let stream = self.admit(stream)?;
+        self.place_code(function)?;
         self.submit(stream, op)
+    }
+
+    /// Copies a function's binary to the current device, on its first launch there.
+    fn place_code(&mut self, function: usize) -> Outcome {
+        let device = self.device()?;
+        let binary = self.functions.get(function).and_then(|function| function.binary);
+        let is_new = binary.is_some_and(|binary| self.binaries[binary].devices.insert(device));
+        let affected = matches!(self.settings.release, Release::V9_0 | Release::V9_2);
+        if is_new && std::mem::take(&mut self.devices[device].has_stale_code) && affected {
+            let message = format!(
+                "kernel `{}` can get the address of a binary that was unloaded, and CANN {} can then run the old code",
+                self.functions[function].name,
+                self.settings.release.name()
+            );
+            self.report(FindingKind::UseAfterFree, message);
+        }
+        Ok(())
     }
 
     fn launch_host_args(

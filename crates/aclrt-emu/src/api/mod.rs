@@ -8,6 +8,7 @@ mod copy;
 mod device;
 pub(crate) mod event;
 mod event_order;
+pub(crate) mod exception;
 mod graph;
 pub(crate) mod group;
 mod launch;
@@ -31,6 +32,8 @@ pub(crate) const ENTRIES: &[crate::abi::Entries] = &[
     device::ENTRIES,
     event::ENTRIES,
     event_order::ENTRIES,
+    exception::ENTRIES,
+    exception::GETTERS,
     graph::ENTRIES,
     group::ENTRIES,
     launch::ENTRIES,

@@ -151,7 +151,7 @@ impl Call<'_> {
 
     fn interface_version(&mut self, major: Ptr<i32>, minor: Ptr<i32>, patch: Ptr<i32>) -> Outcome {
         major.set(1)?;
-        minor.set(if self.settings.release == Release::V8_5 { 16 } else { 17 })?;
+        minor.set(if self.settings.release <= Release::V8_5 { 16 } else { 17 })?;
         patch.set(0)
     }
 }

@@ -9,6 +9,7 @@ use crate::abi::args::{HandleOut, Ptr};
 use crate::abi::entry_points;
 use crate::code::{self, Failure, Outcome, ensure};
 use crate::engine::clock::LaneId;
+use crate::engine::lane::Lane;
 use crate::engine::{Call, Limit, State, new_handle};
 
 const KNOWN_FLAGS: u32 = 0x3f;
@@ -64,6 +65,11 @@ impl State {
         handle
     }
 
+    /// What `aclrtStreamGetId` gives. Each device numbers its own streams.
+    pub fn stream_id(&self, stream: usize) -> u32 {
+        self.lanes[self.streams[stream].lane].number
+    }
+
     pub fn open_default_stream(&mut self, context: usize) -> usize {
         self.add_stream(context, Role::Default)
     }
@@ -91,6 +97,7 @@ impl State {
             return;
         };
         self.abort(lane);
+        self.handle_passed(handle);
         self.leave_update(group);
         self.streams.remove(handle);
         self.contexts[context].streams.remove(&handle);
@@ -171,7 +178,8 @@ impl Call<'_> {
             return Ok(());
         };
         let target = self.lanes[lane].finished + self.lanes[lane].queue.len() as u64;
-        let waited = self.wait_until(limit, |state| {
+        let device = self.lanes[lane].device;
+        let waited = self.wait_for_device(device, limit, |state| {
             if state.streams.get(handle).is_none() || state.lanes[lane].finished >= target {
                 return true;
             }
@@ -180,6 +188,7 @@ impl Call<'_> {
         });
         self.flush_trace();
         waited?;
+        self.await_passed(handle, limit)?;
         let state = &mut **self;
         if let Some(stream) = state.streams.get(handle) {
             ensure!(stream.aborts == aborts, code::STREAM_ABORT, "the stream was aborted");
@@ -216,7 +225,9 @@ impl Call<'_> {
             if !self.lanes[lane].queue.is_empty() {
                 return out.set(ACL_STREAM_STATUS_NOT_READY);
             }
-            self.drain(stream, Limit::Stall)?;
+            self.flush_trace();
+            let state = &mut **self;
+            state.host.observe(&state.lanes[lane].clock);
         }
         out.set(ACL_STREAM_STATUS_COMPLETE)
     }
@@ -277,10 +288,11 @@ impl Call<'_> {
         &mut self,
         handle: usize,
         out: Ptr<T>,
-        property: fn(&Stream) -> T,
+        property: fn(&Stream, &Lane) -> T,
     ) -> Outcome {
         let stream = if handle == 0 { self.any_stream(0)? } else { handle };
-        out.set(property(self.streams.find(stream, "stream")?))
+        let stream = self.streams.find(stream, "stream")?;
+        out.set(property(stream, &self.lanes[stream.lane]))
     }
 
     fn priority_range(&mut self, least: Option<Ptr<i32>>, greatest: Option<Ptr<i32>>) -> Outcome {
@@ -304,9 +316,9 @@ entry_points! {
     aclrtStreamQuery(stream: aclrtStream, out: *mut aclrtStreamStatus) => query_stream(stream, out);
     aclrtStreamAbort(stream: aclrtStream) => abort_stream(stream);
     aclrtSetStreamFailureMode(stream: aclrtStream, mode: u64) => set_failure_mode(stream, mode);
-    aclrtStreamGetId(stream: aclrtStream, out: *mut i32) => describe_stream(stream, out, |found| found.lane as i32);
-    aclrtStreamGetFlags(stream: aclrtStream, out: *mut u32) => describe_stream(stream, out, |found| found.flags);
-    aclrtStreamGetPriority(stream: aclrtStream, out: *mut u32) => describe_stream(stream, out, |found| found.priority);
+    aclrtStreamGetId(stream: aclrtStream, out: *mut i32) => describe_stream(stream, out, |_, lane| lane.number as i32);
+    aclrtStreamGetFlags(stream: aclrtStream, out: *mut u32) => describe_stream(stream, out, |found, _| found.flags);
+    aclrtStreamGetPriority(stream: aclrtStream, out: *mut u32) => describe_stream(stream, out, |found, _| found.priority);
     aclrtDeviceGetStreamPriorityRange(least: *mut i32, greatest: *mut i32) => priority_range(least, greatest);
     aclrtGetStreamAvailableNum(out: *mut u32) => available_streams(out);
 }

@@ -4,12 +4,16 @@ use std::sync::Arc;
 
 use super::group::GroupState;
 use crate::code::{self, Outcome, refuse};
+use crate::engine::call::system_thread;
 use crate::engine::graph::Work;
 use crate::engine::lane::{QUEUE_DEPTH, Queued};
 use crate::engine::op::{Args, Launch, Op, Task};
 use crate::engine::shadow::Label;
-use crate::engine::{Call, Limit, new_handle};
+use crate::engine::{Call, Limit, State, new_handle};
 use crate::stand_in::StandIn;
+
+/// The runtime looks for finished and failed tasks each time a stream has been given this many.
+const RECLAIM_INTERVAL: u64 = 64;
 
 impl Call<'_> {
     /// Resolves a stream of the current context that is to be given a task, and waits until its
@@ -18,7 +22,8 @@ impl Call<'_> {
         let stream = self.own_stream(handle)?;
         let (lane, context) = (self.streams[stream].lane, self.streams[stream].context);
         if self.lanes[lane].queue.len() >= QUEUE_DEPTH && self.streams[stream].capture.is_none() {
-            self.wait_until(Limit::Stall, |state| state.lanes[lane].queue.len() < QUEUE_DEPTH)?;
+            let has_room = |state: &mut State| state.lanes[lane].queue.len() < QUEUE_DEPTH;
+            self.wait_for_device(self.lanes[lane].device, Limit::Stall, has_room)?;
             self.streams.find(stream, "stream")?;
         }
         self.check_running(context)?;
@@ -44,7 +49,12 @@ impl Call<'_> {
             task = self.update_next(group, task)?;
         }
         let host = Some(self.host.clone());
-        self.lanes.push(lane, Queued { task, host, launcher: None });
+        self.lanes.push(lane, Queued { task, host, launcher: None, thread: system_thread() });
+        let lane = &self.lanes[lane];
+        let (device, slots) = (lane.device, lane.finished + lane.queue.len() as u64);
+        if slots.is_multiple_of(RECLAIM_INTERVAL) {
+            self.handle_halts(device);
+        }
         Ok(())
     }
 

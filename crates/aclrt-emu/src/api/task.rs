@@ -199,9 +199,16 @@ impl Call<'_> {
     ) -> Outcome {
         let (handle, node) = self.find_task(task)?;
         self.require_dynamic_binding()?;
-        let graph = &self.graphs[handle];
-        let editable =
-            graph.pending == 0 && matches!(graph.status, Status::Ready | Status::Editing);
+        let state = &mut **self;
+        let graph = &mut state.graphs[handle];
+        if graph.pending == 0 {
+            // Each call looks at just one of the streams that have replayed the graph.
+            graph.launchers.retain(|&stream| state.streams.get(stream).is_some());
+            graph.launchers.pop_first();
+        }
+        let editable = graph.pending == 0
+            && graph.launchers.is_empty()
+            && matches!(graph.status, Status::Ready | Status::Editing);
         ensure!(
             editable,
             code::MODEL_UPDATE_FAILED,
@@ -272,7 +279,7 @@ impl Call<'_> {
             };
             (node.issued, node.disabled) = (new_handle(), false);
             if let Some(grouped) = &mut node.group {
-                grouped.task =
+                grouped.host_copy =
                     Task { label: node.label.clone(), op: op.clone(), issued: node.issued };
             }
             node.work = Work::Plain(op);
@@ -297,12 +304,13 @@ impl Call<'_> {
         self.graphs.find(given((graph != 0).then_some(graph))?, "graph")?;
         self.require_dynamic_binding()?;
         let state = &mut **self;
-        let Graph { status, branches, nodes, .. } = &mut state.graphs[graph];
+        let Graph { status, is_sent, branches, nodes, .. } = &mut state.graphs[graph];
         ensure!(
             matches!(status, Status::Ready | Status::Editing),
             code::MODEL_UPDATE_FAILED,
             "the graph is being captured, or ruined by a refused edit"
         );
+        *is_sent &= *status == Status::Ready;
         *status = Status::Ready;
         branches.iter_mut().for_each(|branch| branch.nodes.retain(|&node| !nodes[node].disabled));
         for task in

@@ -152,7 +152,7 @@ impl State {
                 "{this} waited {patience:?} in {terms}, and ranks {absent:?} never arrived"
             );
             return Err(Failure {
-                code: code::WAIT_TIMEOUT,
+                code: code::TASK_TIMEOUT,
                 ..self.fail_with(FindingKind::Stall, message)
             });
         }

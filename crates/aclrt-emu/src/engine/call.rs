@@ -19,6 +19,16 @@ pub(crate) fn this_thread() -> u64 {
     NUMBER.with(|number| *number)
 }
 
+/// The operating system's id of the calling thread.
+pub(crate) fn system_thread() -> u32 {
+    #[cfg(target_os = "linux")]
+    // SAFETY: this system call takes no arguments.
+    thread_local!(static ID: u32 = unsafe { libc::syscall(libc::SYS_gettid) } as u32);
+    #[cfg(not(target_os = "linux"))]
+    thread_local!(static ID: u32 = this_thread() as u32);
+    ID.with(|id| *id)
+}
+
 pub(crate) struct Call<'a> {
     shared: &'a Arc<Shared>,
     /// Absent only during a wait.

@@ -1,5 +1,6 @@
 //! Graphs, and how the device replays them.
 
+use std::collections::BTreeSet;
 use std::sync::Arc;
 use std::time::Duration;
 
@@ -10,7 +11,7 @@ use super::op::{Op, Task, Wait};
 use super::shadow::{Access, History, Label, Mode};
 use super::signal::{Signal, Slot};
 use crate::FindingKind;
-use crate::code::{Failure, Outcome};
+use crate::code::{self, Failure, Outcome};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub(crate) enum Status {
@@ -44,6 +45,11 @@ pub(crate) struct Graph {
     pub captured_streams: Vec<usize>,
     pub captured_events: Vec<usize>,
     has_closing_task: bool,
+    /// Whether the device has its tasks. With dynamic queue binding, it gets them from the host's
+    /// copy at the first replay, and again at the first one after an edit.
+    pub is_sent: bool,
+    /// The streams whose replays the host still takes to be running, whether or not they are.
+    pub launchers: BTreeSet<usize>,
     /// Replays that have been submitted and have not ended, and those of them that have started.
     pub pending: usize,
     pub started: usize,
@@ -110,10 +116,12 @@ pub(crate) struct Node {
     pub shown_args: Option<usize>,
 }
 
-/// The device's copy of a launch in a task group. An update reaches it in stream order.
+/// A launch in a task group.
 pub(crate) struct Grouped {
     pub group: usize,
+    /// The device's copy, which an update reaches in stream order.
     pub task: Task,
+    pub host_copy: Task,
     pub history: History,
 }
 
@@ -134,6 +142,8 @@ impl Graph {
             captured_streams: Vec::new(),
             captured_events: Vec::new(),
             has_closing_task: false,
+            is_sent: false,
+            launchers: BTreeSet::new(),
             pending: 0,
             started: 0,
             last_start: None,
@@ -164,6 +174,15 @@ impl Graph {
                 Label::Call("the end of the graph"),
                 Work::Plain(Op::Nothing),
             );
+        }
+    }
+
+    /// Gives the device the host's copy of each task, unless it has the tasks already.
+    pub fn send(&mut self) {
+        if !std::mem::replace(&mut self.is_sent, true) {
+            for grouped in self.nodes.iter_mut().filter_map(|node| node.group.as_mut()) {
+                grouped.task = grouped.host_copy.clone();
+            }
         }
     }
 
@@ -212,13 +231,14 @@ impl State {
         self.set(id, &start, this.clone());
         self.lanes[id].stage = Stage::Replaying(done.clone());
         let launcher = Some(self.lanes[id].stream);
+        let thread = self.lanes[id].queue.front().map_or(0, |replay| replay.thread);
         let graph = &self.graphs[handle];
         let links: Vec<_> = graph.links.iter().map(|_| Signal::default()).collect();
         let last = graph.last_origin();
         for (position, branch) in graph.branches.iter().enumerate() {
             let mut push = |label: &Label, op, issued| {
                 let task = Task { label: label.clone(), op, issued };
-                self.lanes.push(branch.lane, Queued { task, host: None, launcher });
+                self.lanes.push(branch.lane, Queued { task, host: None, launcher, thread });
             };
             let first = branch.starts_after.map_or(&start, |link| &links[link]);
             push(&Label::Call("the start of the replay"), Op::Wait(Wait::on(first.clone())), 0);
@@ -276,6 +296,16 @@ impl State {
             self.discard(lane);
             let stopped = self.lanes[lane].clock.clone();
             self.lanes[id].clock.join(&stopped);
+        }
+    }
+
+    /// Notes that an update has failed. An older driver copies the task through a buffer, and
+    /// installs that buffer even if nothing reached it.
+    pub(super) fn spoil_update(&mut self, graph: usize, node: usize) {
+        let grouped = self.graphs.get_mut(graph).and_then(|graph| graph.nodes[node].group.as_mut());
+        if let Some(grouped) = grouped.filter(|_| self.settings.older_driver) {
+            let message = "a failed update has left the task unwritten";
+            grouped.task.op = Op::Fail(Failure::new(code::AICORE_EXCEPTION, message));
         }
     }
 

@@ -19,6 +19,15 @@ pub(crate) struct Queued {
     pub host: Option<HostView>,
     /// For a task of a graph, the stream that replays it.
     pub launcher: Option<usize>,
+    /// The system's id of the thread that queued it, or its replay.
+    pub thread: u32,
+}
+
+/// A failure that a test has injected into the next task that moves data or runs a kernel.
+#[derive(Clone, Copy)]
+pub(crate) struct Doom {
+    pub code: i32,
+    pub with_callback: bool,
 }
 
 /// How far the first task of a lane has come.
@@ -29,6 +38,8 @@ pub(crate) enum Stage {
     Begun,
     /// In a stand-in or a callback, outside the instance's lock.
     Running,
+    /// Failed, and waiting for the host to handle that.
+    Halted,
     /// Waiting for the end of the replay that it started.
     Replaying(Signal),
 }
@@ -38,6 +49,8 @@ pub(crate) struct Lane {
     pub stream: usize,
     pub context: usize,
     pub device: usize,
+    /// Its number among the lanes of its device.
+    pub number: u32,
     pub site: Site,
     pub queue: VecDeque<Queued>,
     pub stage: Stage,
@@ -54,15 +67,15 @@ pub(crate) struct Lane {
     pub generation: u64,
     pub pauses: usize,
     pub error: Option<Failure>,
-
-    /// A failure injected into the next copy, fill or launch.
-    pub doomed: Option<i32>,
+    pub doomed: Option<Doom>,
     listed: bool,
 }
 
 pub(crate) struct Lanes {
     all: Vec<Lane>,
     unused: Vec<LaneId>,
+    /// For each device, how many numbers it has given out, and those that came back.
+    numbers: Vec<(u32, BTreeSet<u32>)>,
     ready: Vec<LaneId>,
     pub timers: BTreeSet<(Instant, LaneId)>,
     /// Pauses of every lane at once.
@@ -71,10 +84,11 @@ pub(crate) struct Lanes {
 }
 
 impl Lanes {
-    pub fn new(seed: u64) -> Self {
+    pub fn new(seed: u64, devices: usize) -> Self {
         Self {
             all: Vec::new(),
             unused: Vec::new(),
+            numbers: vec![Default::default(); devices],
             ready: Vec::new(),
             timers: BTreeSet::new(),
             pauses: 0,
@@ -82,7 +96,7 @@ impl Lanes {
         }
     }
 
-    /// Opens a lane, whose index is also its stream's id.
+    /// Opens a lane, which gets the lowest free number of its device.
     pub fn open(
         &mut self,
         stream: usize,
@@ -91,13 +105,18 @@ impl Lanes {
         graph: Option<u32>,
     ) -> LaneId {
         let id = self.unused.pop().unwrap_or(self.all.len());
+        let (given, free) = &mut self.numbers[device];
+        let number = free.pop_first().unwrap_or_else(|| std::mem::replace(given, *given + 1));
         let previous = self.all.get(id);
         let lane = Lane {
             stream,
             context,
             device,
-            site: graph
-                .map_or(Site::Stream(id as u32), |graph| Site::Graph { graph, stream: id as u32 }),
+            number,
+            site: match graph {
+                Some(graph) => Site::Graph { graph, stream: number },
+                None => Site::Stream { device: device as u32, stream: number },
+            },
             queue: VecDeque::new(),
             stage: Stage::Fresh,
             deadline: None,
@@ -124,6 +143,7 @@ impl Lanes {
     pub fn close(&mut self, id: LaneId) {
         self.all[id].queue = VecDeque::new();
         self.unused.push(id);
+        self.numbers[self.all[id].device].1.insert(self.all[id].number);
     }
 
     pub fn push(&mut self, id: LaneId, queued: Queued) {
@@ -156,7 +176,8 @@ impl Lanes {
             let id = self.ready.swap_remove(self.random.usize(..self.ready.len()));
             let lane = &mut self.all[id];
             lane.listed = false;
-            if lane.pauses == 0 && !lane.queue.is_empty() && !matches!(lane.stage, Stage::Running) {
+            let busy = matches!(lane.stage, Stage::Running | Stage::Halted);
+            if lane.pauses == 0 && !lane.queue.is_empty() && !busy {
                 return Some(id);
             }
         }

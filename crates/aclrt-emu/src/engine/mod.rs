@@ -27,6 +27,7 @@ use rustc_hash::FxHashMap;
 use crate::api::binary::{Binary, Function};
 use crate::api::context::{Context, Device};
 use crate::api::event::Event;
+use crate::api::exception::Exceptions;
 use crate::api::group::Group;
 use crate::api::notify::Notify;
 use crate::api::process::{Process, Thread};
@@ -41,7 +42,7 @@ use crate::{Builder, Finding, FindingKind};
 pub(crate) use call::{Call, Limit};
 use clock::HostView;
 use graph::Graph;
-use lane::Lanes;
+use lane::{Doom, Lanes};
 use memory::Memory;
 pub(crate) use table::{Table, is_handle, new_handle};
 
@@ -79,6 +80,7 @@ pub(crate) struct State {
     pub groups: Table<Group>,
     /// The tasks that the program has listed, as graph and node.
     pub tasks: Table<(usize, usize)>,
+    pub exceptions: Exceptions,
     pub memory: Memory,
     pub collectives: Collectives,
     pub ops: Operators,
@@ -90,7 +92,7 @@ pub(crate) struct State {
     /// Counts finished tasks.
     pub progress: u64,
     /// Stand-ins and callbacks that are running outside the lock.
-    running: usize,
+    pub running: usize,
     device_started: bool,
     device_asleep: bool,
     pub closed: bool,
@@ -103,8 +105,8 @@ pub(crate) struct State {
     pub blocked: Vec<(u64, &'static str)>,
     pub waiting_controls: usize,
     pub pauses: usize,
-    /// A failure injected into the next copy, fill or launch of any lane.
-    pub doomed: Option<i32>,
+    /// For whichever lane comes first.
+    pub doomed: Option<Doom>,
     pub faults: Faults,
     pub findings: Findings,
     pub calls: FxHashMap<&'static str, u64>,
@@ -130,9 +132,10 @@ impl State {
             graphs: Table::default(),
             groups: Table::default(),
             tasks: Table::default(),
+            exceptions: Exceptions::default(),
             memory: Memory::new(settings.devices),
             ops: Operators::default(),
-            lanes: Lanes::new(settings.seed),
+            lanes: Lanes::new(settings.seed, settings.devices),
             host: HostView::default(),
             collectives: Collectives::default(),
             last_time: 0,
@@ -196,6 +199,7 @@ impl Shared {
 
     /// Wakes whoever has something to do. Called before the lock is given up.
     pub fn notify(self: &Arc<Self>, state: &mut State) {
+        state.send_exceptions(self);
         if state.lanes.any_ready() {
             if !state.device_started {
                 state.device_started = worker::start_device(self);

@@ -7,6 +7,7 @@ use std::time::Duration;
 use super::access::Pointer;
 use super::shadow::Label;
 use super::signal::{Signal, Slot};
+use crate::code::Failure;
 use crate::collective::operation::Operation;
 use crate::stand_in::StandIn;
 
@@ -21,6 +22,7 @@ pub(crate) struct Task {
 #[derive(Clone)]
 pub(crate) enum Op {
     Nothing,
+    Fail(Failure),
     Copy(Transfer),
     Fill {
         to: Pointer,
@@ -72,6 +74,12 @@ pub(crate) enum Op {
 }
 
 impl Op {
+    /// Whether a test's injected failure can hit it. An update is a copy on the device.
+    pub fn can_be_doomed(&self) -> bool {
+        use Op::{Copy, Fill, Grouped, Launch, Update};
+        matches!(self, Copy(_) | Fill { .. } | Launch(_) | Grouped { .. } | Update { .. })
+    }
+
     pub fn record(signal: Signal) -> Self {
         Self::Record { signal, latch: None, _slot: None }
     }

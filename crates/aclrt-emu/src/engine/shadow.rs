@@ -27,7 +27,7 @@ impl fmt::Display for Label {
 #[derive(Clone, Copy, Debug)]
 pub(crate) enum Site {
     Host,
-    Stream(u32),
+    Stream { device: u32, stream: u32 },
     Graph { graph: u32, stream: u32 },
 }
 
@@ -35,7 +35,8 @@ impl fmt::Display for Site {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         match self {
             Self::Host => f.write_str("the host"),
-            Self::Stream(id) => write!(f, "stream {id}"),
+            Self::Stream { device: 0, stream } => write!(f, "stream {stream}"),
+            Self::Stream { device, stream } => write!(f, "stream {stream} of device {device}"),
             Self::Graph { graph, stream } => write!(f, "stream {stream} of graph {graph}"),
         }
     }

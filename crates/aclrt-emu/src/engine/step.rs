@@ -7,7 +7,7 @@ use std::time::Instant;
 use super::State;
 use super::access::{Checked, Toucher};
 use super::clock::LaneId;
-use super::lane::{QUEUE_DEPTH, Stage};
+use super::lane::{Doom, QUEUE_DEPTH, Stage};
 use super::op::{Args, Callback, Launch, Op, Task, Transfer, Wait};
 use super::shadow::{Access, Mode};
 use super::signal::{Recorded, Signal};
@@ -58,20 +58,22 @@ impl State {
             lane.began = began;
             lane.tick += 1;
             lane.clock.raise(id, lane.tick);
-            if matches!(task.op, Op::Copy(_) | Op::Fill { .. } | Op::Launch(_) | Op::Grouped { .. })
-            {
+            if task.op.can_be_doomed() {
                 let launcher = first.launcher.and_then(|stream| self.streams.get(stream));
                 let target = launcher.map_or(id, |stream| stream.lane);
                 doomed = self.lanes[target].doomed.take().or_else(|| self.doomed.take());
             }
         }
-        let tried = match doomed {
-            Some(code) => Err(Failure::new(code, "the test made it fail")),
-            None => self.attempt(id, task),
-        };
-        match tried {
+        if let Some(Doom { code, with_callback }) = doomed {
+            if let Op::Update { graph, node, .. } = task.op {
+                self.spoil_update(graph, node);
+            }
+            self.raise(id, Failure::new(code, "the test made it fail"), with_callback);
+            return Step::Done;
+        }
+        match self.attempt(id, task) {
             Ok(Step::Done) => self.finish(id, Ok(())),
-            Err(failure) => self.finish(id, Err(failure)),
+            Err(failure) => self.raise(id, failure, true),
             Ok(Step::Blocked) => {}
             Ok(outside) => {
                 self.lanes[id].stage = Stage::Running;
@@ -86,6 +88,7 @@ impl State {
         let Task { label, op, issued } = task;
         match op {
             Op::Nothing => {}
+            Op::Fail(failure) => return Err(failure),
             Op::Copy(transfer) => self.transfer(&self.toucher(id, label, issued), transfer)?,
             Op::Fill { to, len, pattern } => {
                 self.fill(&self.toucher(id, label, issued), to, len, pattern)?
@@ -223,7 +226,7 @@ impl State {
         if let Some(timeout) = wait.timeout {
             let deadline = *self.lanes[id].deadline.get_or_insert_with(|| Instant::now() + timeout);
             if Instant::now() >= deadline {
-                refuse!(code::WAIT_TIMEOUT, "nothing released the wait within {timeout:?}");
+                refuse!(code::TASK_TIMEOUT, "nothing released the wait within {timeout:?}");
             }
             self.lanes.timers.insert((deadline, id));
         }
@@ -306,7 +309,7 @@ impl State {
             self.lanes[id].error = Some(failure);
             return;
         }
-        self.contexts[context].failure = Some(failure);
+        self.contexts[context].failure.get_or_insert(failure);
         for stream in self.contexts[context].streams.clone() {
             self.discard(self.streams[stream].lane);
         }

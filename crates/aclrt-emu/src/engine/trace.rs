@@ -11,7 +11,7 @@ use std::time::Instant;
 use serde_json::{Value, json};
 
 use super::clock::{LaneId, Moment};
-use super::shadow::Label;
+use super::shadow::{Label, Site};
 use super::signal::Recorded;
 use super::{State, lock};
 
@@ -91,7 +91,10 @@ impl State {
         if let Some(trace) = self.settings.trace.clone() {
             let now = self.now();
             let row = self.tracks.open(id, now);
-            let name = format!("{} (device {})", self.lanes[id].site, self.lanes[id].device);
+            let name = match self.lanes[id].site {
+                Site::Stream { device, stream } => format!("stream {stream} (device {device})"),
+                site => format!("{site} (device {})", self.lanes[id].device),
+            };
             trace.add(&json!({"ph": "M", "name": "thread_name", "pid": self.number, "tid": row, "args": {"name": name}}));
         }
     }

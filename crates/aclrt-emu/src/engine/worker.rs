@@ -21,6 +21,10 @@ pub(crate) fn in_callback() -> bool {
     IN_CALLBACK.get()
 }
 
+pub(crate) fn mark_callback_thread() {
+    IN_CALLBACK.set(true);
+}
+
 pub(crate) type CallbackQueue = Sender<(Ticket, Callback)>;
 
 fn spawn(name: &str, body: impl FnOnce() + Send + 'static) -> bool {
@@ -84,7 +88,10 @@ impl State {
     fn come_back(&mut self, ticket: Ticket, outcome: Outcome) {
         self.running = self.running.saturating_sub(1);
         if self.is_current(ticket) {
-            self.finish(ticket.lane, outcome);
+            match outcome {
+                Ok(()) => self.finish(ticket.lane, Ok(())),
+                Err(failure) => self.raise(ticket.lane, failure, true),
+            }
         }
     }
 
@@ -94,7 +101,7 @@ impl State {
             let (queue, callbacks) = mpsc::channel();
             let shared = Arc::clone(shared);
             spawn("aclrt-emu callbacks", move || {
-                IN_CALLBACK.set(true);
+                mark_callback_thread();
                 callbacks
                     .iter()
                     .for_each(|(ticket, callback)| run_callback(&shared, ticket, callback));

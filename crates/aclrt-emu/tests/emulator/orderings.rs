@@ -152,10 +152,11 @@ fn older_products_skip_a_wait_for_another_device() {
         let (event, _held) = (acl.event(), acl.emulator.pause(null_mut()));
         ok!(acl, aclrtRecordEvent(event, null_mut()));
         ok!(acl, aclrtSetDevice(1));
-        ok!(acl, aclrtStreamWaitEvent(null_mut(), event));
+        let waiter = acl.stream();
+        ok!(acl, aclrtStreamWaitEvent(waiter, event));
         acl.emulator.wait_until_idle();
         let mut status = 0;
-        ok!(acl, aclrtStreamQuery(null_mut(), &mut status));
+        ok!(acl, aclrtStreamQuery(waiter, &mut status));
         assert_eq!(status == ACL_STREAM_STATUS_NOT_READY, waits);
     }
 }
@@ -185,7 +186,7 @@ fn wait_timeout_fails_the_stream_except_on_an_ipc_event() {
         ok!(acl, aclrtStreamWaitEventWithTimeout(stream, event, 1));
         acl.emulator.wait_until_idle();
     }
-    assert_eq!(code!(acl, aclrtSynchronizeStream(ordinary)), 107019);
+    assert_eq!(code!(acl, aclrtSynchronizeStream(ordinary)), 107020);
     drop(held);
     ok!(acl, aclrtSynchronizeStream(on_ipc));
 }

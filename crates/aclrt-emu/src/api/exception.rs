@@ -1,0 +1,249 @@
+//! How the host learns of a failed task, and the callbacks that it then runs.
+//!
+//! The failed task halts its stream. The host handles the failure when a call waits for that device,
+//! or when its monitor comes by, which here is at once unless a test holds the monitor. It runs the
+//! callbacks, and only then lets the stream go on.
+
+use std::collections::BTreeMap;
+use std::ffi::{CStr, CString, c_char};
+use std::sync::Arc;
+use std::sync::mpsc::{self, Sender};
+use std::thread;
+
+use aclrt::sys::*;
+
+use crate::Product;
+use crate::abi::{entry_points, stateless_entry_points};
+use crate::code::{self, Failure, Outcome, refuse};
+use crate::engine::clock::LaneId;
+use crate::engine::lane::Stage;
+use crate::engine::op::{Op, Wait};
+use crate::engine::step::Ticket;
+use crate::engine::{Call, Limit, Shared, State, worker};
+
+type Callback = unsafe extern "C" fn(*mut aclrtExceptionInfo);
+
+/// The start of the vendor's `rtExceptionInfo`, followed by zeros for the details that it can hold.
+#[derive(Clone, Copy)]
+#[repr(C, align(8))]
+struct Info {
+    task: u32,
+    stream: u32,
+    thread: u32,
+    device: u32,
+    code: u32,
+    details: [u32; 251],
+}
+
+/// A failure that the host has yet to handle.
+struct Exception {
+    device: usize,
+    /// Absent for a failure that raises no callback.
+    info: Option<Box<Info>>,
+    awaits: Awaits,
+}
+
+enum Awaits {
+    /// The failed task is still at the head of its lane.
+    Restart(Ticket, Failure),
+    /// The work went on, and only a synchronize of this stream is sure to bring the failure up.
+    Synchronize(usize),
+}
+
+#[derive(Default)]
+pub(crate) struct Exceptions {
+    callbacks: BTreeMap<CString, Callback>,
+    unhandled: Vec<Exception>,
+    /// Those that are ready for the thread which runs the callbacks.
+    due: Vec<Exception>,
+    /// Those that are due, or whose callbacks are running.
+    in_progress: usize,
+    thread: Option<Sender<Exception>>,
+    /// The guards from `hold_monitor`.
+    pub monitor_holds: usize,
+}
+
+impl State {
+    /// Takes over the failure of a lane's first task.
+    pub fn raise(&mut self, id: LaneId, failure: Failure, with_callback: bool) {
+        let lane = &self.lanes[id];
+        let Some(first) = lane.queue.front() else {
+            return;
+        };
+        let in_graph = first.launcher.is_some();
+        let is_event_wait = matches!(first.task.op, Op::Wait(Wait { resets: false, .. }));
+        let info = (with_callback && (in_graph || !is_event_wait)).then(|| {
+            Box::new(Info {
+                task: (lane.finished as u16).into(),
+                stream: lane.number,
+                thread: first.thread,
+                device: lane.device as u32,
+                code: if in_graph { code::MODEL_EXECUTE } else { failure.code }.cast_unsigned(),
+                details: [0; 251],
+            })
+        });
+        let (device, stream) = (lane.device, first.launcher.unwrap_or(lane.stream));
+        let halts = self.contexts[lane.context].stops_on_failure
+            || !matches!(self.settings.product, Product::AtlasInference | Product::AtlasTraining);
+        let awaits = if halts {
+            self.lanes[id].stage = Stage::Halted;
+            Awaits::Restart(self.ticket(id), failure)
+        } else {
+            self.finish(id, Err(failure));
+            Awaits::Synchronize(stream)
+        };
+        let exception = Exception { device, info, awaits };
+        if halts && (self.exceptions.monitor_holds == 0 || self.devices[device].waiters > 0) {
+            self.handle(exception);
+        } else {
+            self.exceptions.unhandled.push(exception);
+        }
+    }
+
+    fn handle(&mut self, exception: Exception) {
+        if exception.info.is_some() && !self.exceptions.callbacks.is_empty() {
+            self.running += 1;
+            self.exceptions.in_progress += 1;
+            self.exceptions.due.push(exception);
+        } else {
+            self.restart(exception);
+        }
+    }
+
+    fn restart(&mut self, exception: Exception) {
+        if let Awaits::Restart(ticket, failure) = exception.awaits
+            && self.is_current(ticket)
+        {
+            self.finish(ticket.lane, Err(failure));
+        }
+    }
+
+    fn take_unhandled(&mut self, wanted: impl Fn(&Exception) -> bool) -> Vec<Exception> {
+        self.exceptions.unhandled.extract_if(.., |exception| wanted(exception)).collect()
+    }
+
+    /// Handles the failures that have halted streams of a device.
+    pub fn handle_halts(&mut self, device: usize) {
+        let halts = self.take_unhandled(|exception| {
+            exception.device == device && matches!(exception.awaits, Awaits::Restart(..))
+        });
+        halts.into_iter().for_each(|exception| self.handle(exception));
+    }
+
+    /// Handles the failures that a stream has gone past, and says whether there were any.
+    pub fn handle_passed(&mut self, stream: usize) -> bool {
+        let passed = self.take_unhandled(
+            |exception| matches!(exception.awaits, Awaits::Synchronize(own) if own == stream),
+        );
+        let any = !passed.is_empty();
+        passed.into_iter().for_each(|exception| self.handle(exception));
+        any
+    }
+
+    /// Passes the failures that are due to the thread which runs the callbacks.
+    pub fn send_exceptions(&mut self, shared: &Arc<Shared>) {
+        for exception in std::mem::take(&mut self.exceptions.due) {
+            let queue = self.exceptions.thread.get_or_insert_with(|| {
+                let (queue, exceptions) = mpsc::channel();
+                let shared = Arc::clone(shared);
+                // If the thread cannot start, the send below fails.
+                _ = thread::Builder::new().name("aclrt-emu exceptions".into()).spawn(move || {
+                    worker::mark_callback_thread();
+                    exceptions.iter().for_each(|exception| run_callbacks(&shared, exception));
+                });
+                queue
+            });
+            if let Err(unsent) = queue.send(exception) {
+                self.end_callbacks(unsent.0);
+            }
+        }
+    }
+
+    fn end_callbacks(&mut self, exception: Exception) {
+        self.running -= 1;
+        self.exceptions.in_progress -= 1;
+        self.hosts_stale = true;
+        self.restart(exception);
+    }
+}
+
+fn run_callbacks(shared: &Arc<Shared>, mut exception: Exception) {
+    let callbacks: Vec<_> = shared.lock().exceptions.callbacks.values().copied().collect();
+    if let Some(info) = &mut exception.info {
+        for callback in callbacks {
+            // SAFETY: the program registered this function, and `info` outlives the call.
+            unsafe { callback((&raw mut **info).cast()) };
+        }
+    }
+    let mut state = shared.lock();
+    if !state.closed {
+        state.end_callbacks(exception);
+        shared.notify(&mut state);
+    }
+}
+
+impl Call<'_> {
+    /// Like [`wait_until`](Self::wait_until), for work on `device`, whose failures the wait handles.
+    pub fn wait_for_device(
+        &mut self,
+        device: usize,
+        limit: Limit,
+        mut done: impl FnMut(&mut State) -> bool,
+    ) -> Outcome {
+        if done(self) {
+            return Ok(());
+        }
+        self.handle_halts(device);
+        self.devices[device].waiters += 1;
+        let waited = self.wait_until(limit, done);
+        self.devices[device].waiters -= 1;
+        waited
+    }
+
+    /// Runs the callbacks for the failures that a stream has gone past.
+    pub fn await_passed(&mut self, stream: usize, limit: Limit) -> Outcome {
+        if !self.handle_passed(stream) {
+            return Ok(());
+        }
+        self.wait_until(limit, |state| state.exceptions.in_progress == 0)
+    }
+
+    fn name_callback(&mut self, name: Option<&CStr>, callback: Option<Callback>) -> Outcome {
+        let Some(name) = name else { refuse!(code::PARAM_INVALID, "the name is null") };
+        match callback {
+            Some(callback) => self.exceptions.callbacks.insert(name.to_owned(), callback),
+            None => self.exceptions.callbacks.remove(name),
+        };
+        Ok(())
+    }
+
+    /// Registers or removes a callback under a name that is made of its address.
+    fn list_callback(&mut self, callback: Option<Callback>, listed: bool) -> Outcome {
+        let Some(callback) = callback else { refuse!(code::PARAM_INVALID, "the callback is null") };
+        let name = CString::new(format!("ASCENDCL_{callback:p}")).unwrap_or_default();
+        self.name_callback(Some(&name), listed.then_some(callback))
+    }
+}
+
+entry_points! {
+    rtRegTaskFailCallbackByModule(name: *const c_char, callback: aclrtExceptionInfoCallback) => name_callback(name, callback);
+    aclrtSetExceptionInfoCallback(callback: aclrtExceptionInfoCallback) => name_callback(Some(c"ASCENDCL"), callback);
+    aclrtExceptionInfoCallbackRegister(callback: aclrtExceptionInfoCallback) => list_callback(callback, true);
+    aclrtExceptionInfoCallbackUnregister(callback: aclrtExceptionInfoCallback) => list_callback(callback, false);
+}
+
+/// # Safety
+/// `info` is null, or the argument of a callback that is running.
+unsafe fn field(info: *const aclrtExceptionInfo, field: fn(&Info) -> u32) -> u32 {
+    // SAFETY: as the caller promises.
+    unsafe { info.cast::<Info>().as_ref() }.map_or(u32::MAX, field)
+}
+
+stateless_entry_points! {
+    GETTERS:
+    aclrtGetTaskIdFromExceptionInfo(info: *const aclrtExceptionInfo) -> u32 => field(info, |info| info.task);
+    aclrtGetStreamIdFromExceptionInfo(info: *const aclrtExceptionInfo) -> u32 => field(info, |info| info.stream);
+    aclrtGetThreadIdFromExceptionInfo(info: *const aclrtExceptionInfo) -> u32 => field(info, |info| info.thread);
+    aclrtGetDeviceIdFromExceptionInfo(info: *const aclrtExceptionInfo) -> u32 => field(info, |info| info.device);
+    aclrtGetErrorCodeFromExceptionInfo(info: *const aclrtExceptionInfo) -> u32 => field(info, |info| info.code);
+}
