@@ -32,7 +32,8 @@ impl SafeLayer {
         let mut layer = Self::default();
         let name = regex(r#"(?s)//[^\n]*|'"'|"(?:\\.|[^"\\])*"|\b((?:acl|Hccl)\w+)"#);
         for file in files_in(Path::new("src")) {
-            if !file.starts_with("src/sys") {
+            // The table of releases names functions only to see whether they exist.
+            if !file.starts_with("src/sys") && file != Path::new("src/quirk.rs") {
                 let text = fs::read_to_string(&file).unwrap();
                 layer.names.extend(matches(&name, &text));
                 layer.items.extend(items_in(&file, &text));

@@ -3,7 +3,7 @@
 use std::time::Duration;
 
 use aclrt::{
-    ArgList, BinaryOptions, Compiled, CoreType, Device, Error, KernelType, LaunchConfig,
+    ArgList, BinaryOptions, Compiled, CoreType, Device, Error, Feature, KernelType, LaunchConfig,
     LaunchPath, Source,
 };
 
@@ -254,4 +254,24 @@ fn text_that_c_cannot_take_is_refused() {
             assert_refused(outcome, reason);
         }
     }
+}
+
+#[test]
+#[serial_test::serial]
+fn supports_says_whether_compiling_works() {
+    let device = common::device();
+    let compiles = device.compile(&kernels::source()).is_ok();
+    assert_eq!(device.supports(Feature::RuntimeCompilation), compiles);
+}
+
+#[test]
+#[serial_test::serial]
+fn kernels_that_are_dropped_and_loaded_again_compute_the_same() -> Outcome {
+    let device = common::device();
+    let (x, stream) = (device.buffer_from(&[1.0; 8])?, device.stream()?);
+    for expected in [2.0, 4.0, 8.0] {
+        kernels_or_skip!(device).scale(&stream, &x, &x, 2.0)?;
+        assert_eq!(x.to_vec()?, [expected; 8]);
+    }
+    Ok(())
 }

@@ -10,7 +10,9 @@ use crate::common::{Outcome, device};
 
 /// Fills slices that start and end at awkward places, both ways, and checks their neighbours too.
 fn check<T: Pod + PartialEq + Debug>(stream: &Stream, value: T) -> Outcome {
-    for (start, len) in [(0, 1), (0, 64), (0, 130), (1, 2), (1, 300), (3, 127)] {
+    for (start, len) in
+        [(0, 1), (0, 64), (0, 130), (1, 2), (1, 300), (3, 127), (2, 2050), (2, 5000)]
+    {
         let mut expected = vec![T::zeroed(); start + len + 2];
         expected[start..start + len].fill(value);
         let blocking = stream.device().zeroed(expected.len())?;

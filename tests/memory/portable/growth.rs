@@ -1,6 +1,6 @@
 //! Buffers that grow in place.
 
-use aclrt::{Device, Error, GrowableBuffer, Result};
+use aclrt::{Device, Error, Feature, GrowableBuffer, Result};
 
 use crate::MIB;
 use crate::common::{Outcome, assert_refused, device, needs};
@@ -9,6 +9,7 @@ use crate::common::{Outcome, assert_refused, device, needs};
 fn growable(device: &Device, capacity: usize) -> Result<Option<GrowableBuffer<u32>>> {
     match device.growable_buffer(capacity) {
         Err(error @ Error::Unsupported { .. }) => {
+            assert!(!device.supports(Feature::GrowableBuffers), "{error}");
             println!("skipped: {error}");
             Ok(None)
         }
