@@ -76,7 +76,7 @@ fn describe_host() {
 /// Examines every device, with this many copies to and from each.
 pub fn run(runtime: &Runtime, rounds: usize) -> Outcome {
     let mut outcome = report("version", runtime.version().map_err(Into::into));
-    if runtime.library().api().aclsysGetVersionStr.is_none() {
+    if is_older_than_tested(runtime) {
         println!(
             "This CANN release is older than those tested (8.5 to 9.2). What it has should work, \
              and the rest is reported as unavailable."
@@ -103,6 +103,11 @@ pub fn run(runtime: &Runtime, rounds: usize) -> Outcome {
         outcome = outcome.and(report(name, trial(&device).map(|()| "work".into())));
     }
     outcome
+}
+
+/// Whether the runtime lacks a function that came with CANN 8.5. Its version may not be known.
+pub fn is_older_than_tested(runtime: &Runtime) -> bool {
+    runtime.library().api().aclsysGetVersionStr.is_none()
 }
 
 /// Prints a finding. What this host merely lacks is no failure.
