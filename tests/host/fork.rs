@@ -91,7 +91,8 @@ struct World {
 impl World {
     fn new() -> Result<Self> {
         let real = REAL.get_or_init(|| Emulator::new().library());
-        let lookup = |name: &std::ffi::CStr| shim(name.to_str().ok()?).or_else(|| real.symbol(name));
+        let lookup =
+            |name: &std::ffi::CStr| shim(name.to_str().ok()?).or_else(|| real.symbol(name));
         // SAFETY: each shim has its function's signature, and all else is the emulator's.
         let runtime = Runtime::new(unsafe { Library::from_lookup("with traps", lookup) })?;
         let device = runtime.device(0)?;
