@@ -84,6 +84,14 @@ impl Product {
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Hash)]
 #[non_exhaustive]
 pub enum Release {
+    /// CANN 8.0.0. Like the other [older releases](Self::OLDER), it acts as 8.5 with fewer functions.
+    V8_0 = -4,
+    /// CANN 8.1.RC1, which adds graph capture.
+    V8_1,
+    /// CANN 8.2.RC1.
+    V8_2,
+    /// CANN 8.3.RC1.
+    V8_3,
     /// CANN 8.5.0.
     V8_5,
     /// CANN 9.0.0.
@@ -96,12 +104,20 @@ pub enum Release {
 }
 
 impl Release {
-    /// Every release, oldest first.
+    /// Every release whose source is open, oldest first.
     pub const ALL: &[Self] = &[Self::V8_5, Self::V9_0, Self::V9_1, Self::V9_2];
+
+    /// The releases before those, oldest first. Little is known of them but functions that they
+    /// appear to lack.
+    pub const OLDER: &[Self] = &[Self::V8_0, Self::V8_1, Self::V8_2, Self::V8_3];
 
     /// The value of `ACLRT_EMU_RELEASE` that selects this release.
     pub fn name(self) -> &'static str {
         match self {
+            Self::V8_0 => "8.0",
+            Self::V8_1 => "8.1",
+            Self::V8_2 => "8.2",
+            Self::V8_3 => "8.3",
             Self::V8_5 => "8.5",
             Self::V9_0 => "9.0",
             Self::V9_1 => "9.1",
@@ -109,21 +125,39 @@ impl Release {
         }
     }
 
-    /// What `aclsysGetVersionNum` gives.
-    pub(crate) fn number(self) -> i32 {
-        match self {
-            Self::V8_5 => 80_500_000,
-            Self::V9_0 => 90_000_000,
-            Self::V9_1 => 90_100_000,
-            Self::V9_2 => 90_200_000,
-        }
+    /// The three parts of its version.
+    pub(crate) fn parts(self) -> [&'static str; 3] {
+        let (major, minor) = self.name().split_once('.').unwrap_or_default();
+        [major, minor, if (Self::V8_1..=Self::V8_3).contains(&self) { "RC1" } else { "0" }]
     }
 
     /// The first release that exports `function`.
     pub(crate) fn first_with(function: &str) -> Self {
+        const FROM_8_5: [&str; 13] = [
+            "aclFinalizeReference",
+            "aclsysGetVersion",
+            "aclrtGetDeviceInfo",
+            "aclrtBinary",
+            "aclrtGetFunction",
+            "aclrtLaunchKernel",
+            "aclrtLaunchHostFunc",
+            "aclrtCreateNotify",
+            "aclrtDestroyNotify",
+            "aclrtGetNotifyId",
+            "aclrtRecordNotify",
+            "aclrtWaitAndResetNotify",
+            "aclrtc",
+        ];
+        const FROM_8_1: [&str; 2] = ["aclmdlRI", "aclsysGetCANNVersion"];
         let first = aclrt::sys::first_release(function).unwrap_or_default();
-        let mut releases = Self::ALL.iter().copied();
-        releases.find(|release| first.starts_with(release.name())).unwrap_or(Self::V8_5)
+        let later = Self::ALL[1..].iter().find(|release| first.starts_with(release.name()));
+        let among = |prefixes: &[&str]| prefixes.iter().any(|prefix| function.starts_with(prefix));
+        match later {
+            Some(&release) => release,
+            None if among(&FROM_8_5) => Self::V8_5,
+            None if among(&FROM_8_1) => Self::V8_1,
+            None => Self::V8_0,
+        }
     }
 }
 

@@ -25,6 +25,7 @@ pub struct Builder {
     pub(crate) device_memory: Option<usize>,
     pub(crate) seed: u64,
     pub(crate) older_driver: bool,
+    pub(crate) unusable_driver: bool,
     pub(crate) queues_pageable_copies: bool,
     pub(crate) record_layout: RecordLayout,
     pub(crate) stall_timeout: Duration,
@@ -56,6 +57,7 @@ impl Default for Builder {
             device_memory: None,
             seed: 0,
             older_driver: false,
+            unusable_driver: false,
             queues_pageable_copies: false,
             record_layout: RecordLayout::default(),
             stall_timeout: Duration::from_secs(10),
@@ -75,7 +77,8 @@ impl Builder {
         if let Some(product) = choice("ACLRT_EMU_PRODUCT", Product::ALL, Product::name)? {
             builder.product = product;
         }
-        if let Some(release) = choice("ACLRT_EMU_RELEASE", Release::ALL, Release::name)? {
+        let releases = [Release::OLDER, Release::ALL].concat();
+        if let Some(release) = choice("ACLRT_EMU_RELEASE", &releases, Release::name)? {
             builder.release = release;
         }
         if let Some(devices) = number("ACLRT_EMU_DEVICES", MAX_DEVICES)? {
@@ -88,8 +91,9 @@ impl Builder {
         if let Some(millis) = number("ACLRT_EMU_STALL_MS", u32::MAX)? {
             builder.stall_timeout = Duration::from_millis(millis.into());
         }
-        let driver = |older| if older { "older" } else { "current" };
-        builder.older_driver = choice("ACLRT_EMU_DRIVER", &[false, true], driver)? == Some(true);
+        let driver = choice("ACLRT_EMU_DRIVER", &["current", "older", "unusable"], |name| name)?;
+        builder.older_driver = driver == Some("older");
+        builder.unusable_driver = driver == Some("unusable");
         match env::var_os("ACLRT_EMU_TRACE").filter(|path| !path.is_empty()) {
             Some(path) => builder.trace(path),
             None => Ok(builder),
@@ -137,6 +141,13 @@ impl Builder {
         self
     }
 
+    /// Emulates CANN with no usable NPU, as in a container without the device or for a user without
+    /// permission: `aclInit` returns 500000, or 507008 before CANN 8.5, and there is no device.
+    pub fn unusable_driver(mut self, unusable: bool) -> Self {
+        self.unusable_driver = unusable;
+        self
+    }
+
     /// Emulates a driver that cannot recognise pageable memory, so that an asynchronous copy of it
     /// is queued instead of being finished inside the call.
     pub fn queues_pageable_copies(mut self, queues: bool) -> Self {
@@ -176,7 +187,7 @@ impl Builder {
         self
     }
 
-    /// Leaves a function out of the library, as a release older than 8.5 might.
+    /// Leaves a function out of the library, as a beta release might.
     pub fn without(mut self, function: &str) -> Self {
         self.hidden.push(function.to_owned());
         self

@@ -1,6 +1,7 @@
 //! The C boundary: exported functions, and the instance that a call goes to.
 
 pub(crate) mod args;
+pub(crate) mod fork;
 mod stand_ins;
 mod stubs;
 
@@ -231,6 +232,13 @@ fn answer(call: &mut Call, returns_code: bool, handler: Handler) -> Outcome {
             "CANN {} does not have this function",
             release.name()
         );
+    }
+    if call.generation != fork::generation() {
+        let message = format!("{function} is called in a forked child, which CANN forbids");
+        return Err(Failure {
+            code: code::INTERNAL,
+            ..call.fail_with(FindingKind::Misuse, message)
+        });
     }
     if worker::in_callback() {
         call.report(FindingKind::Misuse, format!("a host callback calls {function}"));

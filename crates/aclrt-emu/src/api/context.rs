@@ -21,6 +21,8 @@ pub(crate) struct Device {
     pub contexts: usize,
     /// Streams in use, those of graphs included and default streams left out.
     pub streams: usize,
+    /// The ids of its graphs' streams.
+    pub graph_streams: BTreeSet<u32>,
     /// The calls that are waiting for its work.
     pub waiters: usize,
     /// The flags of external records that have been used and given back.
@@ -41,6 +43,7 @@ impl Device {
             references: 0,
             contexts: 0,
             streams: 0,
+            graph_streams: BTreeSet::new(),
             waiters: 0,
             free_flags: 0,
             has_stale_code: false,

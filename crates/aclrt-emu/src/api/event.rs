@@ -4,12 +4,12 @@ use std::sync::{Arc, Mutex, Weak};
 
 use aclrt::sys::*;
 
-use crate::Release;
 use crate::abi::args::{HandleOut, Ptr};
 use crate::abi::entry_points;
 use crate::code::{self, Failure, Outcome, ensure, refuse};
 use crate::engine::signal::{Signal, Slot};
 use crate::engine::{Call, Limit, State, lock};
+use crate::{Builder, Product, Release};
 
 /// The internal flags of an event from `aclrtCreateEvent`.
 const PLAIN: u32 = 0x0e;
@@ -27,6 +27,8 @@ pub(crate) enum Orphaned {
 #[derive(Clone)]
 pub(crate) struct Record {
     pub signal: Signal,
+    /// The event that made it, which for an IPC event may be another than the one that holds it.
+    pub event: usize,
     /// The id of its stream, which a stream of another device may have too. A graph's has none.
     pub stream: Option<u32>,
     pub slot: Weak<Slot>,
@@ -124,8 +126,8 @@ impl State {
         Ok(&self.events[handle])
     }
 
-    /// The signal of an event's latest record, to query or wait for.
-    fn awaitable(&mut self, handle: usize) -> Outcome<Option<Signal>> {
+    /// An event's latest record, to query or wait for.
+    fn awaitable(&mut self, handle: usize) -> Outcome<Option<Record>> {
         let event = self.observable(handle)?;
         let latest = event.latest();
         ensure!(
@@ -133,12 +135,12 @@ impl State {
             code::INTERNAL,
             "the host cannot observe an event in external use"
         );
-        Ok(latest.map(|record| record.signal))
+        Ok(latest)
     }
 
-    /// Like [`awaitable`](Self::awaitable), but fails if the event's context has stopped.
+    /// The signal of that record. Fails if the event's context has stopped.
     fn queryable(&mut self, handle: usize) -> Outcome<Option<Signal>> {
-        let signal = self.awaitable(handle)?;
+        let signal = self.awaitable(handle)?.map(|record| record.signal);
         self.check_running(self.events[handle].context)?;
         Ok(signal)
     }
@@ -191,7 +193,11 @@ impl Call<'_> {
         );
         let (context, device) = (self.context()?, self.device()?);
         match flags {
-            ACL_EVENT_IPC => self.require_recent("IPC events")?,
+            ACL_EVENT_IPC => {
+                let Builder { product, release, .. } = self.settings;
+                let too_early = product == Product::Atlas350 && release < Release::V9_1;
+                self.require(product.is_recent() && !too_early, "IPC events")?
+            }
             ACL_EVENT_DEVICE_USE_ONLY => {
                 self.require(self.settings.product.has_capture(), "events for device use only")?
             }
@@ -238,19 +244,30 @@ impl Call<'_> {
     fn synchronize_event(&mut self, handle: usize, timeout: i32) -> Outcome {
         self.events.find(handle, "event")?;
         let limit = Limit::millis(timeout, code::EVENT_SYNC_TIMEOUT)?;
-        let signal = self.awaitable(handle)?;
+        let record = self.awaitable(handle)?;
         let Event { context, device, flags, .. } = self.events[handle];
-        if let Some(signal) = signal {
+        let release = self.settings.release;
+        if let Some(Record { signal, event, stream, .. }) = record {
+            let reused = stream.is_some_and(|id| self.devices[device].graph_streams.contains(&id));
+            ensure!(
+                !reused || release < Release::V9_1 || flags == ACL_EVENT_IPC,
+                code::PARAM_INVALID,
+                "the id of the stream that recorded the event belongs to a graph by now"
+            );
+            // The host polls a byte, which the end of the record may clear again before it looks.
+            let misses = flags == ACL_EVENT_IPC
+                && (release < Release::V9_1 || event != handle)
+                && !self.collect(&signal);
             let lost_before = signal.lock().lost;
             signal.lock().host_waits = true;
             let waited = self.wait_for_device(device, limit, |state| {
-                state.collect(&signal) || state.has_stopped(context)
+                (!misses && state.collect(&signal)) || state.has_stopped(context)
             });
             self.flush_trace();
             waited?;
             // These releases count a record that a failure dropped as executed, if the wait began
             // before the context stopped. Any wait can be that early until the host has been told.
-            let overlooks = self.settings.release >= Release::V9_0
+            let overlooks = release >= Release::V9_0
                 && flags & ACL_EVENT_TIME_LINE == 0
                 && self.has_stopped(context)
                 && !self.contexts[context].failure_returned;

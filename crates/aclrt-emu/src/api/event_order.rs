@@ -96,6 +96,7 @@ impl Call<'_> {
         };
         let mut record = Record {
             signal: Signal::default(),
+            event: handle,
             stream: Some(self.stream_id(stream)),
             flag: Flag::None,
             slot: slot.as_ref().map_or_else(Weak::new, Arc::downgrade),

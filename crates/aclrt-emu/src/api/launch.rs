@@ -15,7 +15,7 @@ use crate::{FindingKind, Release};
 pub(super) type Config = Option<Ptr<aclrtLaunchKernelCfg>>;
 
 /// Each attribute's id and value, with the bytes that its member of the union leaves out zeroed.
-fn attributes(config: Config) -> Outcome<Vec<(u32, [u8; 16])>> {
+fn attributes(config: Config, release: Release) -> Outcome<Vec<(u32, [u8; 16])>> {
     let Some(config) = config.map(|config| config.get()) else {
         return Ok(Vec::new());
     };
@@ -25,6 +25,9 @@ fn attributes(config: Config) -> Outcome<Vec<(u32, [u8; 16])>> {
     for attribute in unsafe { std::slice::from_raw_parts(config.attrs, config.numAttrs) } {
         let id = attribute.id;
         let (size, most) = match id {
+            ACL_RT_LAUNCH_KERNEL_ATTR_ENABLE_PROFILING if release < Release::V9_2 => {
+                refuse!(code::PARAM_INVALID, "CANN {} has no launch attribute {id}", release.name())
+            }
             ACL_RT_LAUNCH_KERNEL_ATTR_SCHEM_MODE
             | ACL_RT_LAUNCH_KERNEL_ATTR_BLOCK_TASK_PREFETCH
             | ACL_RT_LAUNCH_KERNEL_ATTR_DATA_DUMP
@@ -85,7 +88,7 @@ impl Call<'_> {
             // The runtime cuts the count to 16 bits, and says nothing.
             blocks: blocks as u16,
             args,
-            attributes: attributes(config)?,
+            attributes: attributes(config, self.settings.release)?,
         })))
     }
 

@@ -44,5 +44,6 @@ pub(crate) const ENTRIES: &[crate::abi::Entries] = &[
     task::ENTRIES,
     virtual_memory::ENTRIES,
     crate::ops::descriptor::ENTRIES,
+    crate::ops::loading::ENTRIES,
     crate::ops::operator::ENTRIES,
 ];

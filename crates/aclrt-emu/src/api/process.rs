@@ -13,7 +13,7 @@ use crate::abi::entry_points;
 use crate::code::{self, Failure, Outcome, ensure, refuse};
 use crate::engine::call::this_thread;
 use crate::engine::{Call, State};
-use crate::{FindingKind, Live, Release};
+use crate::{Builder, FindingKind, Live, Release};
 
 #[derive(Default)]
 pub(crate) struct Process {
@@ -77,6 +77,13 @@ fn read_config(path: Option<&CStr>) -> Outcome<Vec<u8>> {
 
 impl Call<'_> {
     fn init(&mut self, path: Option<&CStr>) -> Outcome {
+        let Builder { unusable_driver, release, .. } = self.settings;
+        let code = if release < Release::V8_5 {
+            ACL_ERROR_RT_SOC_VERSION
+        } else {
+            ACL_ERROR_INTERNAL_ERROR
+        };
+        ensure!(!unusable_driver, code, "the driver names no chip");
         let process = &mut self.process;
         if process.references > 0 {
             process.references += 1;
@@ -140,13 +147,35 @@ impl Call<'_> {
     }
 
     fn version_text(&mut self, package: &CStr, out: Ptr<c_char>) -> Outcome {
-        let text = format!("{}.0", self.package(package)?.name());
+        let text = self.package(package)?.parts().join(".");
         // SAFETY: the function's contract asks for 128 bytes.
         unsafe { out.set_text(text.as_bytes(), 128) }
     }
 
     fn version_number(&mut self, package: &CStr, out: Ptr<i32>) -> Outcome {
-        out.set(self.package(package)?.number())
+        let [major, minor, _] =
+            self.package(package)?.parts().map(|part| part.parse().unwrap_or(0));
+        out.set(major * 10_000_000 + minor * 100_000)
+    }
+
+    fn package_version(&mut self, package: u32, out: Ptr<aclCANNPackageVersion>) -> Outcome {
+        fn field<const N: usize>(text: &str) -> [c_char; N] {
+            std::array::from_fn(|index| text.bytes().nth(index).unwrap_or(0) as c_char)
+        }
+        ensure!(
+            package <= ACL_PKG_NAME_DRIVER,
+            code::INVALID_PARAM,
+            "there is no package {package}"
+        );
+        ensure!(package != ACL_PKG_NAME_DRIVER, code::INVALID_FILE, "no driver is installed");
+        let parts = self.settings.release.parts();
+        out.set(aclCANNPackageVersion {
+            version: field(&parts.join(".")),
+            majorVersion: field(parts[0]),
+            minorVersion: field(parts[1]),
+            releaseVersion: field(parts[2]),
+            ..Default::default()
+        })
     }
 
     fn interface_version(&mut self, major: Ptr<i32>, minor: Ptr<i32>, patch: Ptr<i32>) -> Outcome {
@@ -165,5 +194,6 @@ entry_points! {
     aclrtPeekAtLastError(level: aclrtLastErrLevel) => last_error(level, false);
     aclsysGetVersionStr(package: *mut c_char, out: *mut c_char) => version_text(package, out);
     aclsysGetVersionNum(package: *mut c_char, out: *mut i32) => version_number(package, out);
+    aclsysGetCANNVersion(package: aclCANNPackageName, out: *mut aclCANNPackageVersion) => package_version(package, out);
     aclrtGetVersion(major: *mut i32, minor: *mut i32, patch: *mut i32) => interface_version(major, minor, patch);
 }

@@ -7,6 +7,7 @@ use std::ffi::{CStr, CString, c_char};
 use aclrt::sys::*;
 
 use super::binary::image;
+use crate::Release;
 use crate::abi::args::{HandleOut, Ptr};
 use crate::abi::entry_points;
 use crate::code::{Failure, Outcome, ensure, refuse};
@@ -14,7 +15,9 @@ use crate::engine::Call;
 
 /// Stands for mangling, so that a program has to ask for the lowered name as it must on CANN.
 const LOWERED_PREFIX: &str = "_Z_";
-const ARCHITECTURES: [&str; 2] = ["dav-2201", "dav-3510"];
+/// Each target, with the first release that serves it.
+const ARCHITECTURES: [(&str, Release); 2] =
+    [("dav-2201", Release::V8_5), ("dav-3510", Release::V9_1)];
 
 /// The name expression that was lowered to `name`.
 pub(super) fn expression_of(name: &str) -> Option<&str> {
@@ -33,13 +36,16 @@ pub(crate) struct Program {
 
 impl Program {
     /// What the compiler would certainly say.
-    fn diagnostics(&self, options: &[String]) -> Vec<String> {
+    fn diagnostics(&self, options: &[String], release: Release) -> Vec<String> {
         let mut errors = Vec::new();
         let mut architectures =
             options.iter().filter_map(|option| option.strip_prefix("--npu-arch="));
         match architectures.next_back() {
             None => errors.push("error: --npu-arch is required".to_owned()),
-            Some(known) if ARCHITECTURES.contains(&known) => {}
+            Some(name)
+                if ARCHITECTURES
+                    .iter()
+                    .any(|&(known, first)| known == name && first <= release) => {}
             Some(other) => errors.push(format!("error: unsupported --npu-arch '{other}'")),
         }
         // A directive under a condition might be skipped.
@@ -119,6 +125,7 @@ impl Call<'_> {
     }
 
     fn compile(&mut self, program: usize, count: i32, options: Texts) -> Outcome {
+        let release = self.settings.release;
         let program = self.program(program)?;
         let Ok(count) = usize::try_from(count) else {
             refuse!(ACL_ERROR_RTC_INVALID_INPUT, "the count is negative")
@@ -137,7 +144,7 @@ impl Call<'_> {
                 texts.push(text.into_owned());
             }
         }
-        program.log = program.diagnostics(&texts).join("\n");
+        program.log = program.diagnostics(&texts, release).join("\n");
         program.compiled = program.log.is_empty();
         ensure!(program.compiled, ACL_ERROR_RTC_COMPILATION, "the program does not compile");
         Ok(())

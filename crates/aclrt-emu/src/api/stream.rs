@@ -61,6 +61,8 @@ impl State {
         self.streams.insert(handle, stream);
         if graph.is_none() {
             self.contexts[context].streams.insert(handle);
+        } else {
+            self.devices[device].graph_streams.insert(self.lanes[lane].number);
         }
         handle
     }
@@ -101,7 +103,9 @@ impl State {
         self.leave_update(group);
         self.streams.remove(handle);
         self.contexts[context].streams.remove(&handle);
-        self.devices[self.lanes[lane].device].streams -= usize::from(role != Role::Default);
+        let device = &mut self.devices[self.lanes[lane].device];
+        device.streams -= usize::from(role != Role::Default);
+        device.graph_streams.remove(&self.lanes[lane].number);
         self.lanes.close(lane);
     }
 

@@ -8,7 +8,7 @@ use super::{AGAIN, CONNECT, Communicator, Group, PARAMETER, TIMEOUT, UNSUPPORTED
 use crate::abi::args::{HandleOut, Ptr, as_pointer};
 use crate::abi::entry_points;
 use crate::code::{Failure, Outcome, ensure, refuse};
-use crate::engine::call::PATIENCE;
+use crate::engine::call::{PATIENCE, this_thread};
 use crate::engine::shadow::Mode;
 use crate::engine::{Call, Limit};
 use crate::{FindingKind, Product};
@@ -51,6 +51,11 @@ impl Call<'_> {
             self.report(FindingKind::Misuse, message);
         }
         Ok(())
+    }
+
+    /// The device that the library takes this thread to serve, which is `device` if it has none yet.
+    pub(super) fn serve(&mut self, device: usize) -> usize {
+        *self.collectives.served.entry(this_thread()).or_insert(device)
     }
 
     /// Blocks until `connected` holds for a group, unless `obstacle` says why it never will.
@@ -119,6 +124,7 @@ impl Call<'_> {
         ensure!(rank < size, PARAMETER, "there is no rank {rank} of {size}");
         let device = self.device()?;
         self.enter_hccl(device)?;
+        self.serve(device);
         let root = root.get().internal;
         let handle: usize =
             bytemuck::pod_read_unaligned(bytemuck::cast_slice(&root[..size_of::<usize>()]));

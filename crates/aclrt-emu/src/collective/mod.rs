@@ -27,6 +27,8 @@ pub(crate) struct Collectives {
     groups: Table<Group>,
     /// The devices on which a call is waiting for other ranks.
     connecting: FxHashSet<usize>,
+    /// The first device that each thread has served, which the vendor's library remembers.
+    served: FxHashMap<u64, usize>,
     /// The operations that have started and are waiting for other ranks, oldest first.
     arrivals: Vec<exchange::Arrival>,
     /// The lanes whose operation is over, and which have yet to take notice.

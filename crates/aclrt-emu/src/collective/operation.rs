@@ -131,6 +131,14 @@ impl Call<'_> {
         self.own_stream(stream)?;
         self.check_context(handle)?;
         self.enter_hccl(device)?;
+        let served = self.serve(device);
+        if served != device {
+            let message = format!(
+                "{} is for device {device}, and HCCL remembers device {served} for this thread",
+                self.function
+            );
+            self.report(FindingKind::Misuse, message);
+        }
 
         let channel = match kind {
             Kind::Transfer { from, to } => Channel::Pair(from.min(to), from.max(to)),

@@ -63,6 +63,7 @@ pub(crate) struct State {
     pub settings: Builder,
     /// Tells instances apart in a trace.
     number: u32,
+    pub generation: u32,
     tracks: trace::Tracks,
     pub process: Process,
     pub threads: FxHashMap<u64, Thread>,
@@ -113,11 +114,15 @@ pub(crate) struct State {
 }
 
 impl State {
-    fn new(settings: Builder) -> Self {
+    fn new(mut settings: Builder) -> Self {
+        if settings.unusable_driver {
+            settings.devices = 0;
+        }
         static INSTANCES: AtomicU32 = AtomicU32::new(0);
         Self {
             tracks: trace::Tracks::default(),
             number: INSTANCES.fetch_add(1, Ordering::Relaxed),
+            generation: crate::abi::fork::generation(),
             process: Process::default(),
             threads: FxHashMap::default(),
             devices: (0..settings.devices).map(|_| Device::new()).collect(),

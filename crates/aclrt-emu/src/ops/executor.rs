@@ -63,6 +63,7 @@ impl Call<'_> {
             refuse!(ACLNN_ERR_PARAM_NULLPTR, "a pointer for a result is null");
         };
         self.context().map_err(from_runtime)?;
+        self.find_operator()?;
         let mut planner = Planner { call: self, descriptors: Vec::new(), copied_bytes: 0 };
         let plan = operator(&mut planner)?;
         let executor = Executor {

@@ -5,6 +5,7 @@
 mod arithmetic;
 pub(crate) mod descriptor;
 mod executor;
+pub(crate) mod loading;
 mod number;
 pub(crate) mod operator;
 mod tensor;
@@ -19,6 +20,8 @@ use executor::Executor;
 pub(crate) struct Operators {
     pub descriptors: Table<Descriptor>,
     pub executors: Table<Executor>,
+    /// Whether `aclnnInit` or an operator has loaded the operators' tables.
+    is_loaded: bool,
 }
 
 /// Whether `function` settles who owns an object whatever it returns, and so has to run even when

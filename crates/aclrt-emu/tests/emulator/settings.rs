@@ -63,7 +63,7 @@ fn environment_chooses_the_product_release_and_devices() {
 fn bad_setting_lists_the_valid_ones() {
     let cases = [
         ("ACLRT_EMU_PRODUCT", "one of 310p, 910, 310b, a2, a3, 350"),
-        ("ACLRT_EMU_RELEASE", "one of 8.5, 9.0, 9.1, 9.2"),
+        ("ACLRT_EMU_RELEASE", "one of 8.0, 8.1, 8.2, 8.3, 8.5, 9.0, 9.1, 9.2"),
         ("ACLRT_EMU_DEVICES", "a whole number from 0 to 64"),
         ("ACLRT_RUNTIME", "one of cann, emulator"),
     ];

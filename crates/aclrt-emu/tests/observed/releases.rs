@@ -223,3 +223,156 @@ fn address_range_is_known_from_9_0() {
     ok!(acl, aclrtFree(buffer));
     assert_eq!(read!(acl, aclrtMemGetAddressRange(inside, &mut start)), Err(RT_PARAM_INVALID));
 }
+
+#[test]
+fn init_fails_without_a_usable_npu() {
+    for (release, code) in
+        [(Release::V8_2, 507008), (Release::V8_5, 500000), (Release::V9_2, 500000)]
+    {
+        let acl = Acl::untouched(Emulator::builder().release(release).unusable_driver(true));
+        expect! { acl: aclInit(std::ptr::null()) => code; }
+        assert!(code!(acl, aclrtGetSocName()).is_null());
+        assert_eq!(acl.emulator.init_references(), 0);
+    }
+}
+
+#[test]
+fn older_releases_lack_functions_and_tell_their_version_by_package() {
+    for &release in Release::OLDER {
+        let acl = Acl::untouched(Emulator::builder().release(release));
+        let api = acl.library.api();
+        assert!(api.aclFinalizeReference.is_none() && api.aclsysGetVersionStr.is_none());
+        assert!(api.aclrtLaunchHostFunc.is_none() && api.aclrtBinaryLoadFromData.is_none());
+        assert_eq!(api.aclmdlRICaptureBegin.is_some(), release > Release::V8_0);
+        expect! { acl:
+            aclInit(std::ptr::null()) => OK;
+            aclFinalize() => OK;
+        }
+    }
+    let acl = Acl::untouched(Emulator::builder().release(Release::V8_2));
+    let mut answer = aclCANNPackageVersion::default();
+    ok!(acl, aclsysGetCANNVersion(ACL_PKG_NAME_CANN, &mut answer));
+    assert_eq!(bytemuck::cast_slice::<_, u8>(&answer.version[..8]), b"8.2.RC1\0");
+}
+
+#[test]
+fn event_wait_is_refused_once_a_graph_has_the_recording_streams_id() {
+    for (release, answer) in [(Release::V9_0, OK), (Release::V9_1, RT_PARAM_INVALID)] {
+        let acl = on(release);
+        let (origin, recorder) = (acl.stream(), acl.stream());
+        let event = acl.finished_event(Ex(SYNC), recorder);
+        expect! { acl:
+            aclrtDestroyStream(recorder) => OK;
+            aclmdlRICaptureBegin(origin, RELAXED) => OK;
+            aclrtSynchronizeEvent(event) => answer;
+        }
+        assert_eq!(acl.status(event), Ok(RECORDED));
+    }
+}
+
+#[test]
+fn host_wait_misses_a_pending_ipc_record_before_9_1() {
+    for (release, answer) in [(Release::V9_0, 107019), (Release::V9_1, OK)] {
+        let stall = std::time::Duration::from_millis(20);
+        let acl = Acl::with(Emulator::builder().release(release).stall_timeout(stall));
+        let ((stream, hold), event) = (acl.held_stream(), acl.event_of(Ex(ACL_EVENT_IPC)));
+        ok!(acl, aclrtRecordEvent(event, stream));
+        let emulator = acl.emulator.clone();
+        let release = std::thread::spawn(move || {
+            emulator.wait_until_blocked();
+            drop(hold);
+        });
+        expect! { acl: aclrtSynchronizeEvent(event) => answer; }
+        release.join().unwrap();
+        assert_eq!(acl.status(event), Ok(RECORDED));
+    }
+}
+
+#[test]
+fn the_950_gets_ipc_events_and_the_compiler_with_9_1() {
+    for (release, has_them) in [(Release::V9_0, false), (Release::V9_1, true)] {
+        let acl = Acl::with(Emulator::builder().product(Product::Atlas350).release(release));
+        assert_eq!(acl.try_event(Ex(ACL_EVENT_IPC)).is_ok(), has_them);
+        let (text, mut options) = (c"kernel".as_ptr(), [c"--npu-arch=dav-3510".as_ptr()]);
+        let program = make!(acl, aclrtcCreateProg(text, text, 0, null_mut(), null_mut()));
+        assert_eq!(code!(acl, aclrtcCompileProg(program, 1, options.as_mut_ptr())) == OK, has_them);
+    }
+}
+
+#[test]
+fn profiling_attribute_is_refused_before_9_2() {
+    for (release, answer) in [(Release::V9_1, RT_PARAM_INVALID), (Release::V9_2, OK)] {
+        let acl = on(release);
+        let id = ACL_RT_LAUNCH_KERNEL_ATTR_ENABLE_PROFILING;
+        let mut attribute = aclrtLaunchKernelAttr { id, ..Default::default() };
+        let mut config = aclrtLaunchKernelCfg { attrs: &mut attribute, numAttrs: 1 };
+        let (kernel, args) = (acl.kernel("read"), acl.zeros());
+        expect! { acl: aclrtLaunchKernelV2(kernel, 1, args, 24, &mut config, NULL) => answer; }
+    }
+}
+
+impl Acl {
+    /// Plans an RmsNorm of null tensors, which is refused once the operator has been found.
+    fn finds_rms_norm(&self) -> bool {
+        let (none, mut size, mut executor) = (std::ptr::null(), 0, null_mut());
+        let code = code!(
+            self,
+            aclnnRmsNormGetWorkspaceSize(none, none, 0.0, none, none, &mut size, &mut executor)
+        );
+        assert!(matches!(code, ACLNN_ERR_PARAM_NULLPTR | ACLNN_ERR_INNER_FIND_KERNEL_ERROR));
+        code == ACLNN_ERR_PARAM_NULLPTR
+    }
+}
+
+#[test]
+fn generated_operator_needs_the_library_initialised_before_9_1() {
+    for (release, initialised, is_misuse) in
+        [(Release::V9_0, false, true), (Release::V9_0, true, false), (Release::V9_1, false, false)]
+    {
+        let acl = on(release);
+        if initialised {
+            ok!(acl, aclnnInit(std::ptr::null()));
+        }
+        assert!(acl.finds_rms_norm());
+        assert_eq!(acl.found(), Vec::from_iter(is_misuse.then_some(FindingKind::Misuse)));
+    }
+}
+
+#[test]
+fn the_910_and_310b_have_no_rms_norm() {
+    for &product in Product::ALL {
+        let lacks = matches!(product, Product::AtlasTraining | Product::Atlas200I500A2);
+        assert_eq!(Acl::with(Emulator::builder().product(product)).finds_rms_norm(), !lacks);
+    }
+}
+
+#[test]
+fn collectives_for_two_devices_on_one_thread_are_a_misuse() {
+    let acl = Acl::new();
+    for (mut device, found) in [(0, vec![]), (1, vec![FindingKind::Misuse])] {
+        ok!(acl, aclrtSetDevice(device));
+        let (buffer, stream, mut rank) = (acl.zeros(), acl.stream(), NULL);
+        ok!(acl, HcclCommInitAll(1, &mut device, &mut rank));
+        ok!(acl, HcclBroadcast(buffer, 1, HCCL_DATA_TYPE_INT8, 0, rank, stream));
+        assert_eq!(acl.found(), found);
+    }
+}
+
+#[test]
+fn call_in_a_forked_child_is_refused() {
+    // This instance has no thread, so none can hold its lock at the fork.
+    let acl = Acl::untouched(Emulator::builder());
+    assert_eq!(read!(acl, aclrtGetDeviceCount()), Ok(2));
+    // SAFETY: the child makes one call, and exits without running any destructor.
+    let child = unsafe { libc::fork() };
+    if child == 0 {
+        let refused = read!(acl, aclrtGetDeviceCount()) == Err(INTERNAL);
+        // SAFETY: this may always be called.
+        unsafe { libc::_exit(refused.into()) };
+    }
+    let mut status = 0;
+    // SAFETY: `status` outlives the call.
+    assert_eq!(unsafe { libc::waitpid(child, &mut status, 0) }, child);
+    assert_eq!(libc::WEXITSTATUS(status), 1);
+    assert_eq!(read!(acl, aclrtGetDeviceCount()), Ok(2));
+}
