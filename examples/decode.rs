@@ -26,6 +26,9 @@ pub fn run(runtime: &Runtime, rounds: usize) -> Outcome {
     println!("host:  {expected:?}");
 
     let device = runtime.device(0)?;
+    if !common::runs_the_model(&device) {
+        return Ok(());
+    }
     let stream = device.stream()?;
     let decoder = Decoder::new(&device, &weights, Shard::WHOLE)?;
     // This device has the whole MLP, so there is nothing to sum.

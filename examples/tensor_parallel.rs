@@ -10,7 +10,7 @@ use std::process::ExitCode;
 use std::thread;
 
 use aclrt::collective::{Communicator, Reduction};
-use aclrt::{Feature, Product, Runtime, Stream};
+use aclrt::{Feature, Runtime, Stream};
 use common::Outcome;
 use model::{Decoder, Shard, Weights};
 
@@ -25,8 +25,12 @@ fn main() -> ExitCode {
 
 /// Generates `rounds` tokens on each rank, and compares them with the host's.
 pub fn run(runtime: &Runtime, rounds: usize) -> Outcome {
-    if runtime.device_count()? < RANKS || runtime.device(0)?.product() == Product::Atlas200I500A2 {
-        println!("skipped: needs {RANKS} devices with collectives");
+    if runtime.device_count()? < RANKS {
+        println!("skipped: needs {RANKS} devices");
+        return Ok(());
+    }
+    // The products that pass this have collectives too.
+    if !common::runs_the_model(&runtime.device(0)?) {
         return Ok(());
     }
     let weights = &Weights::seeded(SEED);

@@ -8,7 +8,7 @@ use std::error::Error;
 use std::fmt;
 use std::process::ExitCode;
 
-use aclrt::{Device, Feature, Runtime};
+use aclrt::{Device, Feature, Product, Runtime};
 
 /// The result of an example, or of a step of one.
 pub type Outcome<T = ()> = Result<T, Box<dyn Error + Send + Sync>>;
@@ -37,6 +37,15 @@ pub fn supports(device: &Device, feature: Feature, step: &str) -> bool {
         println!("skipped {step}: {} on this CANN release lacks {feature:?}", device.product());
     }
     supported
+}
+
+/// Whether `device` has the operators of the examples' model. If not, says that it is skipped.
+pub fn runs_the_model(device: &Device) -> bool {
+    let runs = !matches!(device.product(), Product::AtlasTraining | Product::Atlas200I500A2);
+    if !runs {
+        println!("skipped: {} products lack the operator RmsNorm", device.product());
+    }
+    runs
 }
 
 /// The device computed something else than the host.

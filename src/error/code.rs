@@ -81,7 +81,7 @@ impl ErrorCode {
                  none or lacks the driver (check `npu-smi info`), the container was started without \
                  /dev/davinci* or another container holds the device, or this user may not open it \
                  (check the group HwHiAiUser). To run without an NPU, use the emulator in the crate \
-                 aclrt-emu: `aclrt_emu::runtime()` with ACLRT_RUNTIME=emulator"
+                 aclrt-emu (set ACLRT_RUNTIME=emulator and call `aclrt_emu::runtime()`)"
             }
             Self::OPERATOR_NO_KERNEL => {
                 "check that CANN's operator package for this product is installed, and that the \

@@ -1,15 +1,16 @@
 //! CANN is installed, and the driver does not answer.
 
 use aclrt::{Error, ErrorCode, Runtime, sys};
-use aclrt_emu::{Emulator, Fault};
+use aclrt_emu::{Emulator, Fault, Release};
 
 use crate::common::{Outcome, Rig, emulate};
 
 #[test]
 fn failure_to_start_names_the_likely_causes_and_the_emulator() -> Outcome {
-    for code in [sys::ACL_ERROR_INTERNAL_ERROR, sys::ACL_ERROR_RT_SOC_VERSION] {
-        let emulator = Emulator::new();
-        emulator.inject(Fault::call("aclInit", code));
+    for (release, code) in
+        [(Release::V8_2, 507_008), (Release::V8_5, 500_000), (Release::V9_2, 500_000)]
+    {
+        let emulator = Emulator::builder().release(release).unusable_driver(true).build();
         let error = Runtime::new(emulator.library()).unwrap_err();
         assert!(matches!(error, Error::Runtime(_)), "{error:?}");
         assert_eq!(error.code(), Some(ErrorCode::new(code)));

@@ -1,4 +1,4 @@
-//! A runtime with only the functions that CANN 8.0 is known to have.
+//! CANN 8.0 to 8.3, and a runtime with only the functions that 8.0 is known to have.
 
 use std::ptr;
 use std::time::Duration;
@@ -29,7 +29,7 @@ const IN_8_0: &str = "
     aclrtSynchronizeEvent aclrtSynchronizeStream aclrtSynchronizeStreamWithTimeout aclrtUnmapMem";
 
 fn emulator() -> Emulator {
-    Emulator::builder().release(Release::V8_5).build()
+    Emulator::builder().release(Release::V8_0).build()
 }
 
 fn runtime_8_0(emulator: &Emulator) -> Result<Runtime> {
@@ -116,11 +116,15 @@ fn the_rest_is_unsupported_and_spoils_nothing() -> Outcome {
 
 #[test]
 fn doctor_finds_no_fault() -> Outcome {
-    on_8_0(|runtime| {
-        assert!(doctor::is_older_than_tested(runtime));
-        assert!(!doctor::is_older_than_tested(&emulator().runtime()?));
-        doctor::run(runtime, 1)
-    })
+    for &release in Release::OLDER {
+        let runtime = Emulator::builder().release(release).build().runtime()?;
+        assert!(doctor::is_older_than_tested(&runtime));
+        doctor::run(&runtime, 1)?;
+        runtime.shutdown()?;
+    }
+    let oldest_tested = Emulator::builder().release(Release::V8_5).build();
+    assert!(!doctor::is_older_than_tested(&oldest_tested.runtime()?));
+    on_8_0(|runtime| doctor::run(runtime, 1))
 }
 
 #[test]

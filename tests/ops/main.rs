@@ -9,6 +9,7 @@ mod emulated {
     mod decode;
     mod graphs;
     mod library;
+    mod start;
 }
 #[cfg(target_os = "linux")]
 mod loading;
@@ -18,8 +19,8 @@ mod portable {
     mod tensors;
 }
 
-use aclrt::Device;
 use aclrt::ops::{Element, Tensor};
+use aclrt::{Device, Product};
 
 fn tensor<T: Element>(device: &Device, values: &[T], shape: &[usize]) -> aclrt::Result<Tensor> {
     Tensor::new(&device.buffer_from(values)?, shape)
@@ -27,4 +28,17 @@ fn tensor<T: Element>(device: &Device, values: &[T], shape: &[usize]) -> aclrt::
 
 fn zeros(device: &Device, shape: &[usize]) -> aclrt::Result<Tensor> {
     Tensor::new(&device.zeroed::<f32>(shape.iter().product())?, shape)
+}
+
+/// Whether the vendor's tables leave `operator` out for this product. If so, says that it is skipped.
+fn lacks(device: &Device, operator: &str) -> bool {
+    let lacks = matches!(
+        (device.product(), operator),
+        (Product::AtlasTraining, "rms_norm")
+            | (Product::Atlas200I500A2, "rms_norm" | "silu" | "matmul")
+    );
+    if lacks {
+        println!("skipped: needs the operator {operator}");
+    }
+    lacks
 }

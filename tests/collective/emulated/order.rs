@@ -49,6 +49,18 @@ fn second_sum_waits_for_the_first(rig: &Rig, first: Way, second: Way) -> Outcome
 }
 
 #[test]
+fn thread_that_serves_two_devices_reaches_the_right_one() {
+    emulate(Emulator::builder(), |rig| {
+        let ranks = Rank::linked_pair(&rig.runtime)?;
+        let buffers = [ranks[0].buffer(&[1])?, ranks[1].buffer(&[2])?];
+        ranks.iter().zip(&buffers).try_for_each(|(rank, buffer)| rank.sum(buffer))?;
+        assert_eq!([buffers[0].to_vec()?, buffers[1].to_vec()?], [[3], [3]]);
+        assert!(rig.emulator.findings().is_empty(), "{:#?}", rig.emulator.findings());
+        Ok(())
+    });
+}
+
+#[test]
 fn operations_and_replays_on_two_streams_never_overlap() {
     for first in [Way::Eager, Way::Replayed] {
         for second in [Way::Eager, Way::Replayed] {

@@ -15,7 +15,7 @@ fn bad_shape_or_type_is_the_librarys_error() -> Outcome {
     let integers = tensor(&device, &[1, 2, 3], &[3])?;
     for (outcome, function) in [
         (ops::mul(&stream, &three, &four, &four), "aclnnMulGetWorkspaceSize"),
-        (ops::silu(&stream, &integers, &integers), "aclnnSiluGetWorkspaceSize"),
+        (ops::softmax(&stream, &integers, 0, &integers), "aclnnSoftmaxGetWorkspaceSize"),
         (ops::softmax(&stream, &three, 1, &three), "aclnnSoftmaxGetWorkspaceSize"),
     ] {
         let Err(Error::Runtime(failure)) = outcome else {

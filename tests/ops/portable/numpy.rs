@@ -94,6 +94,9 @@ fn needs_atlas_a2(case: &Value) -> bool {
 
 fn matches_numpy(operator: &str) -> Outcome {
     let device = common::device();
+    if crate::lacks(&device, operator) {
+        return Ok(());
+    }
     let stream = device.stream()?;
     let is_older = matches!(
         device.product(),
