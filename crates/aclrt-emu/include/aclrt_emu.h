@@ -1,7 +1,8 @@
 /* Kernel stand-ins for C programs that run on libaclrt_emu.so.
  *
  * The emulator cannot run AI Core code. Register a function under each kernel's name before the
- * program looks that kernel up. Any ELF file then loads as a binary that offers it. */
+ * program looks that kernel up. A compiled Ascend binary offers its own kernels, and refuses a
+ * function whose parameters differ. Any other ELF file offers all that are registered. */
 #ifndef ACLRT_EMU_H
 #define ACLRT_EMU_H
 
@@ -36,6 +37,13 @@ uint32_t aclrtEmuBlocks(const aclrtEmuKernelCall* call);
 /* Device addresses cannot be dereferenced. These check bounds, lifetime and order. */
 int aclrtEmuRead(const aclrtEmuKernelCall* call, const void* address, void* into, size_t size);
 int aclrtEmuWrite(const aclrtEmuKernelCall* call, void* address, const void* from, size_t size);
+
+/* With the same checks, these lend bytes until the stand-in returns, or give NULL. They are for
+ * reading, for reading and writing, and for writing only. Borrow inputs first: bytes that are lent
+ * for writing cannot be reached in any other way. */
+const void* aclrtEmuSlice(const aclrtEmuKernelCall* call, const void* address, size_t size);
+void* aclrtEmuSliceMut(const aclrtEmuKernelCall* call, void* address, size_t size);
+void* aclrtEmuOutput(const aclrtEmuKernelCall* call, void* address, size_t size);
 
 /* The findings so far. Each was also printed to stderr. */
 size_t aclrtEmuFindingCount(void);

@@ -1,5 +1,8 @@
 //! Kernel stand-ins: Rust closures that run in place of AI Core code.
 
+mod declared;
+mod memory;
+
 use std::alloc::Layout;
 use std::collections::BTreeMap;
 use std::fmt;
@@ -11,10 +14,11 @@ use bytemuck::Pod;
 
 use crate::code::{self, Failure, Outcome, ensure};
 use crate::engine::access::Toucher;
+use crate::engine::loan::Loans;
 use crate::engine::op::Launch;
-use crate::engine::shadow::Mode;
 use crate::engine::step::Ticket;
 use crate::engine::{Shared, State, lock};
+pub(crate) use declared::Declared;
 
 /// What a stand-in returns. An error fails its kernel, and the stream's next synchronize.
 pub type KernelResult<T = ()> = Result<T, Box<dyn std::error::Error + Send + Sync>>;
@@ -27,6 +31,12 @@ pub(crate) fn by_name(name: &str) -> Option<Arc<StandIn>> {
     lock(&REGISTERED).get(name).cloned()
 }
 
+pub(crate) fn only_name_with_suffix(suffix: &str) -> Option<String> {
+    let registered = lock(&REGISTERED);
+    let mut names = registered.keys().filter(|name| name.ends_with(suffix));
+    names.next().filter(|_| names.next().is_none()).map(|name| name.to_string())
+}
+
 pub(crate) fn by_symbol(symbol: usize) -> Option<Arc<StandIn>> {
     lock(&REGISTERED).values().find(|stand_in| stand_in.symbol == Some(symbol)).cloned()
 }
@@ -34,7 +44,8 @@ pub(crate) fn by_symbol(symbol: usize) -> Option<Arc<StandIn>> {
 /// Makes `body` the kernel of this name in every binary of every emulator in the process.
 ///
 /// `param_sizes` are the sizes of its parameters in bytes; a buffer takes 8. Registering a name
-/// again replaces it for later look-ups. [`Kernel`] has more options.
+/// again replaces it for later look-ups. A look-up in a compiled Ascend binary fails if that gives
+/// the kernel other parameters. [`Kernel`] has more options.
 ///
 /// The body runs once per launch, whatever the block count. An instance runs one stand-in at a
 /// time, so one that blocks holds up every stream; [`pause`](crate::Emulator::pause) holds just one.
@@ -84,7 +95,7 @@ pub struct Kernel {
     name: Arc<str>,
     /// Each parameter's size and alignment.
     params: Vec<(usize, usize)>,
-    kind: KernelType,
+    kind: Option<KernelType>,
     has_metadata: bool,
     sync_address: bool,
     trailing_address: bool,
@@ -101,7 +112,7 @@ impl Kernel {
                 .iter()
                 .map(|&size| (size, if size % 8 == 0 { 8 } else { 4 }))
                 .collect(),
-            kind: KernelType::default(),
+            kind: None,
             has_metadata: true,
             sync_address: false,
             trailing_address: false,
@@ -116,9 +127,9 @@ impl Kernel {
         Self { params, ..Self::new(name, &[]) }
     }
 
-    /// Sets the kernel's type.
+    /// Sets the kernel's type. A compiled binary that gives another type refuses the stand-in.
     pub fn kernel_type(mut self, kind: KernelType) -> Self {
-        self.kind = kind;
+        self.kind = Some(kind);
         self
     }
 
@@ -169,14 +180,22 @@ impl Kernel {
             end = start + size;
             start..end
         });
+        let kind = self.kind.unwrap_or_default();
         StandIn {
             name: self.name,
             params: params.collect(),
-            kind: self.kind,
+            kind,
+            states_kind: self.kind.is_some(),
+            ratio: match kind {
+                KernelType::Mix => [1, 2],
+                KernelType::Vector => [0, 1],
+                _ => [1, 0],
+            },
+            schedule_mode: 0,
             has_metadata: self.has_metadata,
             sync_address: self.sync_address,
             symbol: self.symbol,
-            body: Box::new(body),
+            body: Some(Arc::new(body)),
         }
     }
 }
@@ -186,13 +205,37 @@ pub(crate) struct StandIn {
     /// Where each parameter lies in the packed arguments, hidden ones included.
     params: Vec<Range<usize>>,
     pub kind: KernelType,
+    states_kind: bool,
+    /// Cube and vector cores.
+    pub ratio: [u16; 2],
+    pub schedule_mode: u32,
     has_metadata: bool,
     sync_address: bool,
     symbol: Option<usize>,
-    body: Box<Body>,
+    /// None for a binary's kernel that nothing stands in for.
+    body: Option<Arc<Body>>,
 }
 
 impl StandIn {
+    pub fn packed_size(&self) -> usize {
+        self.params.last().map_or(0, |last| last.end.next_multiple_of(8))
+    }
+
+    pub fn has_body_of(&self, other: &Self) -> bool {
+        let address = |stand_in: &Self| stand_in.body.as_ref().map(|body| Arc::as_ptr(body).addr());
+        address(self) == address(other)
+    }
+
+    pub fn body(&self) -> Outcome<&Body> {
+        self.body.as_deref().ok_or_else(|| {
+            let message = format!(
+                "the emulator cannot run kernel `{}`: register a stand-in before it is looked up",
+                self.name
+            );
+            Failure::new(code::NOT_SUPPORTED, message)
+        })
+    }
+
     pub fn metadata(&self) -> Outcome<&[Range<usize>]> {
         ensure!(
             self.kind != KernelType::AiCpu,
@@ -216,6 +259,8 @@ pub struct KernelCall<'a> {
     launch: &'a Launch,
     args: &'a [u8],
     by: &'a Toucher,
+    /// Locked after the state.
+    loans: Mutex<Loans>,
 }
 
 impl fmt::Debug for KernelCall<'_> {
@@ -232,12 +277,12 @@ impl KernelCall<'_> {
         args: &[u8],
         by: &Toucher,
     ) -> Outcome {
-        let call = KernelCall { shared, ticket, launch, args, by };
+        let body = launch.stand_in.body()?;
+        let call = KernelCall { shared, ticket, launch, args, by, loans: Mutex::default() };
         let result = panic::catch_unwind(AssertUnwindSafe(|| {
-            call.check_arguments()
-                .and_then(|()| (launch.stand_in.body)(&call))
-                .map_err(|error| error.to_string())
+            call.check_arguments().and_then(|()| body(&call)).map_err(|error| error.to_string())
         }));
+        call.end_loans();
         let result = result.unwrap_or_else(|panic| {
             let text = panic
                 .downcast_ref::<String>()
@@ -316,19 +361,5 @@ impl KernelCall<'_> {
     pub fn attribute(&self, id: aclrt::sys::aclrtLaunchKernelAttrId) -> Option<u64> {
         let (_, value) = self.launch.attributes.iter().rfind(|attribute| attribute.0 == id)?;
         Some(u128::from_le_bytes(*value) as u64)
-    }
-
-    /// Reads `count` values. Fails if they are not all in live memory.
-    pub fn read<T: Pod>(&self, address: u64, count: usize) -> KernelResult<Vec<T>> {
-        let mut state = self.state()?;
-        state.probe(self.by, address as usize, count.saturating_mul(size_of::<T>()), Mode::Read)?;
-        let mut values = bytemuck::zeroed_vec(count);
-        state.read(self.by, address as usize, bytemuck::cast_slice_mut(&mut values))?;
-        Ok(values)
-    }
-
-    /// Writes values. Fails, and writes nothing, if they are not all in live memory.
-    pub fn write<T: Pod>(&self, address: u64, values: &[T]) -> KernelResult {
-        Ok(self.state()?.write(self.by, address as usize, bytemuck::cast_slice(values))?)
     }
 }

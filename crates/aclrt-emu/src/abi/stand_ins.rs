@@ -129,6 +129,35 @@ unsafe extern "C" fn aclrtEmuWrite(
     status(call, |call| call.write(address as u64, bytes))
 }
 
+/// Runs an accessor that gives a slice. Null stands for its error.
+fn borrowed(
+    call: Option<&KernelCall>,
+    borrow: impl FnOnce(&KernelCall) -> KernelResult<*const u8>,
+) -> *mut c_void {
+    let mut bytes = std::ptr::null();
+    status(call, |call| borrow(call).map(|start| bytes = start));
+    bytes.cast_mut().cast()
+}
+
+#[unsafe(no_mangle)]
+extern "C" fn aclrtEmuSlice(call: Option<&KernelCall>, address: u64, size: usize) -> *const c_void {
+    borrowed(call, |call| Ok(call.slice(address, size)?.as_ptr()))
+}
+
+#[unsafe(no_mangle)]
+extern "C" fn aclrtEmuSliceMut(
+    call: Option<&KernelCall>,
+    address: u64,
+    size: usize,
+) -> *mut c_void {
+    borrowed(call, |call| Ok(call.slice_mut::<u8>(address, size)?.as_mut_ptr()))
+}
+
+#[unsafe(no_mangle)]
+extern "C" fn aclrtEmuOutput(call: Option<&KernelCall>, address: u64, size: usize) -> *mut c_void {
+    borrowed(call, |call| Ok(call.output::<u8>(address, size)?.as_mut_ptr()))
+}
+
 #[unsafe(no_mangle)]
 extern "C" fn aclrtEmuFindingCount() -> usize {
     super::exported_instance().map_or(0, |shared| shared.lock().findings.kept().len())

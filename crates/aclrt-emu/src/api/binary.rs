@@ -1,27 +1,30 @@
-//! Binaries and their functions. Any ELF file loads, and offers the registered stand-ins.
+//! Binaries and their functions. An Ascend ELF file offers the kernels that it declares, and any
+//! other ELF file offers the registered stand-ins.
 
-use std::collections::BTreeSet;
+use std::collections::{BTreeMap, BTreeSet};
 use std::ffi::{CStr, OsStr, c_char, c_void};
-use std::fs;
 use std::os::unix::ffi::OsStrExt;
 use std::sync::Arc;
+use std::{fs, ptr, slice};
 
 use aclrt::sys::*;
 use rustc_hash::FxHashMap;
 
 use super::allocation::out_of_addresses;
-use crate::abi::args::{HandleOut, Ptr, host_bytes};
+use super::kernel_object;
+use crate::abi::args::{HandleOut, Ptr};
 use crate::abi::entry_points;
 use crate::code::{self, Failure, Outcome, ensure, refuse};
 use crate::engine::shadow::{History, Mode};
 use crate::engine::{Call, State, is_handle};
-use crate::stand_in::{self, StandIn};
+use crate::stand_in::{self, Declared, StandIn};
 use crate::{FindingKind, KernelType, Product, Release};
 
 const ELF_HEADER_BYTES: usize = 64;
 const ELF_MAGIC: &[u8] = b"\x7fELF";
-/// AI Core, vector core and cube core.
-const BINARY_MAGICS: [u32; 3] = [0x4355_4245, 0x4141_5246, 0x4149_4343];
+const AI_CORE_MAGIC: u32 = 0x4355_4245;
+const VECTOR_MAGIC: u32 = 0x4141_5246;
+const CUBE_MAGIC: u32 = 0x4149_4343;
 
 /// Bytes that load as a binary, which offers every registered stand-in.
 pub fn image() -> Vec<u8> {
@@ -35,10 +38,30 @@ pub fn image() -> Vec<u8> {
 pub(crate) struct Binary {
     /// A name has a function for each stand-in that was looked up under it, the latest last.
     functions: FxHashMap<String, Vec<usize>>,
+    /// The kernels of an Ascend ELF file.
+    declared: Option<BTreeMap<String, Declared>>,
+    /// The type of a declared kernel that states none.
+    default_type: KernelType,
     /// The kernels that have run from it.
     pub uses: History,
     /// The devices that its code has been copied to.
     pub devices: BTreeSet<usize>,
+}
+
+impl Binary {
+    fn kernel(&self, name: &str) -> Result<Arc<StandIn>, String> {
+        let stand_in =
+            stand_in::by_name(name).or_else(|| stand_in::by_name(super::rtc::expression_of(name)?));
+        let absent = |why: &str| format!("the binary has no kernel {name:?}: {why}");
+        let Some(declared) = &self.declared else {
+            return stand_in.ok_or_else(|| absent("no stand-in is registered under that name"));
+        };
+        let Some(kernel) = declared.get(name) else {
+            let some: Vec<_> = declared.keys().take(20).collect();
+            return Err(absent(&format!("it has {}, among them {some:?}", declared.len())));
+        };
+        kernel.with_body_of(name, stand_in.as_deref(), self.default_type).map(Arc::new)
+    }
 }
 
 pub(crate) struct Function {
@@ -78,18 +101,23 @@ impl State {
     }
 }
 
-fn check_options(options: Option<Ptr<aclrtBinaryLoadOptions>>, from_file: bool) -> Outcome {
+/// Checks the options, and gives the magic number among them.
+fn magic(options: Option<Ptr<aclrtBinaryLoadOptions>>, from_file: bool) -> Outcome<Option<u32>> {
+    let mut magic = None;
     let Some(options) = options.map(|options| options.get()) else {
-        return Ok(());
+        return Ok(magic);
     };
     ensure!(!options.options.is_null(), code::PARAM_INVALID, "the options have a null array");
     // SAFETY: the array has `numOpt` entries.
-    for option in unsafe { std::slice::from_raw_parts(options.options, options.numOpt) } {
+    for option in unsafe { slice::from_raw_parts(options.options, options.numOpt) } {
         // SAFETY: each option's value is a 32-bit integer at the start of the union.
         let value = unsafe { option.value.magic };
         let valid = match option.type_ {
             ACL_RT_BINARY_LOAD_OPT_LAZY_LOAD => value <= 1,
-            ACL_RT_BINARY_LOAD_OPT_MAGIC => !from_file && BINARY_MAGICS.contains(&value),
+            ACL_RT_BINARY_LOAD_OPT_MAGIC => {
+                magic = Some(value);
+                !from_file && [AI_CORE_MAGIC, VECTOR_MAGIC, CUBE_MAGIC].contains(&value)
+            }
             ACL_RT_BINARY_LOAD_OPT_CPU_KERNEL_MODE => value <= 2,
             _ => false,
         };
@@ -100,17 +128,32 @@ fn check_options(options: Option<Ptr<aclrtBinaryLoadOptions>>, from_file: bool) 
             option.type_
         );
     }
-    Ok(())
+    Ok(magic)
 }
 
 impl Call<'_> {
-    fn load(&mut self, image: &[u8], out: HandleOut) -> Outcome {
+    fn load(&mut self, image: &[u8], magic: Option<u32>, out: HandleOut) -> Outcome {
         ensure!(
             image.len() >= ELF_HEADER_BYTES && image.starts_with(ELF_MAGIC),
             code::PARAM_INVALID,
             "the binary is not an ELF file"
         );
-        out.set_handle(self.binaries.add(Binary::default()))
+        // The recent products have separate cube and vector cores.
+        let separate =
+            |kind| if self.settings.product.is_recent() { kind } else { KernelType::AiCore };
+        let default_type = match magic {
+            Some(VECTOR_MAGIC) => KernelType::Vector,
+            Some(CUBE_MAGIC) => KernelType::Cube,
+            Some(_) => separate(KernelType::Mix),
+            None => separate(KernelType::Cube),
+        };
+        let declared = kernel_object::is_ascend(image)
+            .then(|| kernel_object::kernels(image, separate(KernelType::Mix)))
+            .transpose()
+            .map_err(|error| {
+                Failure::new(code::PARAM_INVALID, format!("the binary is damaged: {error}"))
+            })?;
+        out.set_handle(self.binaries.add(Binary { declared, default_type, ..Binary::default() }))
     }
 
     fn load_data(
@@ -121,9 +164,10 @@ impl Call<'_> {
         out: HandleOut,
     ) -> Outcome {
         ensure!(data != 0, code::INVALID_PARAM, "the data is null");
-        check_options(options, false)?;
+        let magic = magic(options, false)?;
         // SAFETY: the program passed `len` bytes there.
-        self.load(&unsafe { host_bytes(data, len.min(ELF_HEADER_BYTES)) }, out)
+        let image = unsafe { slice::from_raw_parts(ptr::with_exposed_provenance(data), len) };
+        self.load(image, magic, out)
     }
 
     fn load_file(
@@ -132,10 +176,10 @@ impl Call<'_> {
         options: Option<Ptr<aclrtBinaryLoadOptions>>,
         out: HandleOut,
     ) -> Outcome {
-        check_options(options, true)?;
+        let magic = magic(options, true)?;
         let image = fs::read(OsStr::from_bytes(path.to_bytes()))
             .map_err(|error| Failure::new(code::PARAM_INVALID, format!("{path:?}: {error}")))?;
-        self.load(&image, out)
+        self.load(&image, magic, out)
     }
 
     fn unload(&mut self, handle: usize) -> Outcome {
@@ -156,20 +200,26 @@ impl Call<'_> {
         Ok(())
     }
 
-    fn get_function(&mut self, binary: usize, name: &CStr, out: HandleOut) -> Outcome {
-        let name = name.to_string_lossy().into_owned();
-        let known = self.binaries.find(binary, "binary")?.functions.get(&name);
-        let latest = known.and_then(|functions| functions.last().copied());
-        let found = stand_in::by_name(&name)
-            .or_else(|| stand_in::by_name(super::rtc::expression_of(&name)?));
-        let Some(stand_in) = found else {
-            refuse!(
-                code::PARAM_INVALID,
-                "the binary has no kernel {name:?}: no stand-in is registered under that name"
-            )
+    fn function_by_entry(&mut self, binary: usize, entry: u64, out: HandleOut) -> Outcome {
+        let name = match &self.binaries.find(binary, "binary")?.declared {
+            Some(kernels) => kernels
+                .iter()
+                .find(|(_, kernel)| kernel.entry == Some(entry))
+                .map(|(name, _)| name.clone()),
+            None => stand_in::only_name_with_suffix(&format!("_{entry}")),
         };
+        let Some(name) = name else {
+            refuse!(code::PARAM_INVALID, "no one kernel of the binary has the entry {entry}")
+        };
+        self.get_function(binary, name, out)
+    }
+
+    fn get_function(&mut self, binary: usize, name: String, out: HandleOut) -> Outcome {
+        let found = self.binaries.find(binary, "binary")?;
+        let latest = found.functions.get(&name).and_then(|functions| functions.last().copied());
+        let stand_in = found.kernel(&name).map_err(|why| Failure::new(code::PARAM_INVALID, why))?;
         if let Some(function) = latest
-            && Arc::ptr_eq(&self.functions[function].stand_in, &stand_in)
+            && self.functions[function].stand_in.has_body_of(&stand_in)
         {
             return out.set_handle(function);
         }
@@ -202,16 +252,12 @@ impl Call<'_> {
         attribute: aclrtFuncAttribute,
         out: Ptr<i64>,
     ) -> Outcome {
-        let kind = self.functions.find(function, "function")?.stand_in.kind;
+        let stand_in = &self.functions.find(function, "function")?.stand_in;
+        let [cube, vector] = stand_in.ratio.map(i64::from);
         out.set(match attribute {
-            ACL_FUNC_ATTR_KERNEL_TYPE => kind as i64,
-            // Cube cores in the upper half, and vector cores in the lower.
-            ACL_FUNC_ATTR_KERNEL_RATIO => match kind {
-                KernelType::Mix => 1 << 16 | 2,
-                KernelType::Vector => 1,
-                _ => 1 << 16,
-            },
-            ACL_FUNC_ATTR_KERNEL_SCHED_MODE => 0,
+            ACL_FUNC_ATTR_KERNEL_TYPE => stand_in.kind as i64,
+            ACL_FUNC_ATTR_KERNEL_RATIO => cube << 16 | vector,
+            ACL_FUNC_ATTR_KERNEL_SCHED_MODE => stand_in.schedule_mode.into(),
             _ => refuse!(code::PARAM_INVALID, "there is no function attribute {attribute}"),
         })
     }
@@ -283,7 +329,9 @@ entry_points! {
         => load_file(path, options, out);
     aclrtBinaryUnLoad(binary: aclrtBinHandle) => unload(binary);
     aclrtBinaryGetFunction(binary: aclrtBinHandle, name: *const c_char, out: *mut aclrtFuncHandle)
-        => get_function(binary, name, out);
+        => get_function(binary, CStr::to_string_lossy(name).into_owned(), out);
+    aclrtBinaryGetFunctionByEntry(binary: aclrtBinHandle, entry: u64, out: *mut aclrtFuncHandle)
+        => function_by_entry(binary, entry, out);
     aclrtGetFuncBySymbol(symbol: *const c_void, out: *mut aclrtFuncHandle) => function_by_symbol(symbol, out);
     aclrtGetFunctionName(function: aclrtFuncHandle, capacity: u32, out: *mut c_char) => function_name(function, capacity, out);
     aclrtGetFunctionAttribute(function: aclrtFuncHandle, attribute: aclrtFuncAttribute, out: *mut i64)

@@ -81,6 +81,7 @@ impl Call<'_> {
         args: Args,
     ) -> Outcome<Op> {
         let found = self.functions.find(function, "function")?;
+        found.stand_in.body()?;
         Ok(Op::Launch(Arc::new(Launch {
             stand_in: Arc::clone(&found.stand_in),
             function,

@@ -11,6 +11,7 @@ mod event_order;
 pub(crate) mod exception;
 mod graph;
 pub(crate) mod group;
+mod kernel_object;
 mod launch;
 pub(crate) mod notify;
 pub(crate) mod process;

@@ -1,14 +1,14 @@
 //! Checked reads and writes. Every byte that a task or a blocking call touches goes through here.
 
 use std::ops::Range;
-use std::ptr;
 
 use super::State;
 use super::clock::{Clock, LaneId, Moment};
+use super::footprint::{Footprint, View};
 use super::memory::{Kind, Place, Region};
 use super::shadow::{Access, Label, Mode, Site};
 use super::signal::Word;
-use super::store::{self, PAGE};
+use super::tiling::Mask;
 use crate::{Finding, FindingKind};
 
 /// An operation that is touching memory.
@@ -35,8 +35,13 @@ impl Pointer {
     }
 }
 
-/// A block's handle and a range of it.
-type Piece = (usize, Range<usize>);
+/// The part of a footprint that lies in one region.
+pub(super) struct Piece {
+    pub region: Region,
+    /// Counted from the region's start.
+    pub range: Range<usize>,
+    pub mask: Mask,
+}
 
 /// The access could not be made. The finding has been noted.
 pub(crate) type Checked<T = ()> = Result<T, Finding>;
@@ -67,29 +72,42 @@ impl State {
         }
     }
 
-    /// The regions that a range lies in. Only mappings are ever adjacent.
-    fn locate(
-        &self,
+    /// The regions that a footprint lies in. Only mappings are ever adjacent.
+    pub(super) fn locate(
+        &mut self,
         by: &Toucher,
-        address: usize,
-        len: usize,
+        footprint: &Footprint,
         mode: Mode,
-    ) -> Checked<Vec<(Region, Range<usize>)>> {
-        let mut found = Vec::with_capacity(1);
-        let (mut at, end) = (address, address.saturating_add(len));
-        while at < end {
+    ) -> Checked<Vec<Piece>> {
+        let &Footprint { address, len, ref mask } = footprint;
+        let mut pieces = Vec::with_capacity(1);
+        let mut done = 0;
+        while let Some(gap) = mask.skip(done).first(len - done) {
+            done += gap;
+            let at = address.saturating_add(done);
             let region = self.memory.region_at(at);
             let Some(region) = region.filter(|r| r.kind != Kind::Pinned || r.block < by.issued)
             else {
                 let (kind, why) = self.diagnose(address, at);
                 let message = format!("{} {mode} {len} bytes at {address:#x}, {why}", by.access);
-                return Err(Finding::new(kind, message));
+                return Err(self.refuse_access(kind, message));
             };
-            let until = end.min(region.end());
-            found.push((region, at - region.start..until - region.start));
-            at = until;
+            let (start, here) = (at - region.start, (len - done).min(region.end() - at));
+            pieces.push(Piece { region, range: start..start + here, mask: mask.skip(done) });
+            done += here;
         }
-        Ok(found)
+        // The length was too large to count, so the mask may have hidden where it really ends.
+        if len == usize::MAX {
+            let message = format!("{} {mode} from {address:#x} past the last address", by.access);
+            return Err(self.refuse_access(FindingKind::OutOfBounds, message));
+        }
+        Ok(pieces)
+    }
+
+    fn refuse_access(&mut self, kind: FindingKind, message: String) -> Finding {
+        let finding = Finding::new(kind, message);
+        self.findings.add(finding.clone());
+        finding
     }
 
     /// Why an access that starts at `address` cannot touch the byte at `bad`.
@@ -110,30 +128,12 @@ impl State {
         }
     }
 
-    fn located(
-        &mut self,
-        by: &Toucher,
-        address: usize,
-        len: usize,
-        mode: Mode,
-    ) -> Checked<Vec<(Region, Range<usize>)>> {
-        let found = self.locate(by, address, len, mode);
-        found.inspect_err(|finding| self.findings.add(finding.clone()))
-    }
-
-    /// Checks an access and enters it in the shadow. Only a bad address stops it.
-    fn check(
-        &mut self,
-        by: &Toucher,
-        address: usize,
-        len: usize,
-        mode: Mode,
-    ) -> Checked<Vec<Piece>> {
-        let mut pieces = Vec::with_capacity(1);
+    /// Enters an access in the shadow, and reports races and the lack of peer access.
+    pub(super) fn enter(&mut self, by: &Toucher, pieces: &[Piece], mode: Mode) {
         let this = &by.access;
-        for (region, range) in self.located(by, address, len, mode)? {
+        for Piece { region, range, mask } in pieces {
             let block = &mut self.memory.blocks[region.block];
-            let verdict = block.shadow.access(range.clone(), mode, this, &by.clock);
+            let conflict = block.shadow.access((range.clone(), mask), mode, this, &by.clock);
             if let (Some(from), Some(to)) = (by.device, block.device)
                 && from != to
                 && !self.devices[from].peers.contains(&to)
@@ -144,92 +144,76 @@ impl State {
                 );
                 self.report(FindingKind::Misuse, message);
             }
-            if let Some((bytes, other, its_mode)) = verdict.conflict {
+            if let Some((bytes, other, its_mode)) = conflict {
                 let message = format!(
                     "{this} {mode} bytes {bytes:?} of {region}, and {other} {its_mode} them, with no order between the two"
                 );
                 self.report(FindingKind::Race, message);
             }
-            if let Some(bytes) = verdict.unwritten {
+        }
+    }
+
+    /// Whether any of these bytes were written, and the finding for a read of those that were not.
+    pub(super) fn coverage(&mut self, by: &Toucher, pieces: &[Piece]) -> (bool, Option<Finding>) {
+        let (mut any_written, mut finding) = (false, None);
+        for Piece { region, range, mask } in pieces {
+            let coverage = self.memory.blocks[region.block].shadow.coverage(range.clone(), mask);
+            any_written |= coverage.any_written;
+            finding = finding.or_else(|| {
+                let (this, bytes) = (&by.access, coverage.first_unwritten?);
                 let message =
                     format!("{this} reads bytes {bytes:?} of {region}, which nothing has written");
-                self.report(FindingKind::Uninitialized, message);
-            }
-            pieces.push((region.block, range));
+                Some(Finding::new(FindingKind::Uninitialized, message))
+            });
+        }
+        (any_written, finding)
+    }
+
+    /// Checks an access and enters it in the shadow. Only a bad address stops it.
+    pub(super) fn check(
+        &mut self,
+        by: &Toucher,
+        footprint: &Footprint,
+        mode: Mode,
+    ) -> Checked<Vec<Piece>> {
+        let pieces = self.locate(by, footprint, mode)?;
+        self.enter(by, &pieces, mode);
+        if mode == Mode::Read
+            && let (_, Some(finding)) = self.coverage(by, &pieces)
+        {
+            self.findings.add(finding);
         }
         Ok(pieces)
     }
 
     /// Fails if the range is not all allocated, without touching it.
     pub fn probe(&mut self, by: &Toucher, address: usize, len: usize, mode: Mode) -> Checked {
-        self.located(by, address, len, mode).map(drop)
+        self.locate(by, &Footprint::range(address, len), mode).map(drop)
     }
 
-    pub fn read(&mut self, by: &Toucher, address: usize, mut into: &mut [u8]) -> Checked {
-        for (block, range) in self.check(by, address, into.len(), Mode::Read)? {
-            let (part, rest) = into.split_at_mut(range.len());
-            self.memory.blocks[block].store.read(range.start, part);
-            into = rest;
-        }
+    pub fn read(&mut self, by: &Toucher, address: usize, into: &mut [u8]) -> Checked {
+        self.check(by, &Footprint::range(address, into.len()), Mode::Read)?;
+        self.memory.load(address, into);
         Ok(())
     }
 
     pub fn write(&mut self, by: &Toucher, address: usize, from: &[u8]) -> Checked {
-        let mut rest = from;
-        for (block, range) in self.check(by, address, from.len(), Mode::Write)? {
-            self.memory.blocks[block].store.write(range.start, &rest[..range.len()]);
-            rest = &rest[range.len()..];
-        }
+        self.check(by, &Footprint::range(address, from.len()), Mode::Write)?;
+        self.store(by, address, from);
+        Ok(())
+    }
+
+    /// Checks an access to a view. If any of it has a bad address, none of it is entered.
+    pub fn check_view(&mut self, by: &Toucher, view: &View, mode: Mode) -> Checked {
+        let mut footprints = view.footprints();
+        footprints.clone().try_for_each(|footprint| self.locate(by, &footprint, mode).map(drop))?;
+        footprints.try_for_each(|footprint| self.check(by, &footprint, mode).map(drop))
+    }
+
+    /// Writes bytes whose access has been checked.
+    pub fn store(&mut self, by: &Toucher, address: usize, from: &[u8]) {
+        self.memory.store(address, from);
         self.words_changed(address..address + from.len(), &by.clock);
-        Ok(())
-    }
-
-    pub fn fill(&mut self, by: &Toucher, to: Pointer, len: usize, pattern: [u8; 4]) -> Checked {
-        if to.place == Place::Pageable {
-            for done in (0..len).step_by(PAGE) {
-                let mut bytes = vec![0; PAGE.min(len - done)];
-                store::repeat(pattern, 0, &mut bytes);
-                self.put(by, to.plus(done), &bytes)?;
-            }
-            return Ok(());
-        }
-        for (block, range) in self.check(by, to.address, len, Mode::Write)? {
-            self.memory.blocks[block].store.fill(range, pattern);
-        }
-        self.words_changed(to.address..to.address + len, &by.clock);
-        Ok(())
-    }
-
-    pub fn copy(&mut self, by: &Toucher, to: Pointer, from: Pointer, len: usize) -> Checked {
-        for (side, mode) in [(from, Mode::Read), (to, Mode::Write)] {
-            if len > PAGE && side.place != Place::Pageable {
-                self.probe(by, side.address, len, mode)?;
-            }
-        }
-        let mut buffer = vec![0; len.min(PAGE)];
-        for done in (0..len).step_by(PAGE) {
-            let bytes = &mut buffer[..PAGE.min(len - done)];
-            if from.place == Place::Pageable {
-                let source = ptr::with_exposed_provenance(from.address + done);
-                // SAFETY: the program passed this range to a copy, and keeps it valid until that ends.
-                unsafe { ptr::copy(source, bytes.as_mut_ptr(), bytes.len()) };
-            } else {
-                self.read(by, from.address + done, bytes)?;
-            }
-            self.put(by, to.plus(done), bytes)?;
-        }
-        Ok(())
-    }
-
-    fn put(&mut self, by: &Toucher, to: Pointer, bytes: &[u8]) -> Checked {
-        if to.place != Place::Pageable {
-            return self.write(by, to.address, bytes);
-        }
-        // SAFETY: the program passed this range as a destination, and keeps it valid meanwhile.
-        unsafe {
-            ptr::copy(bytes.as_ptr(), ptr::with_exposed_provenance_mut(to.address), bytes.len())
-        };
-        Ok(())
     }
 
     /// The word at `address`, unchecked and unnoted.
@@ -262,7 +246,7 @@ impl State {
     pub fn touch_word(&mut self, by: &Toucher, address: usize, write: Option<u64>) -> Checked {
         let mode = if write.is_some() { Mode::Write } else { Mode::Read };
         let bytes = write.map(u64::to_ne_bytes);
-        for (region, range) in self.located(by, address, 8, mode)? {
+        for Piece { region, range, .. } in self.locate(by, &Footprint::range(address, 8), mode)? {
             let block = &mut self.memory.blocks[region.block];
             block.value_tasks.note(Mode::Read, &by.access, &by.clock);
             if let Some(bytes) = bytes {
@@ -278,7 +262,7 @@ impl State {
         Ok(())
     }
 
-    fn words_changed(&mut self, range: Range<usize>, clock: &Clock) {
+    pub(super) fn words_changed(&mut self, range: Range<usize>, clock: &Clock) {
         if self.memory.words.is_empty() || range.is_empty() {
             return;
         }

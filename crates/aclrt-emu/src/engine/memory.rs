@@ -2,6 +2,7 @@
 
 use std::collections::{BTreeMap, VecDeque};
 use std::fmt;
+use std::ops::Range;
 use std::sync::atomic::{AtomicUsize, Ordering};
 
 use super::Table;
@@ -12,7 +13,7 @@ use super::store::Store;
 use crate::{Finding, FindingKind};
 
 /// Device addresses lie where the host has none, so dereferencing one faults as on hardware.
-const DEVICE_SPACE: std::ops::Range<usize> = 1 << 54..1 << 55;
+const DEVICE_SPACE: Range<usize> = 1 << 54..1 << 55;
 /// The size and alignment of physical memory and its mappings.
 pub(crate) const GRANULE: usize = 2 << 20;
 
@@ -196,6 +197,32 @@ impl Memory {
 
     pub fn region_at(&self, address: usize) -> Option<Region> {
         self.region_below(address).filter(|region| address < region.end())
+    }
+
+    /// The block, and the range of it, that hold the first of `len` bytes at `address`.
+    pub fn span_at(&self, address: usize, len: usize) -> (usize, Range<usize>) {
+        let region = self.region_at(address).expect("the access was checked");
+        let start = address - region.start;
+        (region.block, start..start + len.min(region.len - start))
+    }
+
+    /// Reads bytes whose access has been checked.
+    pub fn load(&self, mut address: usize, mut into: &mut [u8]) {
+        while !into.is_empty() {
+            let (block, range) = self.span_at(address, into.len());
+            let (part, rest) = into.split_at_mut(range.len());
+            self.blocks[block].store.read(range.start, part);
+            (address, into) = (address + range.len(), rest);
+        }
+    }
+
+    pub(super) fn store(&mut self, mut address: usize, mut from: &[u8]) {
+        while !from.is_empty() {
+            let (block, range) = self.span_at(address, from.len());
+            let (part, rest) = from.split_at(range.len());
+            self.blocks[block].store.write(range.start, part);
+            (address, from) = (address + range.len(), rest);
+        }
     }
 
     pub fn freed_at(&self, address: usize) -> Option<Region> {

@@ -7,16 +7,21 @@
 pub(crate) mod access;
 pub(crate) mod call;
 pub(crate) mod clock;
+pub(crate) mod footprint;
 pub(crate) mod graph;
 pub(crate) mod lane;
+pub(crate) mod loan;
 pub(crate) mod memory;
 pub(crate) mod op;
+mod pages;
 pub(crate) mod shadow;
 pub(crate) mod signal;
 pub(crate) mod step;
 pub(crate) mod store;
 mod table;
+mod tiling;
 pub(crate) mod trace;
+mod transfer;
 pub(crate) mod worker;
 
 use std::sync::atomic::{AtomicU32, Ordering};

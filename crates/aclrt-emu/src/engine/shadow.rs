@@ -1,11 +1,11 @@
 //! Who last touched each byte or object, and whether a new access is ordered after them.
 
-use std::collections::BTreeMap;
 use std::fmt;
 use std::ops::Range;
 use std::sync::Arc;
 
 use super::clock::{Clock, Moment};
+use super::tiling::{Mask, Tiling};
 
 /// What an operation is called in messages.
 #[derive(Clone, Debug)]
@@ -105,98 +105,87 @@ impl History {
     }
 }
 
-struct Segment {
-    end: usize,
-    history: History,
-    written: bool,
-}
-
-/// What was wrong with an access to a range.
+/// Which of the bytes of a read have been written.
 #[derive(Default)]
-pub(crate) struct Verdict {
-    pub conflict: Option<(Range<usize>, Access, Mode)>,
-    pub unwritten: Option<Range<usize>>,
+pub(crate) struct Coverage {
+    pub any_written: bool,
+    pub first_unwritten: Option<Range<usize>>,
 }
 
-/// The histories of one allocation. Its segments tile it, and equal neighbours are merged.
-pub(crate) struct Shadow(BTreeMap<usize, Segment>);
+/// What is known of each byte of one allocation.
+pub(crate) struct Shadow {
+    histories: Tiling<History>,
+    written: Tiling<bool>,
+}
 
 impl Shadow {
     pub fn new(len: usize, written: bool) -> Self {
-        let whole = Segment { end: len, history: History::default(), written };
-        Self(BTreeMap::from([(0, whole)]))
+        Self { histories: Tiling::new(len, History::default()), written: Tiling::new(len, written) }
     }
 
+    /// Enters an access, and gives the first bytes at which it races, with the other access.
     pub fn access(
         &mut self,
-        range: Range<usize>,
+        (range, mask): (Range<usize>, &Mask),
         mode: Mode,
         by: &Access,
         clock: &Clock,
-    ) -> Verdict {
-        let mut verdict = Verdict::default();
-        self.edit(range, |bytes, segment| {
-            if let Some((earlier, its_mode)) = segment.history.conflict(mode, clock) {
-                verdict.conflict.get_or_insert((bytes.clone(), earlier, its_mode));
+    ) -> Option<(Range<usize>, Access, Mode)> {
+        let mut conflict = None;
+        self.histories.edit(range.clone(), mask, &mut |bytes, history| {
+            if let Some((earlier, its_mode)) = history.conflict(mode, clock) {
+                conflict.get_or_insert((bytes, earlier, its_mode));
             }
-            if mode == Mode::Read && !segment.written {
-                verdict.unwritten.get_or_insert(bytes);
-            }
-            segment.written |= mode == Mode::Write;
-            segment.history.note(mode, by, clock);
+            history.note(mode, by, clock);
         });
-        verdict
+        if mode == Mode::Write {
+            self.set_written(range, mask, true);
+        }
+        conflict
     }
 
-    /// Counts bytes as written without making them a party to races.
+    /// Whether one look shows that all of `range` is in this state.
+    fn is_all(&self, range: &Range<usize>, written: bool) -> bool {
+        let (&state, until) = self.written.get(range.start);
+        state == written && until >= range.end
+    }
+
+    pub fn coverage(&mut self, range: Range<usize>, mask: &Mask) -> Coverage {
+        let mut coverage =
+            Coverage { any_written: self.is_all(&range, true), first_unwritten: None };
+        if !coverage.any_written {
+            self.written.edit(range, mask, &mut |bytes, &mut written| {
+                coverage.any_written |= written;
+                if !written {
+                    coverage.first_unwritten.get_or_insert(bytes);
+                }
+            });
+        }
+        coverage
+    }
+
+    /// The parts of `range`, each with a mask of its written bytes.
+    pub fn written(&self, range: Range<usize>) -> impl Iterator<Item = (Range<usize>, Mask)> {
+        self.written.parts(range)
+    }
+
+    /// Changes whether bytes count as written, without making them a party to races.
+    pub fn set_written(&mut self, range: Range<usize>, mask: &Mask, written: bool) {
+        if !self.is_all(&range, written) {
+            self.written.edit(range, mask, &mut |_, state| *state = written);
+        }
+    }
+
     pub fn mark_written(&mut self, range: Range<usize>) {
-        self.edit(range, |_, segment| segment.written = true);
+        self.set_written(range, &Mask::Same(true), true);
     }
 
     /// Any access that is not ordered before `clock`.
     pub fn outstanding(&self, clock: &Clock) -> Option<(Access, Mode)> {
-        let mut segments = self.0.values();
-        segments.find_map(|segment| segment.history.conflict(Mode::Write, clock))
+        self.histories.find_map(&|history| history.conflict(Mode::Write, clock))
     }
 
     pub fn last_writer(&self, offset: usize) -> Option<Moment> {
-        let (_, segment) = self.0.range(..=offset).next_back()?;
-        Some(segment.history.write.as_ref()?.moment)
-    }
-
-    fn edit(&mut self, range: Range<usize>, mut change: impl FnMut(Range<usize>, &mut Segment)) {
-        // Most work touches the same ranges each time round, which needs no splitting.
-        if let Some(segment) = self.0.get_mut(&range.start).filter(|s| s.end == range.end) {
-            return change(range, segment);
-        }
-        self.split(range.start);
-        self.split(range.end);
-        for (&start, segment) in self.0.range_mut(range.clone()) {
-            change(start..segment.end, segment);
-        }
-        let before = self.0.range(..range.start).next_back();
-        self.merge(before.map_or(range.start, |(&start, _)| start), range.end);
-    }
-
-    fn split(&mut self, at: usize) {
-        if let Some((_, left)) = self.0.range_mut(..at).next_back().filter(|(_, s)| s.end > at) {
-            let right = Segment { history: left.history.clone(), ..*left };
-            left.end = at;
-            self.0.insert(at, right);
-        }
-    }
-
-    fn merge(&mut self, mut start: usize, until: usize) {
-        while let Some(left) = self.0.get(&start).filter(|left| left.end <= until) {
-            let next = left.end;
-            match self.0.get(&next) {
-                Some(right) if right.written == left.written && right.history == left.history => {
-                    let end = right.end;
-                    self.0.remove(&next);
-                    self.0.entry(start).and_modify(|left| left.end = end);
-                }
-                _ => start = next,
-            }
-        }
+        Some(self.histories.get(offset).0.write.as_ref()?.moment)
     }
 }

@@ -5,10 +5,10 @@ use std::sync::Arc;
 use std::time::Instant;
 
 use super::State;
-use super::access::{Checked, Toucher};
+use super::access::Toucher;
 use super::clock::LaneId;
 use super::lane::{Doom, QUEUE_DEPTH, Stage};
-use super::op::{Args, Callback, Launch, Op, Task, Transfer, Wait};
+use super::op::{Args, Callback, Launch, Op, Task, Wait};
 use super::shadow::{Access, Mode};
 use super::signal::{Recorded, Signal};
 use crate::code::{self, Failure, Outcome, refuse};
@@ -146,15 +146,6 @@ impl State {
             }
         }
         Ok(Step::Done)
-    }
-
-    pub fn transfer(&mut self, by: &Toucher, transfer: Transfer) -> Checked {
-        let Transfer { to, from, width, rows, to_pitch, from_pitch } = transfer;
-        (0..rows).try_for_each(|row| {
-            let (to, from) =
-                (to.plus(row.wrapping_mul(to_pitch)), from.plus(row.wrapping_mul(from_pitch)));
-            self.copy(by, to, from, width)
-        })
     }
 
     fn start_kernel(&mut self, launch: Arc<Launch>, by: Toucher) -> Outcome<Step> {

@@ -1,95 +1,159 @@
 //! The bytes of an allocation.
+//!
+//! A stand-in runs outside the instance's lock, so the host can read, write or free device memory
+//! while a slice of it is lent. That is a race, or follows an abort, but it must not be undefined
+//! behaviour. Such a write is therefore kept aside until the loans end, a read of a mutable slice's
+//! bytes gives poison, and each loan keeps the backing alive.
 
-use std::collections::BTreeMap;
 use std::ops::Range;
 use std::ptr::{self, NonNull};
+use std::sync::Arc;
 
-/// What memory holds before it is written.
-const POISON: [u8; 4] = [0xcd; 4];
-pub(crate) const PAGE: usize = 1 << 20;
+use super::pages::{Backing, PAGE, POISON, Pages, Pattern, repeat};
+use super::shadow::Mode;
+use super::tiling::Tiling;
 
 pub(crate) enum Store {
-    /// Device memory, which the program cannot address. Only pages with varied content take room.
-    Paged {
-        len: usize,
-        pages: BTreeMap<usize, Page>,
-    },
+    /// Device memory, which the program cannot address.
+    Paged(Paged),
     Pinned(Pinned),
 }
 
-pub(crate) enum Page {
-    Repeated([u8; 4]),
-    Bytes(Box<[u8]>),
+pub(crate) struct Paged {
+    pages: Pages,
+    lent: Option<Box<Lent>>,
 }
 
-/// Fills `bytes`, which start at `offset` of their allocation, with a word-aligned pattern.
-pub(crate) fn repeat(mut pattern: [u8; 4], offset: usize, bytes: &mut [u8]) {
-    pattern.rotate_left(offset % 4);
-    let mut done = bytes.len().min(4);
-    bytes[..done].copy_from_slice(&pattern[..done]);
-    while done < bytes.len() {
-        let more = done.min(bytes.len() - done);
-        bytes.copy_within(..more, done);
-        done += more;
-    }
+struct Lent {
+    loans: usize,
+    claims: Tiling<Claim>,
+    aside: Pages,
 }
 
-/// Cuts a range at page boundaries, into the page's start and the part inside it.
-fn pages_of(range: Range<usize>) -> impl Iterator<Item = (usize, Range<usize>)> {
-    let starts = (range.start / PAGE * PAGE..range.end).step_by(PAGE);
-    starts.map(move |page| (page, range.start.max(page) - page..range.end.min(page + PAGE) - page))
+#[derive(Clone, Copy, PartialEq)]
+enum Claim {
+    Free,
+    Shared,
+    Mutable,
+    /// Lent, and written since.
+    Aside,
 }
 
 impl Store {
     pub fn paged(len: usize) -> Self {
-        Self::Paged { len, pages: BTreeMap::new() }
+        Self::Paged(Paged { pages: Pages::new(len), lent: None })
     }
 
-    pub fn read(&self, offset: usize, into: &mut [u8]) {
-        let pages = match self {
+    /// The pattern at `offset` if it is known to have one, and the end of the bytes that are alike.
+    pub fn pattern_at(&self, offset: usize) -> (Option<Pattern>, usize) {
+        match self {
+            Self::Paged(Paged { pages, lent: None }) => pages.pattern_at(offset),
+            _ => (None, usize::MAX),
+        }
+    }
+
+    pub fn read(&self, mut offset: usize, mut into: &mut [u8]) {
+        let Paged { pages, lent } = match self {
             Self::Pinned(pinned) => return pinned.read(offset, into),
-            Self::Paged { pages, .. } => pages,
+            Self::Paged(paged) => paged,
         };
-        for (page, part) in pages_of(offset..offset + into.len()) {
-            let into = &mut into[page + part.start - offset..][..part.len()];
-            match pages.get(&page) {
-                Some(Page::Bytes(bytes)) => into.copy_from_slice(&bytes[part]),
-                Some(Page::Repeated(pattern)) => repeat(*pattern, part.start, into),
-                None => repeat(POISON, 0, into),
-            }
+        while !into.is_empty() {
+            let (source, until) = match lent.as_ref().map(|lent| (lent, lent.claims.get(offset))) {
+                None => (pages, pages.len()),
+                Some((_, (Claim::Free | Claim::Shared, until))) => (pages, until),
+                Some((lent, (_, until))) => (&lent.aside, until),
+            };
+            let (part, rest) = into.split_at_mut(into.len().min(until - offset));
+            // SAFETY: these bytes have no mutable claim, or are those aside, which are never lent.
+            unsafe { source.read(offset, part) };
+            (offset, into) = (until, rest);
         }
     }
 
     pub fn write(&mut self, offset: usize, from: &[u8]) {
-        let (len, pages) = match self {
-            Self::Pinned(pinned) => return pinned.write(offset, from),
-            Self::Paged { len, pages } => (*len, pages),
-        };
-        for (page, part) in pages_of(offset..offset + from.len()) {
-            let content = pages.entry(page).or_insert(Page::Repeated(POISON));
-            if let Page::Repeated(pattern) = *content {
-                let mut bytes = vec![0; PAGE.min(len - page)];
-                repeat(pattern, 0, &mut bytes);
-                *content = Page::Bytes(bytes.into());
-            }
-            if let Page::Bytes(bytes) = content {
-                let from = &from[page + part.start - offset..][..part.len()];
-                bytes[part].copy_from_slice(from);
+        match self {
+            Self::Pinned(pinned) => pinned.write(offset, from),
+            Self::Paged(paged) => paged.change(offset..offset + from.len(), |pages, part| {
+                // SAFETY: `change` gives bytes that are not lent.
+                unsafe { pages.write(part.start, &from[part.start - offset..part.end - offset]) }
+            }),
+        }
+    }
+
+    pub fn fill(&mut self, range: Range<usize>, pattern: Pattern) {
+        match self {
+            Self::Pinned(pinned) => pinned.fill(range, pattern),
+            // SAFETY: `change` gives bytes that are not lent.
+            Self::Paged(paged) => {
+                paged.change(range, |pages, part| unsafe { pages.fill(part, pattern) })
             }
         }
     }
 
-    pub fn fill(&mut self, range: Range<usize>, pattern: [u8; 4]) {
-        for (page, part) in pages_of(range) {
-            match self {
-                Self::Paged { len, pages } if part.len() == PAGE.min(*len - page) => {
-                    pages.insert(page, Page::Repeated(pattern));
-                }
-                _ => {
-                    let mut bytes = vec![0; part.len()];
-                    repeat(pattern, part.start, &mut bytes);
-                    self.write(page + part.start, &bytes);
-                }
+    /// Sets `range` of the backing apart for a slice, until [`end_loan`](Self::end_loan).
+    ///
+    /// Gives none if another slice is in the way, or if the program itself can touch the bytes.
+    pub fn lend(&mut self, range: Range<usize>, mode: Mode) -> Option<Arc<Backing>> {
+        let Self::Paged(Paged { pages, lent }) = self else {
+            return None;
+        };
+        let claim = if mode == Mode::Read { Claim::Shared } else { Claim::Mutable };
+        let lent = lent.get_or_insert_with(|| {
+            let claims = Tiling::new(pages.len(), Claim::Free);
+            Box::new(Lent { loans: 0, claims, aside: Pages::new(pages.len()) })
+        });
+        let mut at = range.start;
+        while at < range.end {
+            at = match (lent.claims.get(at), claim) {
+                ((Claim::Free, until), _) | ((Claim::Shared, until), Claim::Shared) => until,
+                _ => return None,
+            };
+        }
+        lent.claims.set(range.clone(), claim);
+        lent.loans += 1;
+        Some(Arc::clone(pages.expose(range)))
+    }
+
+    /// # Safety
+    /// Call it once for a [`lend`](Self::lend) that succeeded, when that loan's slice is gone.
+    pub unsafe fn end_loan(&mut self) {
+        let Self::Paged(paged) = self else { return };
+        let last = paged.lent.take_if(|lent| {
+            lent.loans -= 1;
+            lent.loans == 0
+        });
+        let Some(lent) = last else { return };
+        let mut at = 0;
+        while at < lent.aside.len() {
+            let (&claim, mut until) = lent.claims.get(at);
+            if claim == Claim::Aside {
+                until = until.min((at + 1).next_multiple_of(PAGE));
+                let mut bytes = vec![0; until - at];
+                // SAFETY: the bytes aside are never lent.
+                unsafe { lent.aside.read(at, &mut bytes) };
+                self.write(at, &bytes);
+            }
+            at = until;
+        }
+    }
+}
+
+impl Paged {
+    /// Calls `write` for each part of `range`, with pages of which that part is not lent.
+    fn change(&mut self, range: Range<usize>, mut write: impl FnMut(&mut Pages, Range<usize>)) {
+        let Some(lent) = &mut self.lent else {
+            return write(&mut self.pages, range);
+        };
+        let mut at = range.start;
+        while at < range.end {
+            let (&claim, until) = lent.claims.get(at);
+            let part = at..until.min(range.end);
+            at = part.end;
+            if claim == Claim::Free {
+                write(&mut self.pages, part);
+            } else {
+                write(&mut lent.aside, part.clone());
+                lent.claims.set(part, Claim::Aside);
             }
         }
     }
@@ -133,6 +197,14 @@ impl Pinned {
     fn write(&mut self, offset: usize, from: &[u8]) {
         // SAFETY: `at` checked the range. The program must not touch it while a task writes it.
         unsafe { ptr::copy(from.as_ptr(), self.at(offset, from.len()), from.len()) }
+    }
+
+    fn fill(&mut self, range: Range<usize>, pattern: Pattern) {
+        let mut bytes = vec![0; range.len().min(PAGE)];
+        repeat(pattern, range.start, &mut bytes);
+        for start in range.clone().step_by(PAGE) {
+            self.write(start, &bytes[..PAGE.min(range.end - start)]);
+        }
     }
 }
 

@@ -79,45 +79,18 @@ impl Tensor {
         view
     }
 
-    /// Each element's distance from the first and its row-major index, sorted by distance.
-    fn places(&self) -> Vec<(usize, usize)> {
-        let mut distances = vec![0; self.len().min(1)];
-        for (&len, &stride) in self.shape.iter().zip(&self.strides) {
-            let along = |start: usize| (0..len).map(move |position| start + position * stride);
-            distances = distances.into_iter().flat_map(along).collect();
-        }
-        let mut places: Vec<_> = distances.into_iter().zip(0..).collect();
-        places.sort();
-        places
-    }
-
-    /// Visits each stretch of memory with no gap: its address, its size, and for each element its
-    /// byte offset there and its row-major index. The race check so sees exactly what is touched.
-    fn for_each_run(
-        &self,
-        mut visit: impl FnMut(u64, usize, &mut dyn Iterator<Item = (usize, usize)>) -> KernelResult,
-    ) -> KernelResult {
+    /// The shape and strides of the elements' bytes.
+    fn byte_axes(&self) -> (Vec<usize>, Vec<usize>) {
         let size = self.kind.size();
-        for run in self.places().chunk_by(|a, b| b.0 - a.0 <= 1) {
-            let (first, last) = (run[0].0, run[run.len() - 1].0);
-            let address = self.address.wrapping_add((first * size) as u64);
-            let mut elements = run.iter().map(|&(at, index)| ((at - first) * size, index));
-            visit(address, (last - first + 1) * size, &mut elements)?;
-        }
-        Ok(())
+        let strides = self.strides.iter().map(|stride| stride.saturating_mul(size));
+        ([&self.shape[..], &[size]].concat(), strides.chain([1]).collect())
     }
 
     /// The elements in row-major order.
     pub fn read(&self, call: &KernelCall) -> KernelResult<Vec<Number>> {
-        let mut values = vec![Number::Int(0); self.len()];
-        self.for_each_run(|address, len, elements| {
-            let bytes = call.read::<u8>(address, len)?;
-            for (at, index) in elements {
-                values[index] = self.kind.decode(&bytes[at..at + self.kind.size()]);
-            }
-            Ok(())
-        })?;
-        Ok(values)
+        let (shape, strides) = self.byte_axes();
+        let bytes = call.read_strided::<u8>(self.address, &shape, &strides)?;
+        Ok(bytes.chunks(self.kind.size()).map(|element| self.kind.decode(element)).collect())
     }
 
     /// The elements, converted to the float type `kind`.
@@ -127,14 +100,12 @@ impl Tensor {
     }
 
     pub fn write(&self, call: &KernelCall, values: &[Number]) -> KernelResult {
-        self.for_each_run(|address, len, elements| {
-            let mut bytes = vec![0; len];
-            for (at, index) in elements {
-                let element = &mut bytes[at..at + self.kind.size()];
-                self.kind.encode(values[index], element);
-            }
-            call.write(address, &bytes)
-        })
+        let mut bytes = vec![0; self.bytes()];
+        for (element, &value) in bytes.chunks_mut(self.kind.size()).zip(values) {
+            self.kind.encode(value, element);
+        }
+        let (shape, strides) = self.byte_axes();
+        call.write_strided(self.address, &shape, &strides, &bytes)
     }
 
     pub fn write_floats(&self, call: &KernelCall, values: Vec<f64>) -> KernelResult {

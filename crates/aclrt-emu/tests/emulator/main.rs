@@ -4,6 +4,8 @@ mod acl;
 mod controls;
 mod findings;
 mod jobs;
+mod kernel_objects;
+mod memory;
 mod orderings;
 mod random_programs;
 mod settings;
