@@ -126,6 +126,10 @@ impl Device {
             DeviceCopy2d if self.has(Quirk::RefusesDeviceCopy2d) => {
                 "a 2D copy within a device needs CANN 9.0"
             }
+            CrossDeviceWait if self.has(Quirk::SkipsCrossDeviceWait) => {
+                "the runtime would skip the wait, since `Feature::CrossDeviceWait` needs CANN 9.2: \
+                 call `synchronize` on the event instead"
+            }
             IpcEvents if self.has(Quirk::RefusesIpcEvents) => {
                 "events shared between processes need CANN 9.1 on Ascend 950"
             }

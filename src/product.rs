@@ -90,7 +90,8 @@ impl Product {
         use Feature::*;
         match self {
             _ if matches!(feature, CheckedLaunch | LinkedKernels) => true,
-            Self::AtlasA2 | Self::AtlasA3 | Self::Atlas350 => true,
+            Self::AtlasA2 | Self::AtlasA3 => true,
+            Self::Atlas350 => feature != CrossDeviceWait,
             Self::AtlasInference => {
                 matches!(feature, Capture | TaskGroups | JsonArguments | GrowableBuffers)
             }

@@ -79,6 +79,8 @@ quirks! { |release, product|
     /// `aclrtMemsetD32Async` uploads from pinned memory as large as the fill, and reports success
     /// even if the driver took only a part of that.
     UploadsWordFill = product != Product::Atlas350 || release < V9_2,
+    /// A wait for another device's event is accepted, and waits for nothing.
+    SkipsCrossDeviceWait = release < V9_2,
     /// Events cannot be shared between processes, although later releases allow it here.
     RefusesIpcEvents = product == Product::Atlas350 && release < V9_1Beta,
 }

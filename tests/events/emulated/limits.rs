@@ -77,6 +77,8 @@ fn what_a_product_lacks_is_unsupported_and_never_ignored() {
             ] {
                 let has =
                     recent.contains(&emulated) || (on_edge && emulated == Product::Atlas200I500A2);
+                let has =
+                    has && (emulated, feature) != (Product::Atlas350, Feature::CrossDeviceWait);
                 assert_eq!(rig.device.supports(feature), has);
                 match try_feature(&rig.runtime, &rig.device, feature) {
                     Ok(()) if has => {}

@@ -46,6 +46,21 @@ fn supports_says_whether_growing_sharing_and_capture_work() {
 }
 
 #[test]
+fn wait_for_another_device_is_refused_where_the_runtime_would_skip_it() {
+    for product in [Emulated::AtlasA2, Emulated::Atlas350] {
+        for &release in Release::ALL {
+            emulate(Emulator::builder().product(product).release(release), |rig| {
+                let waits = product == Emulated::AtlasA2 && release >= Release::V9_2;
+                let event = rig.runtime.device(1)?.event(EventFlags::SYNC)?;
+                assert_eq!(rig.device.supports(Feature::CrossDeviceWait), waits);
+                assert_eq!(works(rig.device.stream()?.wait(&event)), waits);
+                Ok(())
+            });
+        }
+    }
+}
+
+#[test]
 fn board_with_a_separate_host_may_have_growable_buffers() {
     extern "C" fn name() -> *const c_char {
         c"Ascend310B1".as_ptr()
