@@ -6,9 +6,9 @@ use std::sync::{Arc, MutexGuard, PoisonError};
 use aclrt::sys;
 
 use crate::abi::{self, Instance};
-use crate::engine::call::PATIENCE;
-use crate::engine::lane::Doom;
-use crate::engine::{Shared, State};
+use crate::api::call::PATIENCE;
+use crate::api::run::op::Doom;
+use crate::api::{Shared, State};
 use crate::fault::error_code;
 use crate::{Builder, Fault, Finding, Live};
 
@@ -41,6 +41,16 @@ impl Default for Emulator {
     }
 }
 
+impl Builder {
+    /// Starts the emulator.
+    ///
+    /// # Panics
+    /// If 512 instances are alive already.
+    pub fn build(self) -> Emulator {
+        Emulator(Arc::new(Instance::new(self)))
+    }
+}
+
 impl Emulator {
     /// Two Atlas A2 devices on the newest release, whatever the environment says.
     pub fn new() -> Self {
@@ -50,10 +60,6 @@ impl Emulator {
     /// Starts from the settings of [`new`](Self::new).
     pub fn builder() -> Builder {
         Builder::default()
-    }
-
-    pub(crate) fn start(settings: Builder) -> Self {
-        Self(Arc::new(Instance::new(settings)))
     }
 
     fn state(&self) -> MutexGuard<'_, State> {
@@ -142,8 +148,7 @@ impl Emulator {
     fn doom(&self, stream: sys::aclrtStream, doom: Doom) {
         let mut state = self.state();
         let stream = stream_of(&mut state, stream);
-        let lane = state.streams[stream].lane;
-        state.lanes[lane].doomed = Some(doom);
+        state.streams[stream].doomed = Some(doom);
     }
 
     /// Like [`fail_next_task`](Self::fail_next_task), on whichever stream starts one first.

@@ -2,10 +2,6 @@
 
 use std::fmt;
 
-use crate::api::stream::Role;
-use crate::engine::State;
-use crate::engine::memory::Kind;
-
 /// What the program has made and not released.
 ///
 /// Objects that a device reset took with it still count, since the program never released them.
@@ -90,42 +86,5 @@ impl fmt::Display for Live {
             self.device_bytes,
             self.pinned_bytes
         )
-    }
-}
-
-impl State {
-    pub fn live(&self) -> Live {
-        let mut live = self.process.abandoned.clone();
-        live.contexts += self.contexts.iter().filter(|(_, context)| !context.is_primary).count();
-        live.streams +=
-            self.streams.iter().filter(|(_, stream)| stream.role == Role::Created).count();
-        live.events += self.events.len();
-        live.notifies += self.notifies.len();
-        live.graphs += self.graphs.len();
-        live.binaries += self.binaries.len();
-        live.programs += self.programs.len();
-        live.communicators += self.collectives.communicators.len();
-        live.descriptors = self.ops.descriptors.len();
-        live.executors = self.ops.executors.len();
-        live.reservations += self.memory.reservations.len();
-        for (block, ()) in self.memory.physical.iter() {
-            live.physical_allocations += 1;
-            live.device_bytes += self.memory.blocks[block].len;
-        }
-        for region in self.memory.regions.values() {
-            match region.kind {
-                Kind::Device => {
-                    live.device_allocations += 1;
-                    live.device_bytes += region.len;
-                }
-                Kind::Pinned => {
-                    live.pinned_allocations += 1;
-                    live.pinned_bytes += region.len;
-                }
-                Kind::Mapped => live.mappings += 1,
-                Kind::Internal => {}
-            }
-        }
-        live
     }
 }

@@ -6,9 +6,9 @@ use std::str::FromStr;
 use std::time::Duration;
 
 use crate::engine::trace::Trace;
-use crate::{Emulator, Product, RecordLayout, Release};
+use crate::{Product, RecordLayout, Release};
 
-/// Settings for an [`Emulator`].
+/// Settings for an [`Emulator`](crate::Emulator).
 ///
 /// ```
 /// use aclrt_emu::{Emulator, Product, Release};
@@ -202,14 +202,6 @@ impl Builder {
             valid: format!("a file that can be written: {error}"),
         })?);
         Ok(self)
-    }
-
-    /// Starts the emulator.
-    ///
-    /// # Panics
-    /// If 512 instances are alive already.
-    pub fn build(self) -> Emulator {
-        Emulator::start(self)
     }
 }
 

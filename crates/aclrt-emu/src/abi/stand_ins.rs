@@ -5,7 +5,7 @@
 use std::ffi::{CStr, c_char, c_int, c_void};
 use std::sync::LazyLock;
 
-use super::args::{FromC, Ptr, as_pointer};
+use crate::api::args::{FromC, Ptr, as_pointer};
 use crate::{KernelCall, KernelResult, code};
 
 type Kernel = unsafe extern "C" fn(*const KernelCall, *mut c_void) -> c_int;
@@ -160,5 +160,5 @@ extern "C" fn aclrtEmuOutput(call: Option<&KernelCall>, address: u64, size: usiz
 
 #[unsafe(no_mangle)]
 extern "C" fn aclrtEmuFindingCount() -> usize {
-    super::exported_instance().map_or(0, |shared| shared.lock().findings.kept().len())
+    crate::api::entry::exported_instance().map_or(0, |shared| shared.lock().findings.kept().len())
 }

@@ -7,7 +7,7 @@
 
 use std::arch::naked_asm;
 
-pub(super) const INSTANCES: usize = 512;
+pub(super) const INSTANCES: usize = crate::api::entry::MAX_INSTANCES;
 pub(super) const FUNCTIONS: usize = 320;
 
 #[cfg(not(all(unix, any(target_arch = "x86_64", target_arch = "aarch64"))))]

@@ -5,10 +5,10 @@ use std::ffi::c_void;
 use aclrt::sys::*;
 
 use crate::Product;
-use crate::abi::args::{HandleOut, Ptr};
-use crate::abi::entry_points;
+use crate::api::Call;
+use crate::api::args::{HandleOut, Ptr};
+use crate::api::entry::entry_points;
 use crate::code::{self, Failure, Outcome, ensure, refuse};
-use crate::engine::Call;
 use crate::engine::memory::{Kind, Region, fresh_addresses};
 use crate::engine::store::{Pinned, Store};
 

@@ -12,12 +12,13 @@ use rustc_hash::FxHashMap;
 
 use super::allocation::out_of_addresses;
 use super::kernel_object;
-use crate::abi::args::{HandleOut, Ptr};
-use crate::abi::entry_points;
+use crate::api::args::{HandleOut, Ptr};
+use crate::api::entry::entry_points;
+use crate::api::stand_in::{self, Declared, StandIn};
+use crate::api::{Call, State};
 use crate::code::{self, Failure, Outcome, ensure, refuse};
+use crate::engine::is_handle;
 use crate::engine::shadow::{History, Mode};
-use crate::engine::{Call, State, is_handle};
-use crate::stand_in::{self, Declared, StandIn};
 use crate::{FindingKind, KernelType, Product, Release};
 
 const ELF_HEADER_BYTES: usize = 64;
@@ -50,8 +51,8 @@ pub(crate) struct Binary {
 
 impl Binary {
     fn kernel(&self, name: &str) -> Result<Arc<StandIn>, String> {
-        let stand_in =
-            stand_in::by_name(name).or_else(|| stand_in::by_name(super::rtc::expression_of(name)?));
+        let stand_in = stand_in::by_name(name)
+            .or_else(|| stand_in::by_name(name.strip_prefix(stand_in::LOWERED_PREFIX)?));
         let absent = |why: &str| format!("the binary has no kernel {name:?}: {why}");
         let Some(declared) = &self.declared else {
             return stand_in.ok_or_else(|| absent("no stand-in is registered under that name"));

@@ -4,14 +4,15 @@ use aclrt::sys::*;
 
 use super::group::GroupState;
 use super::stream::Role;
-use crate::abi::args::{HandleOut, Ptr};
-use crate::abi::entry_points;
+use crate::api::args::{HandleOut, Ptr};
+use crate::api::call::this_thread;
+use crate::api::entry::entry_points;
+use crate::api::run::graph::{Action, Branch, Graph, Link, Status, Work};
+use crate::api::run::op::Op;
+use crate::api::{Call, State};
 use crate::code::{self, Failure, Outcome, ensure, refuse};
-use crate::engine::call::this_thread;
-use crate::engine::graph::{Action, Branch, Graph, Link, Status, Work};
-use crate::engine::op::Op;
+use crate::engine::new_handle;
 use crate::engine::shadow::Label;
-use crate::engine::{Call, State, new_handle};
 use crate::{Builder, Product, Release};
 
 /// The tasks that a private stream takes before another continues it.
@@ -158,7 +159,7 @@ impl State {
             );
             return Err(graph.group_failure.insert(failure).clone());
         }
-        if group.is_some() && !matches!(work, Work::Plain(Op::Launch(_))) {
+        if group.is_some() && work.launch().is_none() {
             graph.invalidate();
             let failure = Failure::new(code::TASK_TYPE, "a task group takes only launches");
             return Err(graph.group_failure.insert(failure).clone());

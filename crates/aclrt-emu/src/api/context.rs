@@ -6,13 +6,14 @@ use aclrt::sys::*;
 
 use super::event::Orphaned;
 use crate::Release;
-use crate::abi::args::{HandleOut, Ptr};
-use crate::abi::entry_points;
+use crate::api::args::{HandleOut, Ptr};
+use crate::api::entry::entry_points;
+use crate::api::run::worker::CallbackQueue;
+use crate::api::{Call, Limit, State};
 use crate::code::{self, Failure, Outcome, ensure, refuse};
 use crate::engine::memory::Kind;
+use crate::engine::new_handle;
 use crate::engine::signal::IdPool;
-use crate::engine::worker::CallbackQueue;
-use crate::engine::{Call, Limit, State, new_handle};
 
 pub(crate) struct Device {
     /// The handle of its primary context, which is the same each time that is opened.
@@ -21,6 +22,9 @@ pub(crate) struct Device {
     pub contexts: usize,
     /// Streams in use, those of graphs included and default streams left out.
     pub streams: usize,
+    /// How many stream ids it has given out, and those that came back.
+    stream_ids: u32,
+    pub free_stream_ids: BTreeSet<u32>,
     /// The ids of its graphs' streams.
     pub graph_streams: BTreeSet<u32>,
     /// The calls that are waiting for its work.
@@ -31,7 +35,6 @@ pub(crate) struct Device {
     pub has_stale_code: bool,
     pub event_ids: IdPool,
     pub notify_ids: IdPool,
-    pub peers: BTreeSet<usize>,
     pub sync_address: Option<usize>,
     pub overflow_address: Option<usize>,
 }
@@ -43,16 +46,25 @@ impl Device {
             references: 0,
             contexts: 0,
             streams: 0,
+            stream_ids: 0,
+            free_stream_ids: BTreeSet::new(),
             graph_streams: BTreeSet::new(),
             waiters: 0,
             free_flags: 0,
             has_stale_code: false,
             event_ids: IdPool::default(),
             notify_ids: IdPool::default(),
-            peers: BTreeSet::new(),
             sync_address: None,
             overflow_address: None,
         }
+    }
+
+    /// Takes the lowest id that is free.
+    pub fn take_stream_id(&mut self) -> u32 {
+        self.free_stream_ids.pop_first().unwrap_or_else(|| {
+            self.stream_ids += 1;
+            self.stream_ids - 1
+        })
     }
 }
 
@@ -151,7 +163,7 @@ impl State {
     }
 
     fn close_device(&mut self, device: usize) {
-        let memory = &mut self.memory;
+        let memory = &mut self.engine.memory;
         let held = memory.regions.values().filter(|region| {
             matches!(region.kind, Kind::Device | Kind::Internal)
                 && memory.blocks[region.block].device == Some(device)
@@ -163,7 +175,7 @@ impl State {
             }
             memory.remove_region(region.start);
         }
-        self.devices[device].peers.clear();
+        self.peers[device].clear();
         self.devices[device].free_flags = 0;
         self.devices[device].has_stale_code = false;
         self.devices[device].sync_address = None;

@@ -4,13 +4,14 @@ use std::ffi::c_void;
 
 use aclrt::sys::*;
 
-use crate::abi::args::Ptr;
-use crate::abi::entry_points;
+use crate::api::args::Ptr;
+use crate::api::entry::entry_points;
+use crate::api::run::op::Op;
+use crate::api::{Call, Limit, State};
 use crate::code::{self, Failure, Outcome, ensure};
 use crate::engine::access::{Checked, Toucher};
 use crate::engine::memory::Place;
-use crate::engine::op::{Op, Transfer};
-use crate::engine::{Call, Limit, State};
+use crate::engine::transfer::Transfer;
 use crate::{Product, Release};
 
 /// Where a copy or fill runs.

@@ -6,10 +6,10 @@ use std::ptr;
 use aclrt::sys::*;
 
 use crate::Product;
-use crate::abi::args::Ptr;
-use crate::abi::entry_points;
+use crate::api::args::Ptr;
+use crate::api::entry::entry_points;
+use crate::api::{Call, State};
 use crate::code::{self, Outcome, ensure, refuse};
-use crate::engine::{Call, State};
 
 impl State {
     /// Refuses a feature that only Atlas A2 and later have.
@@ -97,7 +97,7 @@ impl Call<'_> {
         let (device, peer) = (self.device()?, self.device_index(peer)?);
         ensure!(device != peer, code::INVALID_PARAM, "device {device} is not its own peer");
         self.require(self.settings.product != Product::Atlas200I500A2, "peer access")?;
-        let peers = &mut self.devices[device].peers;
+        let peers = &mut self.peers[device];
         _ = if enabled { peers.insert(peer) } else { peers.remove(&peer) };
         Ok(())
     }

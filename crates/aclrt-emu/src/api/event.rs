@@ -4,11 +4,12 @@ use std::sync::{Arc, Mutex, Weak};
 
 use aclrt::sys::*;
 
-use crate::abi::args::{HandleOut, Ptr};
-use crate::abi::entry_points;
+use crate::api::args::{HandleOut, Ptr};
+use crate::api::entry::entry_points;
+use crate::api::{Call, Limit, State};
 use crate::code::{self, Failure, Outcome, ensure, refuse};
+use crate::engine::lock;
 use crate::engine::signal::{Signal, Slot};
-use crate::engine::{Call, Limit, State, lock};
 use crate::{Builder, Product, Release};
 
 /// The internal flags of an event from `aclrtCreateEvent`.

@@ -7,13 +7,14 @@ use aclrt::sys::*;
 
 use super::event::{Flag, Record};
 use super::stream::Role;
-use crate::abi::entry_points;
+use crate::api::entry::entry_points;
+use crate::api::run::graph::{Action, External, Link, Work};
+use crate::api::run::op::{Op, Wait};
+use crate::api::{Call, Limit};
 use crate::code::{self, Outcome, ensure, refuse};
-use crate::engine::graph::{Action, External, Link, Work};
-use crate::engine::op::{Op, Wait};
 use crate::engine::shadow::Label;
 use crate::engine::signal::{Signal, Slot};
-use crate::engine::{Call, Limit, lock, new_handle};
+use crate::engine::{lock, new_handle};
 use crate::{Product, Release};
 
 const DEFAULT_FLAG: u32 = 0;
@@ -97,7 +98,7 @@ impl Call<'_> {
         let mut record = Record {
             signal: Signal::default(),
             event: handle,
-            stream: Some(self.stream_id(stream)),
+            stream: Some(self.streams[stream].id),
             flag: Flag::None,
             slot: slot.as_ref().map_or_else(Weak::new, Arc::downgrade),
             id: slot.as_ref().map(|slot| slot.id),
@@ -170,7 +171,7 @@ impl Call<'_> {
             );
         }
         // The runtime compares ids alone, and so takes another device's stream for this one.
-        let own = (event.is_ex && event.flags != ACL_EVENT_IPC).then(|| self.stream_id(stream));
+        let own = (event.is_ex && event.flags != ACL_EVENT_IPC).then(|| self.streams[stream].id);
         let (signal, slot) = match (event.latch.clone(), latest) {
             (Some((latch, slot)), _) => (latch, Some(slot)),
             (None, Some(record)) if own.is_some() && record.stream == own => return Ok(()),

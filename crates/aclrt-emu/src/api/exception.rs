@@ -13,13 +13,13 @@ use std::thread;
 use aclrt::sys::*;
 
 use crate::Product;
-use crate::abi::{entry_points, stateless_entry_points};
+use crate::api::entry::{entry_points, stateless_entry_points};
+use crate::api::run::op::{Op, Wait};
+use crate::api::run::worker;
+use crate::api::{Call, Limit, Shared, State};
 use crate::code::{self, Failure, Outcome, refuse};
 use crate::engine::clock::LaneId;
-use crate::engine::lane::Stage;
-use crate::engine::op::{Op, Wait};
-use crate::engine::step::Ticket;
-use crate::engine::{Call, Limit, Shared, State, worker};
+use crate::engine::lane::{Stage, Ticket};
 
 type Callback = unsafe extern "C" fn(*mut aclrtExceptionInfo);
 
@@ -75,19 +75,19 @@ impl State {
         let info = (with_callback && (in_graph || !is_event_wait)).then(|| {
             Box::new(Info {
                 task: (lane.finished as u16).into(),
-                stream: lane.number,
+                stream: self.streams[lane.owner].id,
                 thread: first.thread,
                 device: lane.device as u32,
                 code: if in_graph { code::MODEL_EXECUTE } else { failure.code }.cast_unsigned(),
                 details: [0; 251],
             })
         });
-        let (device, stream) = (lane.device, first.launcher.unwrap_or(lane.stream));
-        let halts = self.contexts[lane.context].stops_on_failure
+        let (device, stream) = (lane.device, first.launcher.unwrap_or(lane.owner));
+        let halts = self.contexts[self.streams[lane.owner].context].stops_on_failure
             || !matches!(self.settings.product, Product::AtlasInference | Product::AtlasTraining);
         let awaits = if halts {
             self.lanes[id].stage = Stage::Halted;
-            Awaits::Restart(self.ticket(id), failure)
+            Awaits::Restart(self.lanes.ticket(id), failure)
         } else {
             self.finish(id, Err(failure));
             Awaits::Synchronize(stream)

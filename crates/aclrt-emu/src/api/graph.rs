@@ -10,14 +10,15 @@ use aclrt::sys::*;
 use serde_json::json;
 
 use super::event::{Flag, Record};
-use crate::abi::args::Ptr;
-use crate::abi::entry_points;
+use crate::api::args::Ptr;
+use crate::api::entry::entry_points;
+use crate::api::run::graph::{Action, External, Graph, Node, Status, Work};
+use crate::api::run::op::{Args, Op};
+use crate::api::{Call, Limit, State};
 use crate::code::{self, Failure, Outcome, ensure, refuse};
-use crate::engine::graph::{Action, External, Graph, Node, Status, Work};
-use crate::engine::op::{Args, Op};
+use crate::engine::lock;
 use crate::engine::shadow::Mode;
 use crate::engine::signal::Signal;
-use crate::engine::{Call, Limit, State, lock};
 use crate::{FindingKind, Release};
 
 /// How long the vendor's destroy waits for a running graph.
@@ -67,12 +68,12 @@ fn task_type(node: &Node) -> &'static str {
                 Action::Reset => "EVENT_RESET",
             }
         }
-        Work::Plain(Op::Launch(_)) => "KERNEL_AIVEC",
+        work if work.launch().is_some() => "KERNEL_AIVEC",
         Work::Plain(Op::Copy(_) | Op::Fill { .. }) => "MEMCPY_ASYNC",
         Work::Plain(Op::WriteValue { .. }) => "MEM_WRITE_VALUE",
         Work::Plain(Op::WaitValue { .. }) => "MEM_WAIT_VALUE",
         Work::Plain(Op::Record { .. }) => "NOTIFY_RECORD",
-        Work::Plain(Op::Wait(_) | Op::Collective(_)) => "NOTIFY_WAIT",
+        Work::Plain(Op::Wait(_) | Op::Job(_)) => "NOTIFY_WAIT",
         Work::Plain(Op::Callback(_)) => "HOSTFUNC_CALLBACK",
         Work::Plain(_) => "NOP",
     }
@@ -83,9 +84,9 @@ fn task_json(graph: &Graph, stream: u32, position: usize, node: &Node, verbose: 
     let kind = task_type(node);
     let mut args =
         json!({"Model Id": graph.id, "Stream Id": stream, "Task Id": position, "Task Type": kind});
-    let name = match &node.work {
-        Work::Link(_, link, _) => format!("{kind}_{link}"),
-        Work::Plain(Op::Launch(launch)) => {
+    let name = match (&node.work, node.work.launch()) {
+        (Work::Link(_, link, _), _) => format!("{kind}_{link}"),
+        (_, Some(launch)) => {
             args["Numblocks"] = launch.blocks.into();
             if let (true, Args::Copied(bytes)) = (verbose, &launch.args) {
                 args["Kernel Args"] = format!("{bytes:02x?}").into();
@@ -179,7 +180,7 @@ impl Call<'_> {
         let state = &mut **self;
         let graph = state.graphs.find(handle, "graph")?;
         if waits {
-            state.host.observe(&state.lanes[graph.branches[graph.last_origin()].lane].clock);
+            state.engine.observe(graph.branches[graph.last_origin()].lane);
         }
         let host = state.host.clone().into();
         let mut groups = graph.nodes.iter().filter_map(|node| node.group.as_ref());
@@ -220,7 +221,7 @@ impl Call<'_> {
         let graph = &self.graphs[handle];
         let tasks = graph.branches.iter().flat_map(|branch| {
             let nodes = branch.nodes.iter().enumerate();
-            let stream = self.lanes[branch.lane].number;
+            let stream = self.streams[branch.stream].id;
             nodes.map(move |(position, &node)| {
                 task_json(graph, stream, position, &graph.nodes[node], verbose)
             })

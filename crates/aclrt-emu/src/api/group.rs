@@ -5,13 +5,13 @@ use std::sync::Arc;
 use aclrt::sys::*;
 
 use crate::Release;
-use crate::abi::args::HandleOut;
-use crate::abi::entry_points;
+use crate::api::args::HandleOut;
+use crate::api::entry::entry_points;
+use crate::api::run::graph::{Grouped, Status, Work};
+use crate::api::run::op::{Op, Task};
+use crate::api::{Call, State};
 use crate::code::{self, Outcome, ensure, refuse};
-use crate::engine::graph::{Grouped, Status, Work};
-use crate::engine::op::{Op, Task};
 use crate::engine::shadow::{History, Label};
-use crate::engine::{Call, State};
 
 /// The empty tasks before a group, which keep the device from fetching it ahead of an update.
 const PADDING: usize = 8;

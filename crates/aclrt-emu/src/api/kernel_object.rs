@@ -9,7 +9,7 @@ use object::read::elf::{FileHeader, SectionHeader, Sym};
 use object::{LittleEndian, elf};
 
 use crate::KernelType;
-use crate::stand_in::Declared;
+use crate::api::stand_in::Declared;
 
 const ASCEND_MACHINE: u16 = 0x1029;
 const CUBE_HALF: &str = "_mix_aic";

@@ -5,11 +5,11 @@ use std::sync::Arc;
 
 use aclrt::sys::*;
 
-use crate::abi::args::{Ptr, host_bytes};
-use crate::abi::entry_points;
+use crate::api::Call;
+use crate::api::args::{Ptr, host_bytes};
+use crate::api::entry::entry_points;
+use crate::api::run::op::{Args, Launch, Op};
 use crate::code::{self, Outcome, ensure, refuse};
-use crate::engine::Call;
-use crate::engine::op::{Args, Launch, Op};
 use crate::{FindingKind, Release};
 
 pub(super) type Config = Option<Ptr<aclrtLaunchKernelCfg>>;
@@ -82,7 +82,7 @@ impl Call<'_> {
     ) -> Outcome<Op> {
         let found = self.functions.find(function, "function")?;
         found.stand_in.body()?;
-        Ok(Op::Launch(Arc::new(Launch {
+        Ok(Op::job(Launch {
             stand_in: Arc::clone(&found.stand_in),
             function,
             binary: found.binary,
@@ -90,7 +90,7 @@ impl Call<'_> {
             blocks: blocks as u16,
             args,
             attributes: attributes(config, self.settings.release)?,
-        })))
+        }))
     }
 
     fn launch(

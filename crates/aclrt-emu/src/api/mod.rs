@@ -1,33 +1,44 @@
 //! The runtime's functions, by area: their checks, their return codes and the tasks they queue.
+//!
+//! A call takes the instance's lock, checks its arguments as the vendor's host code does, and queues
+//! tasks on the engine's lanes. A device thread runs those tasks.
 
 mod allocation;
+pub(crate) mod args;
 pub(crate) mod binary;
+pub(crate) mod call;
 mod capture;
 pub(crate) mod context;
 mod copy;
 mod device;
+pub(crate) mod entry;
 pub(crate) mod event;
 mod event_order;
 pub(crate) mod exception;
+mod fork;
 mod graph;
 pub(crate) mod group;
 mod kernel_object;
 mod launch;
+pub(crate) mod library;
 pub(crate) mod notify;
 pub(crate) mod process;
-pub(crate) mod rtc;
+pub(crate) mod run;
+pub(crate) mod stand_in;
+mod state;
 pub(crate) mod stream;
 mod submit;
 mod task;
 mod virtual_memory;
 
-/// Every exported function.
-pub(crate) const ENTRIES: &[crate::abi::Entries] = &[
+pub(crate) use call::{Call, Limit};
+pub(crate) use state::{Shared, State};
+
+/// The runtime's exported functions.
+pub(crate) const ENTRIES: &[entry::Entries] = &[
     allocation::ENTRIES,
     binary::ENTRIES,
     capture::ENTRIES,
-    crate::collective::communicator::ENTRIES,
-    crate::collective::operation::ENTRIES,
     context::ENTRIES,
     copy::ENTRIES,
     device::ENTRIES,
@@ -40,11 +51,7 @@ pub(crate) const ENTRIES: &[crate::abi::Entries] = &[
     launch::ENTRIES,
     notify::ENTRIES,
     process::ENTRIES,
-    rtc::ENTRIES,
     stream::ENTRIES,
     task::ENTRIES,
     virtual_memory::ENTRIES,
-    crate::ops::descriptor::ENTRIES,
-    crate::ops::loading::ENTRIES,
-    crate::ops::operator::ENTRIES,
 ];

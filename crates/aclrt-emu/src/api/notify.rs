@@ -7,12 +7,12 @@ use aclrt::sys::*;
 
 use super::event_order::seconds;
 use crate::FindingKind;
-use crate::abi::args::{HandleOut, Ptr};
-use crate::abi::entry_points;
+use crate::api::Call;
+use crate::api::args::{HandleOut, Ptr};
+use crate::api::entry::entry_points;
+use crate::api::run::op::{Callback, Op, Wait};
 use crate::code::{self, Outcome, ensure, refuse};
-use crate::engine::Call;
 use crate::engine::memory::Place;
-use crate::engine::op::{Callback, Op, Wait};
 use crate::engine::shadow::{History, Mode};
 use crate::engine::signal::{Signal, Slot};
 
@@ -37,7 +37,7 @@ impl Call<'_> {
         let signal = self.notifies.find(handle, "notify")?.signal.clone();
         self.notifies.remove(handle);
         let mut signal = signal.lock();
-        signal.destroyed = true;
+        signal.destroyed = Some("notify");
         let host = self.host.clone().into();
         if let Some((user, _)) =
             signal.uses.take().and_then(|uses| uses.conflict(Mode::Write, &host))

@@ -8,11 +8,13 @@ use std::{fs, ptr};
 
 use aclrt::sys::*;
 
-use crate::abi::args::Ptr;
-use crate::abi::entry_points;
+use super::stream::Role;
+use crate::api::args::Ptr;
+use crate::api::call::this_thread;
+use crate::api::entry::entry_points;
+use crate::api::{Call, State};
 use crate::code::{self, Failure, Outcome, ensure, refuse};
-use crate::engine::call::this_thread;
-use crate::engine::{Call, State};
+use crate::engine::memory::Kind;
 use crate::{Builder, FindingKind, Live, Release};
 
 #[derive(Default)]
@@ -58,6 +60,39 @@ impl State {
         }
         thread.messages.push_back(format!("{function}: {}", failure.message));
         failure.code
+    }
+
+    /// What the program holds.
+    pub fn live(&self) -> Live {
+        let mut live = self.process.abandoned.clone();
+        live.contexts += self.contexts.iter().filter(|(_, context)| !context.is_primary).count();
+        live.streams +=
+            self.streams.iter().filter(|(_, stream)| stream.role == Role::Created).count();
+        live.events += self.events.len();
+        live.notifies += self.notifies.len();
+        live.graphs += self.graphs.len();
+        live.binaries += self.binaries.len();
+        self.libraries.count(&mut live);
+        live.reservations += self.memory.reservations.len();
+        for (block, ()) in self.memory.physical.iter() {
+            live.physical_allocations += 1;
+            live.device_bytes += self.memory.blocks[block].len;
+        }
+        for region in self.memory.regions.values() {
+            match region.kind {
+                Kind::Device => {
+                    live.device_allocations += 1;
+                    live.device_bytes += region.len;
+                }
+                Kind::Pinned => {
+                    live.pinned_allocations += 1;
+                    live.pinned_bytes += region.len;
+                }
+                Kind::Mapped => live.mappings += 1,
+                Kind::Internal => {}
+            }
+        }
+        live
     }
 }
 

@@ -5,12 +5,13 @@ use aclrt::sys::*;
 use super::capture::Capturing;
 use super::group::GroupState;
 use crate::FindingKind;
-use crate::abi::args::{HandleOut, Ptr};
-use crate::abi::entry_points;
+use crate::api::args::{HandleOut, Ptr};
+use crate::api::entry::entry_points;
+use crate::api::run::op::Doom;
+use crate::api::{Call, Limit, State};
 use crate::code::{self, Failure, Outcome, ensure};
 use crate::engine::clock::LaneId;
-use crate::engine::lane::Lane;
-use crate::engine::{Call, Limit, State, new_handle};
+use crate::engine::new_handle;
 
 const KNOWN_FLAGS: u32 = 0x3f;
 const LOWEST_PRIORITY: u32 = 7;
@@ -27,12 +28,17 @@ pub(crate) enum Role {
 
 pub(crate) struct Stream {
     pub lane: LaneId,
+    /// What `aclrtStreamGetId` gives. Each device numbers its own streams.
+    pub id: u32,
     pub context: usize,
     pub role: Role,
     pub flags: u32,
     priority: u32,
     pub capture: Option<Capturing>,
     pub group: GroupState,
+    /// The failure of one of its tasks, until a synchronize returns it.
+    pub error: Option<Failure>,
+    pub doomed: Option<Doom>,
     aborts: u64,
     asked_to_stop: bool,
 }
@@ -44,11 +50,24 @@ impl State {
             Role::Private(graph) => Some(self.graphs[graph].id),
             _ => None,
         };
-        let lane = self.lanes.open(handle, context, device, graph);
-        self.trace_lane(lane);
+        let id = self.devices[device].take_stream_id();
+        let place = match graph {
+            Some(graph) => format!("stream {id} of graph {graph}"),
+            None => format!("stream {id}"),
+        };
+        let name = if graph.is_none() && device != 0 {
+            &format!("{place} of device {device}")
+        } else {
+            &place
+        };
+        let lane = self.lanes.open(handle, device, name);
+        self.trace_lane(lane, &format!("{place} (device {device})"));
         let group = GroupState::None;
         let stream = Stream {
             lane,
+            id,
+            error: None,
+            doomed: None,
             context,
             role,
             flags: 0,
@@ -62,14 +81,9 @@ impl State {
         if graph.is_none() {
             self.contexts[context].streams.insert(handle);
         } else {
-            self.devices[device].graph_streams.insert(self.lanes[lane].number);
+            self.devices[device].graph_streams.insert(id);
         }
         handle
-    }
-
-    /// What `aclrtStreamGetId` gives. Each device numbers its own streams.
-    pub fn stream_id(&self, stream: usize) -> u32 {
-        self.lanes[self.streams[stream].lane].number
     }
 
     pub fn open_default_stream(&mut self, context: usize) -> usize {
@@ -95,7 +109,7 @@ impl State {
 
     /// Removes a stream, and whatever work it still has.
     pub fn close_stream(&mut self, handle: usize) {
-        let Some(&Stream { lane, context, role, group, .. }) = self.streams.get(handle) else {
+        let Some(&Stream { lane, id, context, role, group, .. }) = self.streams.get(handle) else {
             return;
         };
         self.abort(lane);
@@ -103,9 +117,10 @@ impl State {
         self.leave_update(group);
         self.streams.remove(handle);
         self.contexts[context].streams.remove(&handle);
-        let device = &mut self.devices[self.lanes[lane].device];
+        let device = &mut self.devices[self.engine.lanes[lane].device];
         device.streams -= usize::from(role != Role::Default);
-        device.graph_streams.remove(&self.lanes[lane].number);
+        device.graph_streams.remove(&id);
+        device.free_stream_ids.insert(id);
         self.lanes.close(lane);
     }
 
@@ -153,8 +168,7 @@ impl State {
 
     /// Returns, once, the failure of a stream's task.
     pub fn take_task_failure(&mut self, stream: usize) -> Outcome {
-        let failure =
-            self.streams.get(stream).and_then(|stream| self.lanes[stream.lane].error.take());
+        let failure = self.streams.get_mut(stream).and_then(|stream| stream.error.take());
         let Some(mut failure) = failure else {
             return Ok(());
         };
@@ -196,7 +210,7 @@ impl Call<'_> {
         let state = &mut **self;
         if let Some(stream) = state.streams.get(handle) {
             ensure!(stream.aborts == aborts, code::STREAM_ABORT, "the stream was aborted");
-            state.host.observe(&state.lanes[lane].clock);
+            state.observe(lane);
         }
         Ok(())
     }
@@ -230,8 +244,7 @@ impl Call<'_> {
                 return out.set(ACL_STREAM_STATUS_NOT_READY);
             }
             self.flush_trace();
-            let state = &mut **self;
-            state.host.observe(&state.lanes[lane].clock);
+            self.observe(lane);
         }
         out.set(ACL_STREAM_STATUS_COMPLETE)
     }
@@ -292,11 +305,10 @@ impl Call<'_> {
         &mut self,
         handle: usize,
         out: Ptr<T>,
-        property: fn(&Stream, &Lane) -> T,
+        property: fn(&Stream) -> T,
     ) -> Outcome {
         let stream = if handle == 0 { self.any_stream(0)? } else { handle };
-        let stream = self.streams.find(stream, "stream")?;
-        out.set(property(stream, &self.lanes[stream.lane]))
+        out.set(property(self.streams.find(stream, "stream")?))
     }
 
     fn priority_range(&mut self, least: Option<Ptr<i32>>, greatest: Option<Ptr<i32>>) -> Outcome {
@@ -320,9 +332,9 @@ entry_points! {
     aclrtStreamQuery(stream: aclrtStream, out: *mut aclrtStreamStatus) => query_stream(stream, out);
     aclrtStreamAbort(stream: aclrtStream) => abort_stream(stream);
     aclrtSetStreamFailureMode(stream: aclrtStream, mode: u64) => set_failure_mode(stream, mode);
-    aclrtStreamGetId(stream: aclrtStream, out: *mut i32) => describe_stream(stream, out, |_, lane| lane.number as i32);
-    aclrtStreamGetFlags(stream: aclrtStream, out: *mut u32) => describe_stream(stream, out, |found, _| found.flags);
-    aclrtStreamGetPriority(stream: aclrtStream, out: *mut u32) => describe_stream(stream, out, |found, _| found.priority);
+    aclrtStreamGetId(stream: aclrtStream, out: *mut i32) => describe_stream(stream, out, |found| found.id as i32);
+    aclrtStreamGetFlags(stream: aclrtStream, out: *mut u32) => describe_stream(stream, out, |found| found.flags);
+    aclrtStreamGetPriority(stream: aclrtStream, out: *mut u32) => describe_stream(stream, out, |found| found.priority);
     aclrtDeviceGetStreamPriorityRange(least: *mut i32, greatest: *mut i32) => priority_range(least, greatest);
     aclrtGetStreamAvailableNum(out: *mut u32) => available_streams(out);
 }

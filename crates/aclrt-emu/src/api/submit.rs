@@ -3,14 +3,14 @@
 use std::sync::Arc;
 
 use super::group::GroupState;
+use crate::api::call::system_thread;
+use crate::api::run::graph::Work;
+use crate::api::run::op::{Args, Launch, Op, QUEUE_DEPTH, Queued, Task};
+use crate::api::stand_in::StandIn;
+use crate::api::{Call, Limit, State};
 use crate::code::{self, Outcome, refuse};
-use crate::engine::call::system_thread;
-use crate::engine::graph::Work;
-use crate::engine::lane::{QUEUE_DEPTH, Queued};
-use crate::engine::op::{Args, Launch, Op, Task};
+use crate::engine::new_handle;
 use crate::engine::shadow::Label;
-use crate::engine::{Call, Limit, State, new_handle};
-use crate::stand_in::StandIn;
 
 /// The runtime looks for finished and failed tasks each time a stream has been given this many.
 const RECLAIM_INTERVAL: u64 = 64;
@@ -32,9 +32,9 @@ impl Call<'_> {
 
     /// Gives an admitted stream a task, named after this call unless it is a launch.
     pub fn submit(&mut self, stream: usize, op: Op) -> Outcome {
-        let label = match &op {
-            Op::Launch(launch) => Label::Kernel(Arc::clone(&launch.stand_in.name)),
-            _ => Label::Call(self.function),
+        let label = match op.launch() {
+            Some(launch) => Label::Kernel(Arc::clone(&launch.stand_in.name)),
+            None => Label::Call(self.function),
         };
         let target = &self.streams[stream];
         if target.capture.is_some() {
@@ -43,7 +43,7 @@ impl Call<'_> {
         let (lane, group) = (target.lane, target.group);
         let mut task = Task { label, op, issued: new_handle() };
         if let GroupState::Updating(group) = group {
-            if !matches!(task.op, Op::Launch(_)) {
+            if task.op.launch().is_none() {
                 refuse!(code::TASK_TYPE, "only launches can update a task group");
             }
             task = self.update_next(group, task)?;
@@ -66,6 +66,6 @@ impl Call<'_> {
         let args = Args::Copied(vec![0; 8]);
         let launch =
             Launch { stand_in, function, binary: None, blocks: 1, args, attributes: Vec::new() };
-        self.submit(stream, Op::Launch(Arc::new(launch)))
+        self.submit(stream, Op::job(launch))
     }
 }

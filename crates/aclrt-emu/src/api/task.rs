@@ -8,14 +8,15 @@ use super::allocation::out_of_addresses;
 use super::launch::packed_args;
 use super::stream::Role;
 use crate::RecordLayout;
-use crate::abi::args::{FromC, HandleOut, Ptr, as_pointer};
-use crate::abi::entry_points;
+use crate::api::args::{FromC, HandleOut, Ptr, as_pointer};
+use crate::api::entry::entry_points;
+use crate::api::run::graph::{Action, Graph, Status, Work};
+use crate::api::run::op::{Args, Op, Task};
+use crate::api::{Call, State};
 use crate::code::{self, Failure, Outcome, ensure, refuse};
-use crate::engine::graph::{Action, Graph, Status, Work};
 use crate::engine::memory::Kind;
-use crate::engine::op::{Args, Op, Task};
+use crate::engine::new_handle;
 use crate::engine::shadow::Label;
-use crate::engine::{Call, State, new_handle};
 
 /// These calls refuse a null argument from the inner layer, with its code.
 fn given<T>(argument: Option<T>) -> Outcome<T> {
@@ -35,7 +36,7 @@ fn listed_type(graph: &Graph, node: usize) -> aclmdlRITaskType {
     match graph.nodes[node].work {
         Work::Link(action, link, _) if graph.links[link].is_event => event_task_type(action),
         Work::Latch(action, ..) => event_task_type(action),
-        Work::Plain(Op::Launch(_)) => ACL_MODEL_RI_TASK_KERNEL,
+        ref work if work.launch().is_some() => ACL_MODEL_RI_TASK_KERNEL,
         Work::Plain(Op::WriteValue { .. }) => ACL_MODEL_RI_TASK_VALUE_WRITE,
         Work::Plain(Op::WaitValue { .. }) => ACL_MODEL_RI_TASK_VALUE_WAIT,
         _ => ACL_MODEL_RI_TASK_DEFAULT,
@@ -75,7 +76,7 @@ impl State {
         let graph = &mut self.graphs[graph];
         let (shown, device) =
             (&mut graph.nodes[node].shown_args, self.contexts[graph.context].device);
-        *shown = shown.or_else(|| self.memory.add_internal(bytes, device));
+        *shown = shown.or_else(|| self.engine.memory.add_internal(bytes, device));
         Ok((shown.ok_or_else(out_of_addresses)?, bytes.len()))
     }
 }
@@ -159,7 +160,16 @@ impl Call<'_> {
         params.taskGrp =
             as_pointer(graph.nodes[node].group.as_ref().map_or(0, |grouped| grouped.group));
         let union = &mut params.__bindgen_anon_1;
-        match graph.nodes[node].work.clone() {
+        let work = graph.nodes[node].work.clone();
+        if let Some(launch) = work.launch() {
+            let (args, len) = self.shown_args(handle, node, &launch.args)?;
+            union.kernelTaskParams.funcHandle = as_pointer(launch.function);
+            union.kernelTaskParams.args = as_pointer(args);
+            union.kernelTaskParams.argsSize = len;
+            union.kernelTaskParams.numBlocks = launch.blocks.into();
+            return out.set(params);
+        }
+        match work {
             Work::Link(_, link, _) if graph.links[link].is_event => {
                 union.rsv2 = event_params(layout, graph.links[link].identity, ACL_EVENT_SYNC, 0);
             }
@@ -169,13 +179,6 @@ impl Call<'_> {
             Work::External(action, index) => {
                 params.type_ = event_task_type(action);
                 union.rsv2 = event_params(layout, graph.externals[index].0 + 8, ACL_EVENT_SYNC, 1);
-            }
-            Work::Plain(Op::Launch(launch)) => {
-                let (args, len) = self.shown_args(handle, node, &launch.args)?;
-                union.kernelTaskParams.funcHandle = as_pointer(launch.function);
-                union.kernelTaskParams.args = as_pointer(args);
-                union.kernelTaskParams.argsSize = len;
-                union.kernelTaskParams.numBlocks = launch.blocks.into();
             }
             Work::Plain(Op::WriteValue { address, value }) => {
                 union.valueWriteTaskParams =
@@ -273,9 +276,9 @@ impl Call<'_> {
             let op = call.edited_op(&params, listed_type(&call.graphs[graph], index))?;
             call.forget_shown_args(graph, index);
             let node = &mut call.graphs[graph].nodes[index];
-            node.label = match &op {
-                Op::Launch(launch) => Label::Kernel(launch.stand_in.name.clone()),
-                _ => Label::Call("an edited value task"),
+            node.label = match op.launch() {
+                Some(launch) => Label::Kernel(launch.stand_in.name.clone()),
+                None => Label::Call("an edited value task"),
             };
             (node.issued, node.disabled) = (new_handle(), false);
             if let Some(grouped) = &mut node.group {

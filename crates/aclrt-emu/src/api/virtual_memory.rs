@@ -6,10 +6,10 @@ use aclrt::sys::*;
 
 use super::allocation::out_of_addresses;
 use crate::Product;
-use crate::abi::args::{HandleOut, Ptr};
-use crate::abi::entry_points;
+use crate::api::Call;
+use crate::api::args::{HandleOut, Ptr};
+use crate::api::entry::entry_points;
 use crate::code::{self, Outcome, ensure};
-use crate::engine::Call;
 use crate::engine::memory::{GRANULE, Kind, Region, fresh_addresses};
 use crate::engine::store::Store;
 

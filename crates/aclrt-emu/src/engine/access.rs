@@ -2,14 +2,14 @@
 
 use std::ops::Range;
 
-use super::State;
+use super::Engine;
 use super::clock::{Clock, LaneId, Moment};
+use super::finding::{Finding, FindingKind};
 use super::footprint::{Footprint, View};
 use super::memory::{Kind, Place, Region};
 use super::shadow::{Access, Label, Mode, Site};
 use super::signal::Word;
 use super::tiling::Mask;
-use crate::{Finding, FindingKind};
 
 /// An operation that is touching memory.
 #[derive(Clone)]
@@ -46,7 +46,7 @@ pub(super) struct Piece {
 /// The access could not be made. The finding has been noted.
 pub(crate) type Checked<T = ()> = Result<T, Finding>;
 
-impl State {
+impl<T> Engine<T> {
     pub fn pointer(&self, address: usize) -> Pointer {
         Pointer { address, place: self.memory.place(address) }
     }
@@ -136,8 +136,8 @@ impl State {
             let conflict = block.shadow.access((range.clone(), mask), mode, this, &by.clock);
             if let (Some(from), Some(to)) = (by.device, block.device)
                 && from != to
-                && !self.devices[from].peers.contains(&to)
-                && !self.devices[to].peers.contains(&from)
+                && !self.peers[from].contains(&to)
+                && !self.peers[to].contains(&from)
             {
                 let message = format!(
                     "{this} (device {from}) {mode} {region} (device {to}) without peer access"

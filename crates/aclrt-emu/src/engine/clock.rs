@@ -5,7 +5,7 @@
 //!
 //! What the host knows only grows, so two views of it are joined by taking the later one. A clock
 //! is such a view plus the few lanes about which it knows more, which keeps a task's cost
-//! independent of the number of streams.
+//! independent of the number of lanes.
 
 use std::sync::Arc;
 

@@ -1,33 +1,26 @@
-//! Lanes: the queues behind streams, both the program's and a graph's private ones.
+//! Lanes: queues of tasks, each of which runs in order.
 
 use std::collections::{BTreeSet, VecDeque};
 use std::ops::{Index, IndexMut};
 use std::time::Instant;
 
 use super::clock::{Clock, HostView, LaneId, Moment};
-use super::op::Task;
 use super::shadow::{Access, Label, Site};
 use super::signal::Signal;
-use crate::code::Failure;
 
-/// The tasks that a stream holds before a call that adds one blocks.
-pub(crate) const QUEUE_DEPTH: usize = 2047;
+/// What the engine has to know of a task.
+pub(crate) trait Queueable {
+    fn label(&self) -> &Label;
 
-pub(crate) struct Queued {
-    pub task: Task,
-    /// What the host had seen when it queued the task. Tasks of a graph have none.
-    pub host: Option<HostView>,
-    /// For a task of a graph, the stream that replays it.
-    pub launcher: Option<usize>,
-    /// The system's id of the thread that queued it, or its replay.
-    pub thread: u32,
+    /// What the host had seen when it queued the task, if the host did.
+    fn host(&self) -> Option<&HostView>;
 }
 
-/// A failure that a test has injected into the next task that moves data or runs a kernel.
+/// Identifies a task that has left the lock, and may be discarded meanwhile.
 #[derive(Clone, Copy)]
-pub(crate) struct Doom {
-    pub code: i32,
-    pub with_callback: bool,
+pub(crate) struct Ticket {
+    pub lane: LaneId,
+    generation: u64,
 }
 
 /// How far the first task of a lane has come.
@@ -36,23 +29,20 @@ pub(crate) enum Stage {
     #[default]
     Fresh,
     Begun,
-    /// In a stand-in or a callback, outside the instance's lock.
+    /// In the program's own code, outside the instance's lock.
     Running,
     /// Failed, and waiting for the host to handle that.
     Halted,
-    /// Waiting for the end of the replay that it started.
-    Replaying(Signal),
+    /// Waiting for the end of the work that it has started on other lanes.
+    Joining(Signal),
 }
 
-pub(crate) struct Lane {
-    /// The handle of its stream.
-    pub stream: usize,
-    pub context: usize,
+pub(crate) struct Lane<T> {
+    /// The handle of the object that it belongs to.
+    pub owner: usize,
     pub device: usize,
-    /// Its number among the lanes of its device.
-    pub number: u32,
     pub site: Site,
-    pub queue: VecDeque<Queued>,
+    pub queue: VecDeque<T>,
     pub stage: Stage,
     /// When the first task's wait expires.
     pub deadline: Option<Instant>,
@@ -64,18 +54,14 @@ pub(crate) struct Lane {
     pub finished: u64,
     pub awaited: u64,
     /// Rises when the queue is discarded, which disowns a running task.
-    pub generation: u64,
+    generation: u64,
     pub pauses: usize,
-    pub error: Option<Failure>,
-    pub doomed: Option<Doom>,
     listed: bool,
 }
 
-pub(crate) struct Lanes {
-    all: Vec<Lane>,
+pub(crate) struct Lanes<T> {
+    all: Vec<Lane<T>>,
     unused: Vec<LaneId>,
-    /// For each device, how many numbers it has given out, and those that came back.
-    numbers: Vec<(u32, BTreeSet<u32>)>,
     ready: Vec<LaneId>,
     pub timers: BTreeSet<(Instant, LaneId)>,
     /// Pauses of every lane at once.
@@ -83,12 +69,11 @@ pub(crate) struct Lanes {
     random: fastrand::Rng,
 }
 
-impl Lanes {
-    pub fn new(seed: u64, devices: usize) -> Self {
+impl<T> Lanes<T> {
+    pub fn new(seed: u64) -> Self {
         Self {
             all: Vec::new(),
             unused: Vec::new(),
-            numbers: vec![Default::default(); devices],
             ready: Vec::new(),
             timers: BTreeSet::new(),
             pauses: 0,
@@ -96,27 +81,14 @@ impl Lanes {
         }
     }
 
-    /// Opens a lane, which gets the lowest free number of its device.
-    pub fn open(
-        &mut self,
-        stream: usize,
-        context: usize,
-        device: usize,
-        graph: Option<u32>,
-    ) -> LaneId {
+    /// Opens a lane, which messages call `name`.
+    pub fn open(&mut self, owner: usize, device: usize, name: &str) -> LaneId {
         let id = self.unused.pop().unwrap_or(self.all.len());
-        let (given, free) = &mut self.numbers[device];
-        let number = free.pop_first().unwrap_or_else(|| std::mem::replace(given, *given + 1));
         let previous = self.all.get(id);
         let lane = Lane {
-            stream,
-            context,
+            owner,
             device,
-            number,
-            site: match graph {
-                Some(graph) => Site::Graph { graph, stream: number },
-                None => Site::Stream { device: device as u32, stream: number },
-            },
+            site: Site::Lane(name.into()),
             queue: VecDeque::new(),
             stage: Stage::Fresh,
             deadline: None,
@@ -127,9 +99,6 @@ impl Lanes {
             awaited: u64::MAX,
             generation: previous.map_or(0, |lane| lane.generation),
             pauses: 0,
-            error: None,
-
-            doomed: None,
             listed: previous.is_some_and(|lane| lane.listed),
         };
         match self.all.get_mut(id) {
@@ -143,10 +112,9 @@ impl Lanes {
     pub fn close(&mut self, id: LaneId) {
         self.all[id].queue = VecDeque::new();
         self.unused.push(id);
-        self.numbers[self.all[id].device].1.insert(self.all[id].number);
     }
 
-    pub fn push(&mut self, id: LaneId, queued: Queued) {
+    pub fn push(&mut self, id: LaneId, queued: T) {
         self.all[id].queue.push_back(queued);
         if self.all[id].queue.len() == 1 {
             self.wake(id);
@@ -186,14 +154,43 @@ impl Lanes {
 
     pub fn access(&self, id: LaneId, label: Label) -> Access {
         let lane = &self.all[id];
-        Access { moment: Moment::Lane(id, lane.tick), label, site: lane.site }
+        Access { moment: Moment::Lane(id, lane.tick), label, site: lane.site.clone() }
+    }
+
+    pub fn ticket(&self, lane: LaneId) -> Ticket {
+        Ticket { lane, generation: self.all[lane].generation }
+    }
+
+    /// Whether the ticket's task is still at the head of its lane.
+    pub fn honours(&self, ticket: Ticket) -> bool {
+        self.all.get(ticket.lane).is_some_and(|lane| lane.generation == ticket.generation)
+    }
+
+    /// Makes a lane ready for a new first task.
+    pub(super) fn forget_first(&mut self, id: LaneId) {
+        self.all[id].stage = Stage::Fresh;
+        if let Some(deadline) = self.all[id].deadline.take() {
+            self.timers.remove(&(deadline, id));
+        }
+    }
+
+    /// Takes all tasks off a lane, the running one included.
+    pub fn take_all(&mut self, id: LaneId) -> VecDeque<T> {
+        self.forget_first(id);
+        let lane = &mut self.all[id];
+        lane.finished += lane.queue.len() as u64;
+        lane.generation += 1;
+        std::mem::take(&mut lane.queue)
     }
 
     /// Describes where the unfinished lanes stand.
-    pub fn describe_stuck(&self) -> String {
+    pub fn describe_stuck(&self) -> String
+    where
+        T: Queueable,
+    {
         const SHOWN: usize = 8;
         let heads = self.all.iter().filter_map(|lane| {
-            let label = &lane.queue.front()?.task.label;
+            let label = lane.queue.front()?.label();
             let paused = lane.pauses + self.pauses > 0;
             Some(format!("{} is {} at {label}", lane.site, if paused { "paused" } else { "held" }))
         });
@@ -201,16 +198,16 @@ impl Lanes {
     }
 }
 
-impl Index<LaneId> for Lanes {
-    type Output = Lane;
+impl<T> Index<LaneId> for Lanes<T> {
+    type Output = Lane<T>;
 
-    fn index(&self, id: LaneId) -> &Lane {
+    fn index(&self, id: LaneId) -> &Lane<T> {
         &self.all[id]
     }
 }
 
-impl IndexMut<LaneId> for Lanes {
-    fn index_mut(&mut self, id: LaneId) -> &mut Lane {
+impl<T> IndexMut<LaneId> for Lanes<T> {
+    fn index_mut(&mut self, id: LaneId) -> &mut Lane<T> {
         &mut self.all[id]
     }
 }

@@ -4,7 +4,7 @@ use std::collections::BTreeMap;
 use std::ops::Range;
 use std::sync::Arc;
 
-use super::State;
+use super::Engine;
 use super::access::{Checked, Piece, Toucher};
 use super::footprint::{Footprint, View};
 use super::pages::Backing;
@@ -39,7 +39,7 @@ impl Loans {
     }
 }
 
-impl State {
+impl<T> Engine<T> {
     /// Whether a mutable slice holds any byte of `view`.
     pub fn is_lent_mutably(
         &mut self,

@@ -7,10 +7,10 @@ use std::sync::atomic::{AtomicUsize, Ordering};
 
 use super::Table;
 use super::clock::Clock;
+use super::finding::{Finding, FindingKind};
 use super::shadow::{History, Mode, Shadow};
 use super::signal::Word;
 use super::store::Store;
-use crate::{Finding, FindingKind};
 
 /// Device addresses lie where the host has none, so dereferencing one faults as on hardware.
 const DEVICE_SPACE: Range<usize> = 1 << 54..1 << 55;

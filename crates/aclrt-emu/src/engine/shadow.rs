@@ -23,21 +23,19 @@ impl fmt::Display for Label {
     }
 }
 
-/// Where an operation ran, by the ids that the program can ask the runtime for.
-#[derive(Clone, Copy, Debug)]
+/// Where an operation ran.
+#[derive(Clone, Debug)]
 pub(crate) enum Site {
     Host,
-    Stream { device: u32, stream: u32 },
-    Graph { graph: u32, stream: u32 },
+    /// A lane, by its name in messages.
+    Lane(Arc<str>),
 }
 
 impl fmt::Display for Site {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         match self {
             Self::Host => f.write_str("the host"),
-            Self::Stream { device: 0, stream } => write!(f, "stream {stream}"),
-            Self::Stream { device, stream } => write!(f, "stream {stream} of device {device}"),
-            Self::Graph { graph, stream } => write!(f, "stream {stream} of graph {graph}"),
+            Self::Lane(name) => f.write_str(name),
         }
     }
 }

@@ -8,8 +8,7 @@ use super::clock::{Clock, LaneId};
 use super::lock;
 use super::shadow::{Access, History};
 
-/// A flag that a record sets and a reset clears: one record of an event, the one latch of a classic
-/// event, or a notify. It is only ever locked under the instance's lock.
+/// A flag that a record sets and a reset clears. It is only ever locked under the instance's lock.
 #[derive(Clone, Default)]
 pub(crate) struct Signal(Arc<Mutex<SignalState>>);
 
@@ -37,9 +36,10 @@ pub(crate) struct SignalState {
     pub lost: bool,
     pub waiters: Vec<LaneId>,
     pub host_waits: bool,
-    /// For a notify, the tasks that used it and that it has to outlive.
+    /// If it has to outlive the tasks that use it, those tasks.
     pub uses: Option<History>,
-    pub destroyed: bool,
+    /// What it belonged to, once that has been destroyed.
+    pub destroyed: Option<&'static str>,
     /// The latest record that found it set already.
     repeat: Option<Access>,
     waited: bool,
@@ -118,7 +118,7 @@ impl Word {
     }
 }
 
-/// A device's event or notify ids.
+/// A limited supply of ids.
 #[derive(Clone, Default)]
 pub(crate) struct IdPool(Arc<Mutex<Ids>>);
 
@@ -142,7 +142,7 @@ impl IdPool {
 
     pub fn take(&self, limit: usize) -> Option<Arc<Slot>> {
         let mut ids = lock(&self.0);
-        // Keeping some ids free makes an event's id change from one record to the next.
+        // Keeping some ids free makes an id differ from the one that was just given back.
         let id = if ids.free.len() < 16 && (ids.made as usize) < limit {
             ids.made += 1;
             ids.made - 1

@@ -5,8 +5,6 @@ use std::sync::atomic::{AtomicUsize, Ordering};
 
 use rustc_hash::FxHashMap;
 
-use crate::code::{self, Failure, Outcome};
-
 const FIRST_HANDLE: usize = 1 << 53;
 
 /// Whether `value` is a handle, live or not, rather than an address.
@@ -26,13 +24,6 @@ pub(crate) struct Table<T>(FxHashMap<usize, T>);
 impl<T> Default for Table<T> {
     fn default() -> Self {
         Self(FxHashMap::default())
-    }
-}
-
-fn unknown(handle: usize, kind: &str) -> Failure {
-    match handle {
-        0 => Failure::new(code::INVALID_PARAM, format!("the {kind} is null")),
-        _ => Failure::new(code::INVALID_HANDLE, format!("{handle:#x} is not a live {kind}")),
     }
 }
 
@@ -57,15 +48,6 @@ impl<T> Table<T> {
 
     pub fn get_mut(&mut self, handle: usize) -> Option<&mut T> {
         self.0.get_mut(&handle)
-    }
-
-    /// Looks up a handle that the program passed as a `kind`.
-    pub fn find(&self, handle: usize, kind: &str) -> Outcome<&T> {
-        self.get(handle).ok_or_else(|| unknown(handle, kind))
-    }
-
-    pub fn find_mut(&mut self, handle: usize, kind: &str) -> Outcome<&mut T> {
-        self.get_mut(handle).ok_or_else(|| unknown(handle, kind))
     }
 
     pub fn len(&self) -> usize {

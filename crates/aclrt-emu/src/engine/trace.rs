@@ -1,19 +1,20 @@
-//! A Chrome trace of the tasks that ran: a process per instance, a lane per stream.
+//! A Chrome trace of the tasks that ran: a process per instance, a row per lane.
 
 use std::collections::BTreeMap;
 use std::fs::File;
 use std::io::{self, BufWriter, Seek, SeekFrom, Write};
 use std::path::{Path, PathBuf};
-use std::sync::atomic::{AtomicU64, Ordering};
+use std::sync::atomic::{AtomicU32, AtomicU64, Ordering};
 use std::sync::{Arc, Mutex, OnceLock};
 use std::time::Instant;
 
 use serde_json::{Value, json};
 
 use super::clock::{LaneId, Moment};
-use super::shadow::{Label, Site};
+use super::lane::Queueable;
+use super::shadow::Label;
 use super::signal::Recorded;
-use super::{State, lock};
+use super::{Engine, lock};
 
 /// A trace file. It is a complete JSON array after each [`flush`](Self::flush).
 #[derive(Clone, Debug)]
@@ -53,9 +54,26 @@ impl Trace {
     }
 }
 
-/// The trace's row for each stream. A lane's index is reused, so it cannot be the row.
+/// An instance's time, and its part in a trace.
+pub(super) struct Tracer {
+    trace: Option<Trace>,
+    /// Tells instances apart.
+    number: u32,
+    tracks: Tracks,
+    last_time: u64,
+}
+
+impl Tracer {
+    pub fn new(trace: Option<Trace>) -> Self {
+        static INSTANCES: AtomicU32 = AtomicU32::new(0);
+        let number = INSTANCES.fetch_add(1, Ordering::Relaxed);
+        Self { trace, number, tracks: Tracks::default(), last_time: 0 }
+    }
+}
+
+/// The trace's row for each lane. A lane's index is reused, so it cannot be the row.
 #[derive(Default)]
-pub(super) struct Tracks {
+struct Tracks {
     count: usize,
     /// By lane, and by the time from which the row applies.
     rows: BTreeMap<(LaneId, u64), usize>,
@@ -78,49 +96,52 @@ fn micros(nanos: u64) -> f64 {
     nanos as f64 / 1000.0
 }
 
-impl State {
+impl<T> Engine<T> {
     /// Nanoseconds since the first task of the process, and different at each call.
     pub fn now(&mut self) -> u64 {
         static START: OnceLock<Instant> = OnceLock::new();
         let elapsed = START.get_or_init(Instant::now).elapsed().as_nanos() as u64;
-        self.last_time = elapsed.max(self.last_time + 1);
-        self.last_time
+        self.tracer.last_time = elapsed.max(self.tracer.last_time + 1);
+        self.tracer.last_time
     }
 
-    pub fn trace_lane(&mut self, id: LaneId) {
-        if let Some(trace) = self.settings.trace.clone() {
+    pub(super) fn is_traced(&self) -> bool {
+        self.tracer.trace.is_some()
+    }
+
+    pub fn trace_lane(&mut self, id: LaneId, name: &str) {
+        if let Some(trace) = self.tracer.trace.clone() {
             let now = self.now();
-            let row = self.tracks.open(id, now);
-            let name = match self.lanes[id].site {
-                Site::Stream { device, stream } => format!("stream {stream} (device {device})"),
-                site => format!("{site} (device {})", self.lanes[id].device),
-            };
-            trace.add(&json!({"ph": "M", "name": "thread_name", "pid": self.number, "tid": row, "args": {"name": name}}));
+            let row = self.tracer.tracks.open(id, now);
+            trace.add(&json!({"ph": "M", "name": "thread_name", "pid": self.tracer.number, "tid": row, "args": {"name": name}}));
         }
     }
 
     /// Adds the task that a lane is finishing.
-    pub(super) fn trace_task(&mut self, id: LaneId) {
-        let Some(trace) = self.settings.trace.clone() else {
+    pub(super) fn trace_task(&mut self, id: LaneId)
+    where
+        T: Queueable,
+    {
+        let Some(trace) = self.tracer.trace.clone() else {
             return;
         };
         let end = self.now();
         let lane = &self.lanes[id];
-        let name = match lane.queue.front().map(|queued| &queued.task.label) {
+        let name = match lane.queue.front().map(T::label) {
             Some(Label::Call(name)) => *name,
             Some(Label::Kernel(name)) => name,
             None => return,
         };
         let (start, length) = (micros(lane.began), micros(end - lane.began));
-        let row = self.tracks.at(id, end);
-        trace.add(&json!({"ph": "X", "name": name, "pid": self.number, "tid": row, "ts": start, "dur": length}));
+        let row = self.tracer.tracks.at(id, end);
+        trace.add(&json!({"ph": "X", "name": name, "pid": self.tracer.number, "tid": row, "ts": start, "dur": length}));
     }
 
     /// Adds an arrow from a record to the wait that it is releasing.
     pub(super) fn trace_arrow(&mut self, record: &Recorded, waiter: LaneId) {
         static ARROWS: AtomicU64 = AtomicU64::new(1);
         let (Some(trace), Moment::Lane(recorder, _)) =
-            (self.settings.trace.clone(), record.access.moment)
+            (self.tracer.trace.clone(), record.access.moment)
         else {
             return;
         };
@@ -128,15 +149,15 @@ impl State {
         for (phase, lane, time) in [("s", recorder, record.time), ("f", waiter, self.now())] {
             trace.add(&json!({
                 "ph": phase, "bp": "e", "name": "wait", "cat": "order", "id": arrow,
-                "pid": self.number, "tid": self.tracks.at(lane, time), "ts": micros(time),
+                "pid": self.tracer.number, "tid": self.tracer.tracks.at(lane, time), "ts": micros(time),
             }));
         }
     }
 
     pub fn flush_trace(&mut self) {
-        if let Some(Err(error)) = self.settings.trace.as_ref().map(Trace::flush) {
+        if let Some(Err(error)) = self.tracer.trace.as_ref().map(Trace::flush) {
             eprintln!("aclrt-emu: the trace cannot be written, and stops here: {error}");
-            self.settings.trace = None;
+            self.tracer.trace = None;
         }
     }
 }

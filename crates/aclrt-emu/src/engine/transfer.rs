@@ -3,11 +3,10 @@
 use std::ops::Range;
 use std::ptr;
 
-use super::State;
+use super::Engine;
 use super::access::{Checked, Piece, Pointer, Toucher};
 use super::footprint::Footprint;
 use super::memory::Place;
-use super::op::Transfer;
 use super::pages::{self, Pattern};
 use super::shadow::Mode;
 use super::tiling::Mask;
@@ -18,7 +17,24 @@ const CHUNK: usize = 1 << 20;
 /// The parts of a row, each with a mask of its written bytes.
 type Written = Vec<(Range<usize>, Mask)>;
 
-impl State {
+/// A copy of `rows` rows.
+#[derive(Clone, Copy)]
+pub(crate) struct Transfer {
+    pub to: Pointer,
+    pub from: Pointer,
+    pub width: usize,
+    pub rows: usize,
+    pub to_pitch: usize,
+    pub from_pitch: usize,
+}
+
+impl Transfer {
+    pub fn linear(to: Pointer, from: Pointer, len: usize) -> Self {
+        Self { to, from, width: len, rows: 1, to_pitch: len, from_pitch: len }
+    }
+}
+
+impl<T> Engine<T> {
     /// Where the rows lie; nowhere for pageable memory, which is not checked.
     fn locate_rows(
         &mut self,

@@ -5,6 +5,7 @@ mod controls;
 mod findings;
 mod jobs;
 mod kernel_objects;
+mod layers;
 mod memory;
 mod orderings;
 mod random_programs;

@@ -7,9 +7,9 @@ use aclrt::sys::*;
 
 use super::descriptor::Opaque;
 use super::validate::Planner;
-use crate::abi::args::Ptr;
+use crate::api::Call;
+use crate::api::args::Ptr;
 use crate::code::{Failure, Outcome, ensure, refuse};
-use crate::engine::Call;
 use crate::{Kernel, KernelCall, KernelResult};
 
 /// What workspace sizes are rounded to.
@@ -37,7 +37,7 @@ impl Plan {
 }
 
 #[derive(Clone)]
-pub(crate) struct Executor {
+pub(super) struct Executor {
     plan: Plan,
     workspace: usize,
     descriptors: Vec<(usize, &'static str)>,
@@ -74,15 +74,15 @@ impl Call<'_> {
             repeatable: false,
         };
         size.set(executor.workspace as u64)?;
-        out.set(ptr::without_provenance_mut(self.ops.executors.add(executor)))
+        out.set(ptr::without_provenance_mut(self.aclnn().executors.add(executor)))
     }
 
     fn executor(&mut self, handle: usize, if_null: aclnnStatus) -> Outcome<&mut Executor> {
         ensure!(handle != 0, if_null, "the executor is null");
-        if self.ops.executors.get(handle).is_none() {
+        if self.aclnn().executors.get(handle).is_none() {
             return self.stale(handle, "executor");
         }
-        Ok(&mut self.ops.executors[handle])
+        Ok(&mut self.aclnn().executors[handle])
     }
 
     /// The second phase.
@@ -95,7 +95,7 @@ impl Call<'_> {
         let executor = self.executor(handle, ACLNN_ERR_PARAM_NULLPTR)?.clone();
         let lacks_workspace = workspace == 0 && size > 0;
         if lacks_workspace || !executor.repeatable {
-            self.ops.executors.remove(handle);
+            self.aclnn().executors.remove(handle);
         }
         ensure!(!lacks_workspace, ACLNN_ERR_PARAM_NULLPTR, "the workspace is null");
         for &(descriptor, kind) in &executor.descriptors {
@@ -124,7 +124,7 @@ impl Call<'_> {
 
     pub(super) fn destroy_executor(&mut self, Opaque(handle): Opaque) -> Outcome {
         self.executor(handle, ACLNN_ERR_INNER_NULLPTR)?;
-        self.ops.executors.remove(handle);
+        self.aclnn().executors.remove(handle);
         Ok(())
     }
 }

@@ -2,16 +2,15 @@
 
 use std::ffi::c_void;
 use std::fmt;
-use std::sync::Arc;
 
 use aclrt::sys::*;
 
 use super::element::{Element, Reduction};
 use super::{Channel, Group, PARAMETER, UNSUPPORTED};
-use crate::abi::entry_points;
+use crate::api::Call;
+use crate::api::entry::entry_points;
+use crate::api::run::op::Op;
 use crate::code::{self, Outcome, ensure};
-use crate::engine::Call;
-use crate::engine::op::Op;
 use crate::{FindingKind, Product};
 
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -50,7 +49,7 @@ impl fmt::Display for Terms {
 }
 
 /// One rank's part in an operation.
-pub(crate) struct Operation {
+pub(super) struct Operation {
     pub(super) communicator: usize,
     pub(super) group: usize,
     pub(super) rank: u32,
@@ -148,7 +147,7 @@ impl Call<'_> {
 
         let stream = self.admit(stream)?;
         let capturing = self.streams[stream].capture.is_some();
-        let communicators = &mut self.collectives.communicators;
+        let communicators = &mut self.libraries.hccl().communicators;
         let captured = &mut communicators.find_mut(handle, "communicator")?.captured;
         let captured =
             capturing.then(|| *captured.entry(channel).and_modify(|n| *n += 1).or_insert(1));
@@ -161,18 +160,18 @@ impl Call<'_> {
             element,
             buffers,
         };
-        self.submit(stream, Op::Collective(Arc::new(operation)))
+        self.submit(stream, Op::job(operation))
     }
 
     /// Links are made on first use, so that call returns only once the others have made theirs.
     fn link(&mut self, device: usize, group: usize, rank: u32, channel: Channel) -> Outcome {
-        let callers = self.collectives.groups[group].callers.entry(channel);
+        let callers = self.libraries.hccl().groups[group].callers.entry(channel);
         if !callers.or_default().insert(rank) {
             return Ok(());
         }
         let linked = |group: &Group| group.callers[&channel].len() == group.ranks(channel).len();
         let outcome = self.connect(device, group, linked, |group| group.obstacle(channel));
-        if let (Err(_), Some(group)) = (&outcome, self.collectives.groups.get_mut(group)) {
+        if let (Err(_), Some(group)) = (&outcome, self.libraries.hccl().groups.get_mut(group)) {
             group.callers.entry(channel).or_default().remove(&rank);
         }
         outcome
@@ -180,7 +179,7 @@ impl Call<'_> {
 
     fn check_context(&mut self, handle: usize) -> Outcome {
         let (context, current) = (self.context()?, self.device()?);
-        let communicator = &mut self.collectives.communicators[handle];
+        let communicator = &mut self.libraries.hccl().communicators[handle];
         let device = communicator.device;
         ensure!(
             device == current,

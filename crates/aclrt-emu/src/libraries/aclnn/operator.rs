@@ -11,7 +11,7 @@ use super::number::{Number, Type};
 use super::tensor::{Tensor, broadcast};
 use super::validate::{Planner, invalid, require, require_computable};
 use crate::Product;
-use crate::abi::entry_points;
+use crate::api::entry::entry_points;
 use crate::code::{Outcome, ensure, refuse};
 
 const FLOATS: &[Type] = &[Type::F16, Type::Bf16, Type::F32];
@@ -258,13 +258,13 @@ macro_rules! operators {
     ($($launch:ident, $plan:ident($($argument:ident: $type:ty),*) => $method:ident $values:tt;)*) => {
         entry_points! {
             $(
-                $plan($($argument: $type,)* size: *mut u64, executor: *mut *mut aclOpExecutor)
+                #[run_despite_fault] $plan($($argument: $type,)* size: *mut u64, executor: *mut *mut aclOpExecutor)
                     => plan((size, executor), |planner| planner.$method $values);
-                $launch(workspace: *mut c_void, size: u64, executor: *mut aclOpExecutor, stream: aclrtStream)
+                #[run_despite_fault] $launch(workspace: *mut c_void, size: u64, executor: *mut aclOpExecutor, stream: aclrtStream)
                     => run_executor((workspace, size), executor, stream);
             )*
-            aclSetAclOpExecutorRepeatable(executor: *mut aclOpExecutor) => make_repeatable(executor);
-            aclDestroyAclOpExecutor(executor: *mut aclOpExecutor) => destroy_executor(executor);
+            #[run_despite_fault] aclSetAclOpExecutorRepeatable(executor: *mut aclOpExecutor) => make_repeatable(executor);
+            #[run_despite_fault] aclDestroyAclOpExecutor(executor: *mut aclOpExecutor) => destroy_executor(executor);
         }
     };
 }

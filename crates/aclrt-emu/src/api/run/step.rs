@@ -1,25 +1,16 @@
 //! Running, finishing and discarding tasks.
 
-use std::mem;
 use std::sync::Arc;
-use std::time::Instant;
 
-use super::State;
-use super::access::Toucher;
-use super::clock::LaneId;
-use super::lane::{Doom, QUEUE_DEPTH, Stage};
-use super::op::{Args, Callback, Launch, Op, Task, Wait};
-use super::shadow::{Access, Mode};
-use super::signal::{Recorded, Signal};
+use super::op::{Args, Callback, Doom, Launch, Op, QUEUE_DEPTH, Task, Wait};
+use crate::api::State;
+use crate::api::library::Job;
 use crate::code::{self, Failure, Outcome, refuse};
+use crate::engine::access::Toucher;
+use crate::engine::clock::LaneId;
+use crate::engine::lane::{Stage, Ticket};
+use crate::engine::shadow::{Access, Mode};
 use crate::{Finding, FindingKind};
-
-/// Identifies a task that runs outside the lock, and may be discarded meanwhile.
-#[derive(Clone, Copy)]
-pub(crate) struct Ticket {
-    pub lane: LaneId,
-    generation: u64,
-}
 
 /// What came of trying a task.
 pub(crate) enum Step {
@@ -40,29 +31,29 @@ impl From<Finding> for Failure {
     }
 }
 
+impl Job for Launch {
+    fn attempt(self: Arc<Self>, state: &mut State, _: LaneId, by: Toucher) -> Outcome<Step> {
+        state.start_kernel(self, by)
+    }
+
+    fn launch(&self) -> Option<&Launch> {
+        Some(self)
+    }
+}
+
 impl State {
     /// Tries the first task of a lane.
     pub fn step(&mut self, id: LaneId) -> Step {
-        let began = if self.settings.trace.is_some() { self.now() } else { 0 };
-        let lane = &mut self.lanes[id];
+        let lane = &self.lanes[id];
         let Some(first) = lane.queue.front() else {
             return Step::Blocked;
         };
-        let task = first.task.clone();
+        let (task, own, launcher) = (first.task.clone(), lane.owner, first.launcher);
         let mut doomed = None;
-        if matches!(lane.stage, Stage::Fresh) {
-            if let Some(host) = &first.host {
-                lane.clock.join_host(host);
-            }
-            lane.stage = Stage::Begun;
-            lane.began = began;
-            lane.tick += 1;
-            lane.clock.raise(id, lane.tick);
-            if task.op.can_be_doomed() {
-                let launcher = first.launcher.and_then(|stream| self.streams.get(stream));
-                let target = launcher.map_or(id, |stream| stream.lane);
-                doomed = self.lanes[target].doomed.take().or_else(|| self.doomed.take());
-            }
+        if self.begin(id) && task.op.can_be_doomed() {
+            let target = launcher.filter(|&stream| self.streams.get(stream).is_some());
+            doomed =
+                self.streams[target.unwrap_or(own)].doomed.take().or_else(|| self.doomed.take());
         }
         if let Some(Doom { code, with_callback }) = doomed {
             if let Op::Update { graph, node, .. } = task.op {
@@ -89,16 +80,21 @@ impl State {
         match op {
             Op::Nothing => {}
             Op::Fail(failure) => return Err(failure),
-            Op::Copy(transfer) => self.transfer(&self.toucher(id, label, issued), transfer)?,
-            Op::Fill { to, len, pattern } => {
-                self.fill(&self.toucher(id, label, issued), to, len, pattern)?
+            Op::Copy(transfer) => {
+                let by = self.toucher(id, label, issued);
+                self.transfer(&by, transfer)?
             }
-            Op::Launch(launch) => {
-                return self.start_kernel(launch, self.toucher(id, label, issued));
+            Op::Fill { to, len, pattern } => {
+                let by = self.toucher(id, label, issued);
+                self.fill(&by, to, len, pattern)?
+            }
+            Op::Job(job) => {
+                let by = self.toucher(id, label, issued);
+                return job.attempt(self, id, by);
             }
             Op::Callback(callback) => {
                 // The callback is host code, and may tell any thread that the stream has come this far.
-                self.host.observe(&self.lanes[id].clock);
+                self.observe(id);
                 return Ok(Step::Callback(callback));
             }
             Op::Record { signal, latch, .. } => {
@@ -110,24 +106,22 @@ impl State {
             }
             Op::Wait(wait) => return self.wait(id, &wait, self.lanes.access(id, label)),
             Op::Reset(signal) => {
-                let merge =
-                    signal.lock().clear(self.lanes.access(id, label), &self.lanes[id].clock);
-                self.report_merge(merge);
+                let access = self.lanes.access(id, label);
+                self.reset(id, &signal, access);
             }
             Op::WriteValue { address, value } => {
-                self.touch_word(&self.toucher(id, label, issued), address, Some(value))?;
+                let by = self.toucher(id, label, issued);
+                self.touch_word(&by, address, Some(value))?;
             }
             Op::WaitValue { address, value, flag } => {
-                self.touch_word(&self.toucher(id, label, issued), address, None)?;
+                let by = self.toucher(id, label, issued);
+                self.touch_word(&by, address, None)?;
                 return Ok(self.wait_value(id, address, value, flag));
-            }
-            Op::Collective(operation) => {
-                return self.run_collective(id, self.toucher(id, label, issued), operation);
             }
             Op::Replay { graph, externals } => {
                 let access = self.lanes.access(id, label);
                 let done = match self.lanes[id].stage.clone() {
-                    Stage::Replaying(done) => done,
+                    Stage::Joining(done) => done,
                     _ => self.start_replay(id, graph, &externals, &access)?,
                 };
                 return self.wait(id, &Wait::on(done), access);
@@ -168,69 +162,20 @@ impl State {
         Ok(Step::Kernel { launch, args, by })
     }
 
-    fn report_merge(&mut self, merge: Option<String>) {
-        if let Some(message) = merge {
-            self.report(FindingKind::MergedRecords, message);
-        }
-    }
-
-    /// Notes a task's use of a signal, in case that is a notify.
-    fn use_signal(&mut self, id: LaneId, signal: &Signal, access: &Access) {
-        let mut state = signal.lock();
-        if state.destroyed {
-            self.report(
-                FindingKind::UseAfterFree,
-                format!("{access} runs after its notify was destroyed"),
-            );
-        } else if let Some(uses) = &mut state.uses {
-            uses.note(Mode::Read, access, &self.lanes[id].clock);
-        }
-    }
-
-    pub fn set(&mut self, id: LaneId, signal: &Signal, access: Access) {
-        self.use_signal(id, signal, &access);
-        let record = Recorded { access, clock: self.lanes[id].clock.clone(), time: self.now() };
-        let mut state = signal.lock();
-        let merge = state.set(record);
-        self.report_merge(merge);
-        self.hosts_stale |= state.host_waits;
-        for waiter in mem::take(&mut state.waiters) {
-            self.lanes.wake(waiter);
-        }
-    }
-
     fn wait(&mut self, id: LaneId, wait: &Wait, access: Access) -> Outcome<Step> {
-        self.use_signal(id, &wait.signal, &access);
-        let mut signal = wait.signal.lock();
-        if signal.is_set {
-            let merge = signal.pass(&access, &mut self.lanes[id].clock);
-            self.report_merge(merge);
-            if let Some(record) = &signal.record {
-                self.trace_arrow(record, id);
-            }
+        if self.pass(id, &wait.signal, &access) {
             if wait.resets {
-                let merge = signal.clear(access, &self.lanes[id].clock);
-                self.report_merge(merge);
+                self.reset(id, &wait.signal, access);
             }
             return Ok(Step::Done);
         }
-        if let Some(timeout) = wait.timeout {
-            let deadline = *self.lanes[id].deadline.get_or_insert_with(|| Instant::now() + timeout);
-            if Instant::now() >= deadline {
-                refuse!(code::TASK_TIMEOUT, "nothing released the wait within {timeout:?}");
-            }
-            self.lanes.timers.insert((deadline, id));
-        }
-        if !signal.waiters.contains(&id) {
-            signal.waiters.push(id);
+        if let Some(timeout) = wait.timeout.filter(|&timeout| self.has_expired(id, timeout)) {
+            refuse!(code::TASK_TIMEOUT, "nothing released the wait within {timeout:?}");
         }
         Ok(Step::Blocked)
     }
 
     fn wait_value(&mut self, id: LaneId, address: usize, value: u64, flag: u32) -> Step {
-        let Some(word) = self.memory.words.get_mut(&address) else {
-            return Step::Blocked;
-        };
         let holds = |current: u64| match flag {
             // The device's comparison is a signed one.
             0 => current.cast_signed() >= value.cast_signed(),
@@ -238,66 +183,37 @@ impl State {
             2 => current & value != 0,
             _ => !(current | value) != 0,
         };
-        if let Some(writer) = word.satisfied_by(holds) {
-            self.lanes[id].clock.join(writer);
-            return Step::Done;
-        }
-        if !word.waiters.contains(&id) {
-            word.waiters.push(id);
-        }
-        Step::Blocked
-    }
-
-    pub fn ticket(&self, lane: LaneId) -> Ticket {
-        Ticket { lane, generation: self.lanes[lane].generation }
+        if self.pass_word(id, address, holds) { Step::Done } else { Step::Blocked }
     }
 
     pub fn is_current(&self, ticket: Ticket) -> bool {
-        !self.closed && self.lanes[ticket.lane].generation == ticket.generation
+        !self.closed && self.lanes.honours(ticket)
     }
 
     /// Takes the first task off a lane.
     pub fn finish(&mut self, id: LaneId, outcome: Outcome) {
-        self.trace_task(id);
-        self.forget_first(id);
-        let lane = &mut self.lanes[id];
-        let Some(done) = lane.queue.pop_front() else {
+        let Some(done) = self.end(id) else {
             return;
         };
-        lane.finished += 1;
-        self.progress += 1;
-        if lane.finished >= lane.awaited
-            || lane.queue.len() == QUEUE_DEPTH - 1
-            || self.watch_every_task > 0
-        {
-            lane.awaited = u64::MAX;
-            self.hosts_stale = true;
-        }
-        let site = lane.site;
-        self.lanes.wake(id);
+        self.hosts_stale |=
+            self.lanes[id].queue.len() == QUEUE_DEPTH - 1 || self.watch_every_task > 0;
         if let Err(Failure { code, message }) = outcome {
-            let message = format!("{} on {site} failed: {message}", done.task.label);
-            match done.launcher.map(|stream| self.streams.get(stream)) {
-                None => self.fail(id, Failure::new(code, message)),
-                Some(Some(stream)) => {
-                    self.fail(stream.lane, Failure::new(code::MODEL_EXECUTE, message))
-                }
-                Some(None) => {}
+            let lane = &self.lanes[id];
+            let message = format!("{} on {} failed: {message}", done.task.label, lane.site);
+            match done.launcher {
+                None => self.fail(lane.owner, Failure::new(code, message)),
+                Some(stream) => self.fail(stream, Failure::new(code::MODEL_EXECUTE, message)),
             }
         }
     }
 
-    fn forget_first(&mut self, id: LaneId) {
-        self.lanes[id].stage = Stage::Fresh;
-        if let Some(deadline) = self.lanes[id].deadline.take() {
-            self.lanes.timers.remove(&(deadline, id));
-        }
-    }
-
-    fn fail(&mut self, id: LaneId, failure: Failure) {
-        let context = self.lanes[id].context;
+    fn fail(&mut self, stream: usize, failure: Failure) {
+        let Some(stream) = self.streams.get_mut(stream) else {
+            return;
+        };
+        let context = stream.context;
         if !self.contexts[context].stops_on_failure {
-            self.lanes[id].error = Some(failure);
+            stream.error = Some(failure);
             return;
         }
         self.contexts[context].failure.get_or_insert(failure);
@@ -308,18 +224,14 @@ impl State {
 
     /// Throws away a lane's work, running or queued, with any replay that it has started.
     pub fn discard(&mut self, id: LaneId) {
-        let replaying = matches!(self.lanes[id].stage, Stage::Replaying(_));
-        self.forget_first(id);
-        let lane = &mut self.lanes[id];
-        let queue = mem::take(&mut lane.queue);
-        lane.finished += queue.len() as u64;
-        lane.generation += 1;
+        let replaying = matches!(self.lanes[id].stage, Stage::Joining(_));
+        let queue = self.lanes.take_all(id);
         self.hosts_stale = true;
 
         for (position, queued) in queue.into_iter().enumerate() {
             match queued.task.op {
                 Op::Record { signal, .. } => signal.lock().lost = true,
-                Op::Collective(_) => self.collectives.withdraw(id),
+                Op::Job(job) => job.discard(self, id),
                 Op::Replay { graph, .. } => {
                     self.cancel_replay(id, graph, replaying && position == 0);
                 }
@@ -336,6 +248,6 @@ impl State {
     /// Discards a lane's work, after which the host may take it as over.
     pub fn abort(&mut self, id: LaneId) {
         self.discard(id);
-        self.host.observe(&self.lanes[id].clock);
+        self.observe(id);
     }
 }

@@ -12,12 +12,13 @@ use std::sync::{Arc, Mutex, MutexGuard};
 
 use bytemuck::Pod;
 
+use crate::api::run::op::Launch;
+use crate::api::{Shared, State};
 use crate::code::{self, Failure, Outcome, ensure};
 use crate::engine::access::Toucher;
+use crate::engine::lane::Ticket;
 use crate::engine::loan::Loans;
-use crate::engine::op::Launch;
-use crate::engine::step::Ticket;
-use crate::engine::{Shared, State, lock};
+use crate::engine::lock;
 pub(crate) use declared::Declared;
 
 /// What a stand-in returns. An error fails its kernel, and the stream's next synchronize.
@@ -26,6 +27,10 @@ pub type KernelResult<T = ()> = Result<T, Box<dyn std::error::Error + Send + Syn
 type Body = dyn Fn(&KernelCall) -> KernelResult + Send + Sync;
 
 static REGISTERED: Mutex<BTreeMap<Arc<str>, Arc<StandIn>>> = Mutex::new(BTreeMap::new());
+
+/// Stands for mangling, so that a program has to ask for a name expression's lowered name as it must
+/// on CANN. The stand-in is registered under the expression.
+pub(crate) const LOWERED_PREFIX: &str = "_Z_";
 
 pub(crate) fn by_name(name: &str) -> Option<Arc<StandIn>> {
     lock(&REGISTERED).get(name).cloned()

@@ -7,12 +7,13 @@ use std::time::Instant;
 use super::Collectives;
 use super::operation::{Kind, Operation};
 use crate::FindingKind;
+use crate::api::State;
+use crate::api::library::Job;
+use crate::api::run::step::Step;
 use crate::code::{self, Failure, Outcome};
-use crate::engine::State;
 use crate::engine::access::{Checked, Toucher};
 use crate::engine::clock::{Clock, LaneId};
 use crate::engine::shadow::Mode;
-use crate::engine::step::Step;
 
 #[derive(Clone)]
 pub(super) struct Arrival {
@@ -30,7 +31,7 @@ impl Collectives {
     }
 
     /// Forgets the operation that a lane has started, if any.
-    pub fn withdraw(&mut self, lane: LaneId) {
+    fn withdraw(&mut self, lane: LaneId) {
         self.arrivals.retain(|arrival| arrival.lane != lane);
         self.released.remove(&lane);
     }
@@ -49,32 +50,42 @@ impl Collectives {
     }
 }
 
+impl Job for Operation {
+    fn attempt(self: Arc<Self>, state: &mut State, lane: LaneId, by: Toucher) -> Outcome<Step> {
+        state.run_collective(lane, by, self)
+    }
+
+    fn discard(&self, state: &mut State, lane: LaneId) {
+        state.libraries.hccl().withdraw(lane);
+    }
+}
+
 impl State {
     /// Tries the operation at the head of a lane.
-    pub fn run_collective(
+    fn run_collective(
         &mut self,
         lane: LaneId,
         by: Toucher,
         operation: Arc<Operation>,
     ) -> Outcome<Step> {
-        if !self.collectives.released.contains(&lane) {
-            let mut waiting = self.collectives.arrivals.iter();
+        if !self.libraries.hccl().released.contains(&lane) {
+            let mut waiting = self.libraries.hccl().arrivals.iter();
             if !waiting.any(|arrival| arrival.lane == lane) {
                 self.arrive(lane, by, &operation)?;
             }
             if let Err(failure) = self.meet_ranks(lane, &operation) {
                 self.break_group(operation.group, &failure.message);
-                self.collectives.withdraw(lane);
+                self.libraries.hccl().withdraw(lane);
                 return Err(failure);
             }
         }
-        let released = self.collectives.released.remove(&lane);
+        let released = self.libraries.hccl().released.remove(&lane);
         Ok(if released { Step::Done } else { Step::Blocked })
     }
 
     fn arrive(&mut self, lane: LaneId, by: Toucher, operation: &Arc<Operation>) -> Outcome {
         let (this, rank) = (&by.access, operation.rank);
-        let communicators = &mut self.collectives.communicators;
+        let communicators = &mut self.libraries.hccl().communicators;
         let Some(communicator) = communicators.get_mut(operation.communicator) else {
             let message = format!("{this} runs after its communicator was destroyed");
             return Err(self.fail_with(FindingKind::UseAfterFree, message));
@@ -87,23 +98,23 @@ impl State {
             );
             self.report(FindingKind::Race, message);
         }
-        self.collectives.arrivals.push(Arrival {
+        self.libraries.hccl().arrivals.push(Arrival {
             lane,
             by,
             operation: Arc::clone(operation),
-            progress: self.progress,
+            progress: self.engine.progress,
         });
         Ok(())
     }
 
     /// Carries the operation out if every rank is there. A failure breaks the group.
     fn meet_ranks(&mut self, lane: LaneId, operation: &Operation) -> Outcome {
-        let group = &self.collectives.groups[operation.group];
+        let group = &self.libraries.hccl().groups[operation.group];
         if let Some(reason) = group.obstacle(operation.channel) {
             return Err(Failure::new(code::TASK_FAILED, reason));
         }
         let (mut present, mut absent) = (Vec::new(), Vec::new());
-        for (rank, arrival) in self.collectives.parties(operation) {
+        for (rank, arrival) in self.libraries.hccl().parties(operation) {
             match arrival {
                 Some(arrival) => present.push(arrival.clone()),
                 None => absent.push(rank),
@@ -125,10 +136,10 @@ impl State {
         let mut all = Clock::default();
         present.iter().for_each(|party| all.join(&party.by.clock));
         for party in present {
-            self.collectives.withdraw(party.lane);
-            self.collectives.released.insert(party.lane);
-            self.lanes[party.lane].clock.join(&all);
-            self.lanes.wake(party.lane);
+            self.libraries.hccl().withdraw(party.lane);
+            self.libraries.hccl().released.insert(party.lane);
+            self.engine.lanes[party.lane].clock.join(&all);
+            self.engine.lanes.wake(party.lane);
         }
         Ok(())
     }
@@ -137,8 +148,8 @@ impl State {
     fn await_ranks(&mut self, lane: LaneId, absent: &[u32]) -> Outcome {
         let (now, patience) = (Instant::now(), self.settings.stall_timeout);
         let (progress, held) = (self.progress, self.pauses > 0 || !self.is_idle());
-        let mut arrivals = self.collectives.arrivals.iter_mut();
-        let deadline = self.lanes[lane].deadline;
+        let mut arrivals = self.libraries.hccl().arrivals.iter_mut();
+        let deadline = self.engine.lanes[lane].deadline;
         if deadline.is_some_and(|deadline| now < deadline) {
             return Ok(());
         }
@@ -156,8 +167,8 @@ impl State {
                 ..self.fail_with(FindingKind::Stall, message)
             });
         }
-        self.lanes[lane].deadline = Some(now + patience);
-        self.lanes.timers.insert((now + patience, lane));
+        self.engine.lanes[lane].deadline = Some(now + patience);
+        self.engine.lanes.timers.insert((now + patience, lane));
         Ok(())
     }
 
@@ -198,7 +209,7 @@ impl State {
     }
 
     pub(super) fn break_group(&mut self, group: usize, reason: &str) {
-        let broken = &mut self.collectives.groups[group].broken;
+        let broken = &mut self.libraries.hccl().groups[group].broken;
         broken.get_or_insert_with(|| reason.to_owned());
         self.wake_ranks();
     }
@@ -206,8 +217,8 @@ impl State {
     /// Has every call and task that waits for another rank look again.
     pub(super) fn wake_ranks(&mut self) {
         self.hosts_stale = true;
-        for arrival in &self.collectives.arrivals {
-            self.lanes.wake(arrival.lane);
+        for arrival in &self.libraries.hccl().arrivals {
+            self.engine.lanes.wake(arrival.lane);
         }
     }
 }

@@ -4,14 +4,14 @@ use std::ffi::{CStr, c_char};
 
 use aclrt::sys::*;
 
-use crate::abi::entry_points;
+use crate::api::Call;
+use crate::api::entry::entry_points;
 use crate::code::{Outcome, ensure};
-use crate::engine::Call;
 use crate::{FindingKind, Product, Release};
 
 impl Call<'_> {
     fn set_loaded(&mut self, _config: Option<&CStr>, loaded: bool) -> Outcome {
-        self.ops.is_loaded = loaded;
+        self.aclnn().is_loaded = loaded;
         Ok(())
     }
 
@@ -19,7 +19,7 @@ impl Call<'_> {
     pub(super) fn find_operator(&mut self) -> Outcome {
         let operator =
             self.function.trim_start_matches("aclnn").trim_end_matches("GetWorkspaceSize");
-        let was_loaded = std::mem::replace(&mut self.ops.is_loaded, true);
+        let was_loaded = std::mem::replace(&mut self.aclnn().is_loaded, true);
         // The other operators load the library themselves, which a generated one makes them skip.
         if !was_loaded && operator == "RmsNorm" && self.settings.release < Release::V9_1 {
             let message = format!(

@@ -6,8 +6,8 @@ use super::descriptor::{Content, Opaque, View};
 use super::number::{Number, Type};
 use super::tensor::{Tensor, row_major};
 use crate::FindingKind;
+use crate::api::Call;
 use crate::code::{Failure, Outcome, ensure};
-use crate::engine::Call;
 
 const MAX_RANK: usize = 8;
 const ALIGNMENT: usize = 32;

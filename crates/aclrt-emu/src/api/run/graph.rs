@@ -4,14 +4,14 @@ use std::collections::BTreeSet;
 use std::sync::Arc;
 use std::time::Duration;
 
-use super::State;
-use super::clock::{LaneId, Moment};
-use super::lane::{Queued, Stage};
-use super::op::{Op, Task, Wait};
-use super::shadow::{Access, History, Label, Mode};
-use super::signal::{Signal, Slot};
+use super::op::{Launch, Op, Queued, Task, Wait};
 use crate::FindingKind;
+use crate::api::State;
 use crate::code::{self, Failure, Outcome};
+use crate::engine::clock::{LaneId, Moment};
+use crate::engine::lane::Stage;
+use crate::engine::shadow::{Access, History, Label, Mode};
+use crate::engine::signal::{Signal, Slot};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub(crate) enum Status {
@@ -104,6 +104,15 @@ pub(crate) enum Work {
     Latch(Action, Op, usize),
 }
 
+impl Work {
+    pub fn launch(&self) -> Option<&Launch> {
+        match self {
+            Self::Plain(op) => op.launch(),
+            _ => None,
+        }
+    }
+}
+
 pub(crate) struct Node {
     pub label: Label,
     pub issued: usize,
@@ -187,7 +196,7 @@ impl Graph {
     }
 
     pub fn push(&mut self, branch: usize, label: Label, work: Work) -> usize {
-        let issued = super::new_handle();
+        let issued = crate::engine::new_handle();
         let node = Node {
             label,
             issued,
@@ -216,8 +225,8 @@ impl State {
             let message = format!("{this} runs after its graph was destroyed");
             return Err(self.fail_with(FindingKind::UseAfterFree, message));
         };
-        let ordered =
-            graph.started == 0 && graph.last_end.is_none_or(|end| self.lanes[id].clock.knows(end));
+        let ordered = graph.started == 0
+            && graph.last_end.is_none_or(|end| self.engine.lanes[id].clock.knows(end));
         graph.started += 1;
         if let Some(other) = graph.last_start.replace(this.clone()).filter(|_| !ordered) {
             let message = format!(
@@ -229,16 +238,16 @@ impl State {
 
         let (start, done) = (Signal::default(), Signal::default());
         self.set(id, &start, this.clone());
-        self.lanes[id].stage = Stage::Replaying(done.clone());
-        let launcher = Some(self.lanes[id].stream);
-        let thread = self.lanes[id].queue.front().map_or(0, |replay| replay.thread);
+        self.engine.lanes[id].stage = Stage::Joining(done.clone());
+        let launcher = Some(self.engine.lanes[id].owner);
+        let thread = self.engine.lanes[id].queue.front().map_or(0, |replay| replay.thread);
         let graph = &self.graphs[handle];
         let links: Vec<_> = graph.links.iter().map(|_| Signal::default()).collect();
         let last = graph.last_origin();
         for (position, branch) in graph.branches.iter().enumerate() {
             let mut push = |label: &Label, op, issued| {
                 let task = Task { label: label.clone(), op, issued };
-                self.lanes.push(branch.lane, Queued { task, host: None, launcher, thread });
+                self.engine.lanes.push(branch.lane, Queued { task, host: None, launcher, thread });
             };
             let first = branch.starts_after.map_or(&start, |link| &links[link]);
             push(&Label::Call("the start of the replay"), Op::Wait(Wait::on(first.clone())), 0);
@@ -294,8 +303,8 @@ impl State {
         let lanes: Vec<_> = graph.branches.iter().map(|branch| branch.lane).collect();
         for lane in lanes {
             self.discard(lane);
-            let stopped = self.lanes[lane].clock.clone();
-            self.lanes[id].clock.join(&stopped);
+            let stopped = self.engine.lanes[lane].clock.clone();
+            self.engine.lanes[id].clock.join(&stopped);
         }
     }
 
@@ -328,7 +337,7 @@ impl State {
             let message = format!("{this} runs after its graph was destroyed");
             return Err(self.fail_with(FindingKind::UseAfterFree, message));
         };
-        let clock = &self.lanes[id].clock;
+        let clock = &self.engine.lanes[id].clock;
         let conflict = grouped.history.conflict(mode, clock);
         grouped.history.note(mode, &this, clock);
         if let Some(with) = with {

@@ -70,7 +70,7 @@ impl<'a> Call<'a> {
 
     /// Waits until `done` says so. Any object may have been destroyed by then.
     ///
-    /// `done` is asked again when [`State::hosts_stale`] is set, so it has to say what it is
+    /// `done` is asked again when `hosts_stale` is set, so it has to say what it is
     /// waiting for: by a lane's `awaited` or a signal's `host_waits`.
     pub fn wait_until(
         &mut self,

@@ -4,26 +4,30 @@
 //! gives up after the stall timeout, or at once if it can tell. The group is then broken, and its
 //! later operations fail without waiting.
 
-pub(crate) mod communicator;
+mod communicator;
 mod element;
 mod exchange;
-pub(crate) mod operation;
+mod operation;
 
 use std::collections::{BTreeMap, BTreeSet};
 
 use aclrt::sys::*;
 use rustc_hash::{FxHashMap, FxHashSet};
 
-use crate::abi::args::Answer;
-use crate::code;
+use crate::api::args::Answer;
+use crate::api::entry::Entries;
+use crate::api::library::{Libraries, Library};
 use crate::engine::Table;
 use crate::engine::clock::LaneId;
 use crate::engine::shadow::History;
+use crate::{Live, code};
+
+pub(super) const ENTRIES: &[Entries] = &[communicator::ENTRIES, operation::ENTRIES];
 
 /// An instance's communicators.
 #[derive(Default)]
-pub(crate) struct Collectives {
-    pub communicators: Table<Communicator>,
+struct Collectives {
+    communicators: Table<Communicator>,
     groups: Table<Group>,
     /// The devices on which a call is waiting for other ranks.
     connecting: FxHashSet<usize>,
@@ -33,6 +37,18 @@ pub(crate) struct Collectives {
     arrivals: Vec<exchange::Arrival>,
     /// The lanes whose operation is over, and which have yet to take notice.
     released: FxHashSet<LaneId>,
+}
+
+impl Library for Collectives {
+    fn count(&self, live: &mut Live) {
+        live.communicators += self.communicators.len();
+    }
+}
+
+impl Libraries {
+    fn hccl(&mut self) -> &mut Collectives {
+        self.get()
+    }
 }
 
 /// The ranks that share one root info.
@@ -76,7 +92,7 @@ impl Group {
 }
 
 /// One rank of a group.
-pub(crate) struct Communicator {
+struct Communicator {
     group: usize,
     rank: u32,
     device: usize,

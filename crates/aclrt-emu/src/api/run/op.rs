@@ -4,18 +4,51 @@ use std::ffi::c_void;
 use std::sync::Arc;
 use std::time::Duration;
 
-use super::access::Pointer;
-use super::shadow::Label;
-use super::signal::{Signal, Slot};
+use crate::api::library::Job;
+use crate::api::stand_in::StandIn;
 use crate::code::Failure;
-use crate::collective::operation::Operation;
-use crate::stand_in::StandIn;
+use crate::engine::access::Pointer;
+use crate::engine::clock::HostView;
+use crate::engine::lane::Queueable;
+use crate::engine::shadow::Label;
+use crate::engine::signal::{Signal, Slot};
+use crate::engine::transfer::Transfer;
+
+/// The tasks that a stream holds before a call that adds one blocks.
+pub(crate) const QUEUE_DEPTH: usize = 2047;
+
+pub(crate) struct Queued {
+    pub task: Task,
+    /// What the host had seen when it queued the task. Tasks of a graph have none.
+    pub host: Option<HostView>,
+    /// For a task of a graph, the stream that replays it.
+    pub launcher: Option<usize>,
+    /// The system's id of the thread that queued it, or its replay.
+    pub thread: u32,
+}
+
+impl Queueable for Queued {
+    fn label(&self) -> &Label {
+        &self.task.label
+    }
+
+    fn host(&self) -> Option<&HostView> {
+        self.host.as_ref()
+    }
+}
+
+/// A failure that a test has injected into the next task that moves data or runs a kernel.
+#[derive(Clone, Copy)]
+pub(crate) struct Doom {
+    pub code: i32,
+    pub with_callback: bool,
+}
 
 #[derive(Clone)]
 pub(crate) struct Task {
     pub label: Label,
     pub op: Op,
-    /// See [`Toucher::issued`](super::access::Toucher::issued).
+    /// See [`Toucher::issued`](crate::engine::access::Toucher::issued).
     pub issued: usize,
 }
 
@@ -29,7 +62,7 @@ pub(crate) enum Op {
         len: usize,
         pattern: [u8; 4],
     },
-    Launch(Arc<Launch>),
+    Job(Arc<dyn Job>),
     Callback(Callback),
     /// Sets `signal`, and also `latch` for a classic event.
     Record {
@@ -48,8 +81,6 @@ pub(crate) enum Op {
         value: u64,
         flag: u32,
     },
-    /// One rank's part in a collective, which holds the lane until the other ranks arrive.
-    Collective(Arc<Operation>),
     /// Starts a graph, with the signals that its external events were bound to, and waits for it.
     Replay {
         graph: usize,
@@ -76,29 +107,24 @@ pub(crate) enum Op {
 impl Op {
     /// Whether a test's injected failure can hit it. An update is a copy on the device.
     pub fn can_be_doomed(&self) -> bool {
-        use Op::{Copy, Fill, Grouped, Launch, Update};
-        matches!(self, Copy(_) | Fill { .. } | Launch(_) | Grouped { .. } | Update { .. })
+        use Op::{Copy, Fill, Grouped, Update};
+        matches!(self, Copy(_) | Fill { .. } | Grouped { .. } | Update { .. })
+            || self.launch().is_some()
+    }
+
+    pub fn job(job: impl Job + 'static) -> Self {
+        Self::Job(Arc::new(job))
+    }
+
+    pub fn launch(&self) -> Option<&Launch> {
+        match self {
+            Self::Job(job) => job.launch(),
+            _ => None,
+        }
     }
 
     pub fn record(signal: Signal) -> Self {
         Self::Record { signal, latch: None, _slot: None }
-    }
-}
-
-/// A copy of `rows` rows.
-#[derive(Clone, Copy)]
-pub(crate) struct Transfer {
-    pub to: Pointer,
-    pub from: Pointer,
-    pub width: usize,
-    pub rows: usize,
-    pub to_pitch: usize,
-    pub from_pitch: usize,
-}
-
-impl Transfer {
-    pub fn linear(to: Pointer, from: Pointer, len: usize) -> Self {
-        Self { to, from, width: len, rows: 1, to_pitch: len, from_pitch: len }
     }
 }
 

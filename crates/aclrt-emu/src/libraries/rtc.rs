@@ -6,26 +6,32 @@ use std::ffi::{CStr, CString, c_char};
 
 use aclrt::sys::*;
 
-use super::binary::image;
-use crate::Release;
-use crate::abi::args::{HandleOut, Ptr};
-use crate::abi::entry_points;
+use crate::api::Call;
+use crate::api::args::{HandleOut, Ptr};
+use crate::api::entry::entry_points;
+use crate::api::library::Library;
+use crate::api::stand_in::LOWERED_PREFIX;
 use crate::code::{Failure, Outcome, ensure, refuse};
-use crate::engine::Call;
+use crate::engine::Table;
+use crate::{Live, Release, image};
 
-/// Stands for mangling, so that a program has to ask for the lowered name as it must on CANN.
-const LOWERED_PREFIX: &str = "_Z_";
 /// Each target, with the first release that serves it.
 const ARCHITECTURES: [(&str, Release); 2] =
     [("dav-2201", Release::V8_5), ("dav-3510", Release::V9_1)];
 
-/// The name expression that was lowered to `name`.
-pub(super) fn expression_of(name: &str) -> Option<&str> {
-    name.strip_prefix(LOWERED_PREFIX)
+#[derive(Default)]
+struct Compiler {
+    programs: Table<Program>,
+}
+
+impl Library for Compiler {
+    fn count(&self, live: &mut Live) {
+        live.programs += self.programs.len();
+    }
 }
 
 #[derive(Default)]
-pub(crate) struct Program {
+struct Program {
     name: String,
     source: String,
     /// Name expressions, with their lowered names.
@@ -76,8 +82,12 @@ fn given<T>(argument: Option<T>) -> Outcome<T> {
 type Texts = Option<Ptr<*const c_char>>;
 
 impl Call<'_> {
+    fn programs(&mut self) -> &mut Table<Program> {
+        &mut self.libraries.get::<Compiler>().programs
+    }
+
     fn program(&mut self, handle: usize) -> Outcome<&mut Program> {
-        self.programs
+        self.programs()
             .get_mut(handle)
             .ok_or_else(|| Failure::new(ACL_ERROR_RTC_INVALID_PROG, "the program is not live"))
     }
@@ -97,13 +107,13 @@ impl Call<'_> {
         let text =
             |text: Option<&CStr>| given(text).map(|text| text.to_string_lossy().into_owned());
         let program = Program { name: text(name)?, source: text(source)?, ..Program::default() };
-        given(out)?.set_handle(self.programs.add(program))
+        given(out)?.set_handle(self.programs().add(program))
     }
 
     fn destroy_program(&mut self, handle: Option<HandleOut>) -> Outcome {
         let program = handle.as_ref().map_or(0, |handle| handle.get().addr());
         self.program(program)?;
-        self.programs.remove(program);
+        self.programs().remove(program);
         given(handle)?.set_handle(0)
     }
 

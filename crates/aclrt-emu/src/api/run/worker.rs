@@ -8,10 +8,11 @@ use std::thread;
 use std::time::Instant;
 
 use super::op::Callback;
-use super::step::{Step, Ticket};
-use super::{Shared, State};
+use super::step::Step;
+use crate::api::stand_in::KernelCall;
+use crate::api::{Shared, State};
 use crate::code::{self, Failure, Outcome};
-use crate::stand_in::KernelCall;
+use crate::engine::lane::Ticket;
 
 thread_local! {
     static IN_CALLBACK: Cell<bool> = const { Cell::new(false) };
@@ -31,7 +32,7 @@ fn spawn(name: &str, body: impl FnOnce() + Send + 'static) -> bool {
     thread::Builder::new().name(name.to_owned()).spawn(body).is_ok()
 }
 
-pub(super) fn start_device(shared: &Arc<Shared>) -> bool {
+pub(crate) fn start_device(shared: &Arc<Shared>) -> bool {
     let shared = Arc::clone(shared);
     spawn("aclrt-emu device", move || run_device(&shared))
 }
@@ -59,7 +60,7 @@ fn run_device(shared: &Arc<Shared>) {
             state.device_asleep = false;
             continue;
         };
-        let ticket = state.ticket(lane);
+        let ticket = state.lanes.ticket(lane);
         match state.step(lane) {
             Step::Kernel { launch, args, by } => {
                 shared.notify(&mut state);
@@ -96,7 +97,8 @@ impl State {
     }
 
     fn hand_over(&mut self, shared: &Arc<Shared>, ticket: Ticket, callback: Callback) {
-        let context = &mut self.contexts[self.lanes[ticket.lane].context];
+        let context = self.streams[self.lanes[ticket.lane].owner].context;
+        let context = &mut self.contexts[context];
         let queue = context.callbacks.get_or_insert_with(|| {
             let (queue, callbacks) = mpsc::channel();
             let shared = Arc::clone(shared);

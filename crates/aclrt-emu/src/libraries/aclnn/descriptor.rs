@@ -7,10 +7,10 @@ use aclrt::sys::*;
 
 use super::number::{Number, Type};
 use crate::FindingKind;
-use crate::abi::args::{Answer, CPointer, FromC, Ptr, host_bytes};
-use crate::abi::entry_points;
+use crate::api::Call;
+use crate::api::args::{Answer, CPointer, FromC, Ptr, host_bytes};
+use crate::api::entry::entry_points;
 use crate::code::{Outcome, ensure, refuse};
-use crate::engine::Call;
 
 /// A pointer to one of the library's opaque types, which may be null.
 #[derive(Clone, Copy)]
@@ -32,7 +32,7 @@ impl<T> Answer<*mut T> for Opaque {
     }
 }
 
-pub(crate) struct Descriptor {
+pub(super) struct Descriptor {
     /// The C type's name, with spaces.
     kind: &'static str,
     pub(super) content: Content,
@@ -71,7 +71,7 @@ fn copied<T: Copy>((values, len): Array<T>) -> Option<Vec<T>> {
 
 impl Call<'_> {
     fn describe(&mut self, kind: &'static str, content: Content) -> Outcome<Opaque> {
-        Ok(Opaque(self.ops.descriptors.add(Descriptor { kind, content })))
+        Ok(Opaque(self.aclnn().descriptors.add(Descriptor { kind, content })))
     }
 
     fn create_tensor(
@@ -117,7 +117,7 @@ impl Call<'_> {
 
     /// Looks up a descriptor that is not null. The vendor's library would follow a stale pointer.
     pub(super) fn descriptor(&mut self, handle: usize, kind: &str) -> Outcome<Content> {
-        match self.ops.descriptors.get(handle) {
+        match self.aclnn().descriptors.get(handle) {
             Some(found) if found.kind == kind => Ok(found.content.clone()),
             _ => self.stale(handle, kind),
         }
@@ -135,7 +135,7 @@ impl Call<'_> {
             return Ok(());
         }
         let content = self.descriptor(handle, kind)?;
-        self.ops.descriptors.remove(handle);
+        self.aclnn().descriptors.remove(handle);
         if let Content::List(items) = content {
             for item in items {
                 self.destroy_descriptor(Opaque(item), kind.trim_end_matches(" list"))?;
@@ -159,11 +159,11 @@ entry_points! {
         => create_list("tensor list", (items, len));
     aclCreateScalarList(items: *const *const aclScalar, len: u64) -> *mut aclScalarList
         => create_list("scalar list", (items, len));
-    aclDestroyTensor(tensor: *const aclTensor) => destroy_descriptor(tensor, "tensor");
-    aclDestroyScalar(scalar: *const aclScalar) => destroy_descriptor(scalar, "scalar");
-    aclDestroyIntArray(array: *const aclIntArray) => destroy_descriptor(array, "int array");
-    aclDestroyFloatArray(array: *const aclFloatArray) => destroy_descriptor(array, "float array");
-    aclDestroyBoolArray(array: *const aclBoolArray) => destroy_descriptor(array, "bool array");
-    aclDestroyTensorList(list: *const aclTensorList) => destroy_descriptor(list, "tensor list");
-    aclDestroyScalarList(list: *const aclScalarList) => destroy_descriptor(list, "scalar list");
+    #[run_despite_fault] aclDestroyTensor(tensor: *const aclTensor) => destroy_descriptor(tensor, "tensor");
+    #[run_despite_fault] aclDestroyScalar(scalar: *const aclScalar) => destroy_descriptor(scalar, "scalar");
+    #[run_despite_fault] aclDestroyIntArray(array: *const aclIntArray) => destroy_descriptor(array, "int array");
+    #[run_despite_fault] aclDestroyFloatArray(array: *const aclFloatArray) => destroy_descriptor(array, "float array");
+    #[run_despite_fault] aclDestroyBoolArray(array: *const aclBoolArray) => destroy_descriptor(array, "bool array");
+    #[run_despite_fault] aclDestroyTensorList(list: *const aclTensorList) => destroy_descriptor(list, "tensor list");
+    #[run_despite_fault] aclDestroyScalarList(list: *const aclScalarList) => destroy_descriptor(list, "scalar list");
 }

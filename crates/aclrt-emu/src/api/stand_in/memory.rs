@@ -6,9 +6,10 @@ use std::sync::{MutexGuard, PoisonError};
 use bytemuck::Pod;
 
 use super::{KernelCall, KernelResult};
+use crate::api::State;
 use crate::engine::footprint::View;
+use crate::engine::lock;
 use crate::engine::shadow::Mode;
-use crate::engine::{State, lock};
 
 fn view<T>(address: u64, shape: &[usize], strides: &[usize]) -> KernelResult<View> {
     if shape.len() != strides.len() {

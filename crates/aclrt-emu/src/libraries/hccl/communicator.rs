@@ -5,12 +5,12 @@ use std::ffi::c_char;
 use aclrt::sys::*;
 
 use super::{AGAIN, CONNECT, Communicator, Group, PARAMETER, TIMEOUT, UNSUPPORTED};
-use crate::abi::args::{HandleOut, Ptr, as_pointer};
-use crate::abi::entry_points;
+use crate::api::args::{HandleOut, Ptr, as_pointer};
+use crate::api::call::{PATIENCE, this_thread};
+use crate::api::entry::entry_points;
+use crate::api::{Call, Limit};
 use crate::code::{Failure, Outcome, ensure, refuse};
-use crate::engine::call::{PATIENCE, this_thread};
 use crate::engine::shadow::Mode;
-use crate::engine::{Call, Limit};
 use crate::{FindingKind, Product};
 
 impl Group {
@@ -43,7 +43,7 @@ impl Call<'_> {
             UNSUPPORTED,
             "this product has no collectives"
         );
-        if self.collectives.connecting.contains(&device) {
+        if self.libraries.hccl().connecting.contains(&device) {
             let message = format!(
                 "{} is called while another thread is in an HCCL call on device {device}",
                 self.function
@@ -55,7 +55,7 @@ impl Call<'_> {
 
     /// The device that the library takes this thread to serve, which is `device` if it has none yet.
     pub(super) fn serve(&mut self, device: usize) -> usize {
-        *self.collectives.served.entry(this_thread()).or_insert(device)
+        *self.libraries.hccl().served.entry(this_thread()).or_insert(device)
     }
 
     /// Blocks until `connected` holds for a group, unless `obstacle` says why it never will.
@@ -72,7 +72,7 @@ impl Call<'_> {
             None => Some(Err("every rank has destroyed its communicator".to_owned())),
         };
         self.hosts_stale = true;
-        self.collectives.connecting.insert(device);
+        self.libraries.hccl().connecting.insert(device);
         let mut patience = self.settings.stall_timeout;
         if self.pauses > 0 {
             // Another rank may be waiting for a stream that the test holds.
@@ -80,10 +80,10 @@ impl Call<'_> {
         }
         // The verdict below also covers a wait that ran out.
         _ = self.wait_until(Limit::Quiet(patience, TIMEOUT), |state| {
-            verdict(state.collectives.groups.get(group)).is_some()
+            verdict(state.libraries.hccl().groups.get(group)).is_some()
         });
-        self.collectives.connecting.remove(&device);
-        if let Some(verdict) = verdict(self.collectives.groups.get(group)) {
+        self.libraries.hccl().connecting.remove(&device);
+        if let Some(verdict) = verdict(self.libraries.hccl().groups.get(group)) {
             return verdict.map_err(|reason| Failure::new(CONNECT, reason));
         }
         let reason = format!(
@@ -97,14 +97,14 @@ impl Call<'_> {
     fn root_info(&mut self, out: Ptr<HcclRootInfo>) -> Outcome {
         let device = self.device()?;
         self.enter_hccl(device)?;
-        let group = self.collectives.groups.add(Group::default()).to_ne_bytes();
+        let group = self.libraries.hccl().groups.add(Group::default()).to_ne_bytes();
         let mut internal = [0; HCCL_ROOT_INFO_BYTES as usize];
         internal[..group.len()].copy_from_slice(bytemuck::cast_slice(&group));
         out.set(HcclRootInfo { internal })
     }
 
     fn add_communicator(&mut self, group: usize, rank: u32, device: usize) -> usize {
-        self.collectives.communicators.add(Communicator {
+        self.libraries.hccl().communicators.add(Communicator {
             group,
             rank,
             device,
@@ -128,7 +128,7 @@ impl Call<'_> {
         let root = root.get().internal;
         let handle: usize =
             bytemuck::pod_read_unaligned(bytemuck::cast_slice(&root[..size_of::<usize>()]));
-        let group = self.collectives.groups.get_mut(handle);
+        let group = self.libraries.hccl().groups.get_mut(handle);
         let Some(group) = group.filter(|group| !group.is_complete()) else {
             refuse!(
                 CONNECT,
@@ -158,7 +158,7 @@ impl Call<'_> {
             joined.map_err(|reason| Failure::new(PARAMETER, reason))?;
         }
         let devices = group.devices.clone();
-        let group = self.collectives.groups.add(group);
+        let group = self.libraries.hccl().groups.add(group);
         let handles: Vec<_> = devices
             .into_iter()
             .map(|(rank, device)| as_pointer(self.add_communicator(group, rank, device)))
@@ -167,29 +167,27 @@ impl Call<'_> {
         unsafe { out.set_all(&handles) }
     }
 
-    pub(super) fn communicator(&self, handle: usize) -> Outcome<(&Communicator, &Group)> {
-        let communicator = self.collectives.communicators.find(handle, "communicator")?;
-        Ok((communicator, &self.collectives.groups[communicator.group]))
+    pub(super) fn communicator(&mut self, handle: usize) -> Outcome<(&Communicator, &Group)> {
+        let hccl = self.libraries.hccl();
+        let communicator = hccl.communicators.find(handle, "communicator")?;
+        Ok((communicator, &hccl.groups[communicator.group]))
     }
 
     fn destroy_communicator(&mut self, handle: usize) -> Outcome {
+        let (host, is_running) =
+            (self.host.clone().into(), self.libraries.hccl().is_running(handle));
         let (communicator, _) = self.communicator(handle)?;
         let (group, rank) = (communicator.group, communicator.rank);
-        ensure!(
-            !self.collectives.is_running(handle),
-            AGAIN,
-            "the communicator is running an operation"
-        );
-        let host = self.host.clone().into();
+        ensure!(!is_running, AGAIN, "the communicator is running an operation");
         if let Some((last, _)) = communicator.history.conflict(Mode::Write, &host) {
             let message = format!("HcclCommDestroy destroys rank {rank} with no wait for {last}");
             self.report(FindingKind::UseAfterFree, message);
         }
-        self.collectives.communicators.remove(handle);
-        let Group { departed, size, .. } = &mut self.collectives.groups[group];
+        self.libraries.hccl().communicators.remove(handle);
+        let Group { departed, size, .. } = &mut self.libraries.hccl().groups[group];
         departed.insert(rank);
         if departed.len() == *size as usize {
-            self.collectives.groups.remove(group);
+            self.libraries.hccl().groups.remove(group);
         }
         self.wake_ranks();
         Ok(())
@@ -205,13 +203,13 @@ impl Call<'_> {
 
     /// The vendor's call sees only network errors. The nearest thing here is a rank that is gone.
     fn network_error(&mut self, handle: usize, out: Ptr<HcclResult>) -> Outcome {
-        let departed = &self.communicator(handle)?.1.departed;
+        let is_whole = self.communicator(handle)?.1.departed.is_empty();
         ensure!(
             self.settings.product != Product::Atlas350,
             UNSUPPORTED,
             "this product does not report network errors"
         );
-        out.set(if departed.is_empty() { HCCL_SUCCESS } else { HCCL_E_REMOTE })
+        out.set(if is_whole { HCCL_SUCCESS } else { HCCL_E_REMOTE })
     }
 
     fn describe_result(&mut self, result: HcclResult) -> Outcome<*const c_char> {

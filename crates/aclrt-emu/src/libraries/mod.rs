@@ -1,0 +1,10 @@
+//! The vendor's libraries beside the runtime. Each keeps its own state, and knows no other.
+
+mod aclnn;
+mod hccl;
+mod rtc;
+
+use crate::api::entry::Entries;
+
+/// The exported functions of each library.
+pub(crate) const ALL: &[&[Entries]] = &[aclnn::ENTRIES, hccl::ENTRIES, &[rtc::ENTRIES]];
