@@ -104,13 +104,16 @@ fn unreadable_log_does_not_hide_a_compile_error() {
 #[test]
 fn compiled_kernels_are_loaded_for_the_cores_that_their_source_names() -> Outcome {
     static MAGIC: AtomicU32 = AtomicU32::new(0);
+    /// # Safety
+    ///
+    /// The first of `options` must be the magic.
     unsafe extern "C" fn note_magic(
         _: *const c_void,
         _: usize,
         options: *const sys::aclrtBinaryLoadOptions,
         _: *mut sys::aclrtBinHandle,
     ) -> i32 {
-        // SAFETY: `Compiled::load` passes one option, which is the magic.
+        // SAFETY: the caller vouches for the option.
         MAGIC.store(unsafe { (*(*options).options).value.magic }, Relaxed);
         sys::ACL_ERROR_RT_INTERNAL_ERROR
     }
