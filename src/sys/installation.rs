@@ -6,28 +6,30 @@
 use std::ffi::CStr;
 use std::fs;
 use std::os::unix::fs::MetadataExt;
-use std::path::Path;
+use std::path::{Path, PathBuf};
 
 use super::LoadError;
-use super::shared_object::SharedObject;
 
 /// A function of each library that a runtime call passes through.
-const LAYERS: [&CStr; 3] = [c"aclInit", c"aclInitImpl", c"rtSetDevice"];
+pub(super) const LAYERS: [&CStr; 3] = [c"aclInit", c"aclInitImpl", c"rtSetDevice"];
 
-/// Fails if the loader gave `runtime` a library of another installation in place of its own.
+/// Fails if one of `dependencies` is another installation's, in place of one that `runtime` has.
 ///
 /// A replacement from a folder that is no installation, such as a simulator's, is left alone.
-pub(super) fn refuse_mixed(runtime: &SharedObject) -> Result<(), LoadError> {
-    let own = [&runtime.found, &runtime.real];
-    for used in LAYERS.into_iter().filter_map(|function| runtime.file_with(function)) {
-        let name = used.file_name().unwrap_or_default();
-        let copies: Vec<_> =
-            own.iter().filter_map(|own| identity(&own.with_file_name(name))).collect();
-        let replaced =
-            !copies.is_empty() && identity(&used).is_some_and(|id| !copies.contains(&id));
-        let rival = identity(&used.with_file_name(runtime.found.file_name().unwrap_or_default()));
-        if replaced && rival.is_some() && rival != identity(&runtime.real) {
-            return Err(LoadError::Mixed { path: runtime.real.clone(), dependency: used });
+pub(super) fn refuse_mixed(
+    runtime: &Path,
+    dependencies: impl IntoIterator<Item = PathBuf>,
+) -> Result<(), LoadError> {
+    let real = runtime.canonicalize().unwrap_or_else(|_| runtime.into());
+    let beside =
+        |file: &Path, namesake: &Path| identity(&file.with_file_name(namesake.file_name()?));
+    for dependency in dependencies {
+        let own = [beside(runtime, &dependency), beside(&real, &dependency)];
+        let is_replaced = own != [None, None] && !own.contains(&identity(&dependency));
+        let rival = beside(&dependency, runtime)
+            .or_else(|| beside(&dependency, Path::new("libascendcl.so")));
+        if is_replaced && rival.is_some() && rival != identity(&real) {
+            return Err(LoadError::Mixed { path: real, dependency });
         }
     }
     Ok(())

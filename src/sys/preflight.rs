@@ -33,28 +33,34 @@ enum Verdict {
     Foreign(Unfit),
     Damaged(Unfit),
     /// Safe to try, with the names of the libraries that it needs.
-    Fit(Vec<PathBuf>),
+    Fit {
+        path: PathBuf,
+        needed: Vec<PathBuf>,
+    },
 }
 
-/// Checks what loading `file` would open. A name with no folder is looked for in
-/// `LD_LIBRARY_PATH`, as are the dependencies.
-pub(super) fn check(file: &Path) -> Result<(), Unfit> {
+/// Checks what loading `file` would open, and gives the dependencies that it found. Those, and a
+/// name with no folder, are looked for in `LD_LIBRARY_PATH`.
+pub(super) fn check(file: &Path) -> Result<Vec<PathBuf>, Unfit> {
+    let (mut dependencies, mut seen) = (Vec::new(), HashSet::new());
     let mut pending = match find(file) {
-        Verdict::Unseen => return Ok(()),
+        Verdict::Unseen => Vec::new(),
         Verdict::Foreign(unfit) | Verdict::Damaged(unfit) => return Err(unfit),
-        Verdict::Fit(needed) => needed,
+        Verdict::Fit { needed, .. } => needed,
     };
-    let mut seen = HashSet::new();
     while let Some(name) = pending.pop() {
         if seen.insert(name.clone()) {
             match find(&name) {
                 Verdict::Unseen | Verdict::Foreign(_) => {}
                 Verdict::Damaged(unfit) => return Err(unfit),
-                Verdict::Fit(needed) => pending.extend(needed),
+                Verdict::Fit { path, needed } => {
+                    dependencies.push(path);
+                    pending.extend(needed);
+                }
             }
         }
     }
-    Ok(())
+    Ok(dependencies)
 }
 
 /// What is wrong with the file at `path`, if it is a library for another processor.
@@ -83,7 +89,7 @@ fn find(name: &Path) -> Verdict {
         return examine(name);
     }
     let mut verdicts = on_library_path(name).into_iter().map(|path| examine(&path));
-    let stops = |verdict: &Verdict| matches!(verdict, Verdict::Damaged(_) | Verdict::Fit(_));
+    let stops = |verdict: &Verdict| matches!(verdict, Verdict::Damaged(_) | Verdict::Fit { .. });
     verdicts.find(stops).unwrap_or(Verdict::Unseen)
 }
 
@@ -103,7 +109,9 @@ fn examine(path: &Path) -> Verdict {
     let mut elf = match ElfStream::<AnyEndian, _>::open_stream(file) {
         Ok(elf) => elf,
         // The loader refuses such a file, or the system has another format.
-        Err(ParseError::BadMagic(_)) => return Verdict::Fit(Vec::new()),
+        Err(ParseError::BadMagic(_)) => {
+            return Verdict::Fit { path: path.into(), needed: Vec::new() };
+        }
         Err(_) => return cut_short(),
     };
     let (machine, class) = (elf.ehdr.e_machine, elf.ehdr.class);
@@ -120,11 +128,16 @@ fn examine(path: &Path) -> Verdict {
     if mapped.any(|segment| segment.p_offset.saturating_add(segment.p_filesz) > metadata.len()) {
         return cut_short();
     }
-    Verdict::Fit(needed(&mut elf).unwrap_or_default())
+    Verdict::Fit { path: path.into(), needed: needed(&mut elf).unwrap_or_default() }
 }
 
+/// `None` if they cannot be read, or if the library has an `RPATH`, which the loader tries first.
 fn needed(elf: &mut ElfStream<AnyEndian, File>) -> Option<Vec<PathBuf>> {
-    let entries = elf.dynamic().ok()??.into_iter().filter(|entry| entry.d_tag == abi::DT_NEEDED);
+    let entries = elf.dynamic().ok()??;
+    if entries.iter().any(|entry| entry.d_tag == abi::DT_RPATH) {
+        return None;
+    }
+    let entries = entries.iter().filter(|entry| entry.d_tag == abi::DT_NEEDED);
     let offsets: Vec<_> = entries.map(|entry| entry.d_val() as usize).collect();
     let sections = elf.section_headers();
     let dynamic = sections.iter().find(|section| section.sh_type == abi::SHT_DYNAMIC)?;

@@ -6,7 +6,7 @@ use std::path::{Path, PathBuf};
 use std::{env, fs};
 
 use super::shared_object::{SharedObject, Wanted, not_a_library};
-use super::{LoadError, installation, preflight};
+use super::{LoadError, preflight};
 
 /// The second is the older name, which current releases keep for compatibility.
 const RUNTIME_FILES: [&str; 2] = ["libacl_rt.so", "libascendcl.so"];
@@ -14,6 +14,7 @@ const RUNTIME_FILES: [&str; 2] = ["libacl_rt.so", "libascendcl.so"];
 const RUNTIME: Wanted<'static> = Wanted {
     library: "the ACL runtime (CANN's libacl_rt.so or libascendcl.so)",
     probe: c"aclInit",
+    is_runtime: true,
 };
 
 /// `set_env.sh` sets each of these to the install folder.
@@ -50,21 +51,15 @@ pub(super) fn installed_runtime() -> Outcome {
         }
         Continue(())
     })
-    .and_then(unmixed)
 }
 
 pub(super) fn runtime_at(location: &Path) -> Outcome {
     Search::run(RUNTIME, &RUNTIME_FILES.map(Path::new), |search| search.location(location))
-        .and_then(unmixed)
-}
-
-fn unmixed(runtime: SharedObject) -> Outcome {
-    installation::refuse_mixed(&runtime).map(|()| runtime)
 }
 
 pub(super) fn companion(file: &Path, probe: &CStr, neighbours: [&PathBuf; 2]) -> Outcome {
     let library = &file.to_string_lossy();
-    Search::run(Wanted { library, probe }, &[file], |search| {
+    Search::run(Wanted { library, probe, is_runtime: false }, &[file], |search| {
         if file.is_absolute() {
             return search.location(file);
         }

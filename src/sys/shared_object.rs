@@ -7,7 +7,7 @@ use std::path::{Path, PathBuf};
 use std::ptr::NonNull;
 
 use super::preflight::{self, Unfit};
-use super::{ACL_ERROR_COMPILING_STUB_MODE, Api, LoadError};
+use super::{ACL_ERROR_COMPILING_STUB_MODE, Api, LoadError, installation};
 
 /// The library that a search is for.
 pub(super) struct Wanted<'a> {
@@ -15,6 +15,8 @@ pub(super) struct Wanted<'a> {
     pub(super) library: &'a str,
     /// A function that it must have.
     pub(super) probe: &'a CStr,
+    /// Whether it must not be mixed with another installation.
+    pub(super) is_runtime: bool,
 }
 
 /// An open file that has the wanted function and is no stub.
@@ -35,12 +37,16 @@ impl SharedObject {
         if file.is_absolute() {
             refuse_stub_folder(&resolve(file))?;
         }
-        preflight::check(file).map_err(|unfit| {
+        let dependencies = preflight::check(file).map_err(|unfit| {
             if unfit.path.ends_with(file) {
                 return not_a_library(unfit);
             }
             LoadError::MissingDependency { path: file.into(), message: unfit.to_string() }
         })?;
+        // Before loading, since an initialiser that meets another release ends the process.
+        if wanted.is_runtime && file.is_absolute() {
+            installation::refuse_mixed(file, dependencies)?;
+        }
         // SAFETY: this runs the file's initialisers. Loading is documented as trusting the file.
         let handle = unsafe { libloading::Library::new(file) }
             .map_err(|error| classify(file, wanted, error.to_string()))?;
@@ -56,6 +62,14 @@ impl SharedObject {
         };
         let real = resolve(&found);
         refuse_stub_folder(&real)?;
+        // And afterwards, for libraries that the process had already or that `ldconfig` lists.
+        if wanted.is_runtime {
+            let file_with = |function| file_containing(symbol(&handle, function)?);
+            installation::refuse_mixed(
+                &found,
+                installation::LAYERS.into_iter().filter_map(file_with),
+            )?;
+        }
         if answers_as_stub(&handle) {
             return Err(LoadError::Stub { path: real });
         }
@@ -64,11 +78,6 @@ impl SharedObject {
 
     pub(super) fn symbol(&self, name: &CStr) -> Option<NonNull<c_void>> {
         symbol(&self.handle, name)
-    }
-
-    /// This file or the dependency that defines `function`, by the path that the loader took.
-    pub(super) fn file_with(&self, function: &CStr) -> Option<PathBuf> {
-        file_containing(self.symbol(function)?)
     }
 }
 

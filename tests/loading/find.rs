@@ -240,18 +240,25 @@ fn a_library_for_another_processor_is_passed_over_and_named_if_nothing_follows()
 #[test]
 fn a_runtime_that_would_run_another_installations_code_is_refused() {
     const CORE: &str = "int rtSetDevice(int device) { return 0; }";
+    // As in CANN, an initialiser calls a function that the other release lacks.
+    const START: &str =
+        "int only_in_a(void); __attribute__((constructor)) void start(void) { only_in_a(); }";
+    let core_a = format!("{CORE} int only_in_a(void) {{ return 0; }}");
     let home = Folder::new();
-    let [named, _] = ["a", "b"].map(|install| {
-        let core = home.library(&format!("{install}/lib64/libruntime.so"), CORE);
-        forwarder(&home, &format!("{install}/lib64/libacl_rt.so"), RUNTIME, &core)
-    });
-    home.library("simulator/libruntime.so", CORE);
+    let core = home.library("a/lib64/libruntime.so", &core_a);
+    let named = forwarder(&home, "a/lib64/libacl_rt.so", &format!("{RUNTIME}{START}"), &core);
+    forwarder(&home, "b/lib64/libacl_rt.so", RUNTIME, &home.library("b/lib64/libruntime.so", CORE));
+    home.library("simulator/libruntime.so", &core_a);
     home.link("latest", Path::new("a"));
     let find_in = |folders: &str| {
         find(&home, &[("ACLRT_LIBRARY", "a".into()), ("LD_LIBRARY_PATH", folders.into())])
     };
     let mentions = ["a/lib64/libacl_rt.so", "b/lib64/libruntime.so", "set_env.sh"];
     assert_error(&find_in("b/lib64:a/lib64"), "Mixed", &mentions);
+    // An older release has only the older name.
+    std::fs::rename(home.path("b/lib64/libacl_rt.so"), home.path("b/lib64/libascendcl.so"))
+        .unwrap();
+    assert_error(&find_in("b/lib64"), "Mixed", &mentions);
     for folders in ["a/lib64:b/lib64", "latest/lib64", "simulator:a/lib64"] {
         assert_found(find_in(folders), &named);
     }

@@ -182,3 +182,18 @@ fn a_refused_stub_does_not_stand_in_for_a_later_dependency() {
     assert!(matches!(Library::open(stub), Err(LoadError::Stub { .. })));
     assert_eq!(opened(&forwarder), forwarder);
 }
+
+#[test]
+fn a_second_installation_is_not_run_on_the_libraries_of_the_first() {
+    let folder = Folder::new();
+    let [first, second] = ["first", "second"].map(|install| {
+        let soname = "-Wl,-soname,libmock_runtime.so".as_ref();
+        let place = format!("{install}/libmock_runtime.so");
+        let core = folder.library_with(&place, "int rtSetDevice(void) { return 0; }", &[soname]);
+        let options = [core.as_ref(), "-Wl,-rpath,$ORIGIN".as_ref()];
+        folder.library_with(&format!("{install}/libacl_rt.so"), RUNTIME, &options)
+    });
+    assert_eq!(opened(&first), first);
+    let error = Library::open(second).unwrap_err();
+    assert!(matches!(error, LoadError::Mixed { .. }), "{error}");
+}
