@@ -22,10 +22,15 @@ pub(crate) fn this_thread() -> u64 {
 /// The operating system's id of the calling thread.
 pub(crate) fn system_thread() -> u32 {
     #[cfg(target_os = "linux")]
-    // SAFETY: this system call takes no arguments.
-    thread_local!(static ID: u32 = unsafe { libc::syscall(libc::SYS_gettid) } as u32);
+    fn ask() -> u32 {
+        // SAFETY: this system call takes no arguments.
+        unsafe { libc::syscall(libc::SYS_gettid) as u32 }
+    }
     #[cfg(not(target_os = "linux"))]
-    thread_local!(static ID: u32 = this_thread() as u32);
+    fn ask() -> u32 {
+        this_thread() as u32
+    }
+    thread_local!(static ID: u32 = ask());
     ID.with(|id| *id)
 }
 

@@ -263,7 +263,10 @@ impl Call<'_> {
         if explicit && self.settings.release <= Release::V9_1 {
             return out.set_handle(last);
         }
-        out.set_handle(self.context()?)
+        match self.context() {
+            Err(_) if self.settings.release < Release::V9_0 => out.set_handle(0),
+            context => out.set_handle(context?),
+        }
     }
 
     fn default_stream(&mut self, out: HandleOut) -> Outcome {

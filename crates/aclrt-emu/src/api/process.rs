@@ -195,7 +195,7 @@ impl Call<'_> {
 
     fn package_version(&mut self, package: u32, out: Ptr<aclCANNPackageVersion>) -> Outcome {
         fn field<const N: usize>(text: &str) -> [c_char; N] {
-            std::array::from_fn(|index| text.bytes().nth(index).unwrap_or(0) as c_char)
+            std::array::from_fn(|index| text.as_bytes().get(index).copied().unwrap_or(0) as c_char)
         }
         ensure!(
             package <= ACL_PKG_NAME_DRIVER,

@@ -83,8 +83,8 @@ impl Store {
     pub fn fill(&mut self, range: Range<usize>, pattern: Pattern) {
         match self {
             Self::Pinned(pinned) => pinned.fill(range, pattern),
-            // SAFETY: `change` gives bytes that are not lent.
             Self::Paged(paged) => {
+                // SAFETY: `change` gives bytes that are not lent.
                 paged.change(range, |pages, part| unsafe { pages.fill(part, pattern) })
             }
         }

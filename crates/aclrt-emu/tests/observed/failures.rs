@@ -15,9 +15,11 @@ const EXPIRED: i32 = 107020;
 /// The device, stream and code of an exception.
 type Seen = (u32, u32, i32);
 
+/// The getters only read their argument, so those of any instance will do.
+static GETTERS: LazyLock<Library> = LazyLock::new(|| Emulator::new().library());
+
 fn describe(info: *mut aclrtExceptionInfo) -> Seen {
-    static ACL: LazyLock<Library> = LazyLock::new(|| Emulator::new().library());
-    let api = ACL.api();
+    let api = GETTERS.api();
     let getters = [
         api.aclrtGetDeviceIdFromExceptionInfo,
         api.aclrtGetStreamIdFromExceptionInfo,
@@ -264,4 +266,25 @@ fn update_that_fails_on_the_device_leaves_the_old_task() {
         }
         assert_eq!((acl.fetch(buffer, 1), seen().len()), (vec![1], older.into()));
     }
+}
+
+#[cfg(target_os = "linux")]
+#[test]
+fn exception_names_the_task_and_the_thread_that_queued_it() {
+    static SEEN: Mutex<Option<[u32; 2]>> = Mutex::new(None);
+    extern "C" fn callback(info: *mut aclrtExceptionInfo) {
+        let api = GETTERS.api();
+        let getters = [api.aclrtGetTaskIdFromExceptionInfo, api.aclrtGetThreadIdFromExceptionInfo];
+        // SAFETY: `info` is the argument of the callback that is running.
+        *SEEN.lock().unwrap() = Some(getters.map(|getter| unsafe { getter.unwrap()(info) }));
+    }
+    let acl = Acl::new();
+    acl.listen(Some(callback));
+    let stream = acl.stream();
+    (0..2).for_each(|_| acl.work(stream));
+    ok!(acl, aclrtSynchronizeStream(stream));
+    acl.fail_before(acl.event(), stream);
+    // SAFETY: this system call takes no arguments.
+    let thread = unsafe { libc::syscall(libc::SYS_gettid) } as u32;
+    assert_eq!(*SEEN.lock().unwrap(), Some([2, thread]));
 }

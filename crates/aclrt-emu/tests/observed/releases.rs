@@ -376,3 +376,10 @@ fn call_in_a_forked_child_is_refused() {
     assert_eq!(libc::WEXITSTATUS(status), 1);
     assert_eq!(read!(acl, aclrtGetDeviceCount()), Ok(2));
 }
+
+#[test]
+fn missing_context_is_null_on_8_5_and_an_error_later() {
+    for (release, answer) in [(Release::V8_5, Ok(NULL)), (Release::V9_0, Err(NO_CONTEXT))] {
+        assert_eq!(Acl::untouched(Emulator::builder().release(release)).context(), answer);
+    }
+}
