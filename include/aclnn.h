@@ -47,6 +47,9 @@ aclnnStatus aclDestroyBoolArray(const aclBoolArray*);
 aclnnStatus aclDestroyTensorList(const aclTensorList*);
 aclnnStatus aclDestroyScalarList(const aclScalarList*);
 
+// The shape is an array from C++'s `new[]`, which the caller frees.
+aclnnStatus aclGetViewShape(const aclTensor*, int64_t**, uint64_t*);
+
 aclnnStatus aclSetAclOpExecutorRepeatable(aclOpExecutor*);
 aclnnStatus aclDestroyAclOpExecutor(aclOpExecutor*);
 aclnnStatus aclSetInputTensorAddr(aclOpExecutor*, size_t, aclTensor*, void*);

@@ -2125,6 +2125,11 @@ function_table! {
     pub fn aclDestroyBoolArray(arg1: *const aclBoolArray) -> aclnnStatus;
     pub fn aclDestroyTensorList(arg1: *const aclTensorList) -> aclnnStatus;
     pub fn aclDestroyScalarList(arg1: *const aclScalarList) -> aclnnStatus;
+    pub fn aclGetViewShape(
+        arg1: *const aclTensor,
+        arg2: *mut *mut i64,
+        arg3: *mut u64,
+    ) -> aclnnStatus;
     pub fn aclSetAclOpExecutorRepeatable(arg1: *mut aclOpExecutor) -> aclnnStatus;
     pub fn aclDestroyAclOpExecutor(arg1: *mut aclOpExecutor) -> aclnnStatus;
     pub fn aclSetInputTensorAddr(
@@ -2145,6 +2150,18 @@ function_table! {
         arg3: *mut aclTensor,
         arg4: *mut ::core::ffi::c_void,
     ) -> aclnnStatus;
+    pub fn aclnnAbsGetWorkspaceSize(
+        arg1: *const aclTensor,
+        arg2: *mut aclTensor,
+        arg3: *mut u64,
+        arg4: *mut *mut aclOpExecutor,
+    ) -> aclnnStatus;
+    pub fn aclnnAbs(
+        arg1: *mut ::core::ffi::c_void,
+        arg2: u64,
+        arg3: *mut aclOpExecutor,
+        arg4: aclrtStream,
+    ) -> aclnnStatus;
     pub fn aclnnAddGetWorkspaceSize(
         arg1: *const aclTensor,
         arg2: *const aclTensor,
@@ -2154,6 +2171,84 @@ function_table! {
         arg6: *mut *mut aclOpExecutor,
     ) -> aclnnStatus;
     pub fn aclnnAdd(
+        arg1: *mut ::core::ffi::c_void,
+        arg2: u64,
+        arg3: *mut aclOpExecutor,
+        arg4: aclrtStream,
+    ) -> aclnnStatus;
+    pub fn aclnnAddRmsNormGetWorkspaceSize(
+        arg1: *const aclTensor,
+        arg2: *const aclTensor,
+        arg3: *const aclTensor,
+        arg4: f64,
+        arg5: *mut aclTensor,
+        arg6: *mut aclTensor,
+        arg7: *mut aclTensor,
+        arg8: *mut u64,
+        arg9: *mut *mut aclOpExecutor,
+    ) -> aclnnStatus;
+    pub fn aclnnAddRmsNorm(
+        arg1: *mut ::core::ffi::c_void,
+        arg2: u64,
+        arg3: *mut aclOpExecutor,
+        arg4: aclrtStream,
+    ) -> aclnnStatus;
+    pub fn aclnnAddmmGetWorkspaceSize(
+        arg1: *const aclTensor,
+        arg2: *const aclTensor,
+        arg3: *const aclTensor,
+        arg4: *const aclScalar,
+        arg5: *const aclScalar,
+        arg6: *mut aclTensor,
+        arg7: i8,
+        arg8: *mut u64,
+        arg9: *mut *mut aclOpExecutor,
+    ) -> aclnnStatus;
+    pub fn aclnnAddmm(
+        arg1: *mut ::core::ffi::c_void,
+        arg2: u64,
+        arg3: *mut aclOpExecutor,
+        arg4: aclrtStream,
+    ) -> aclnnStatus;
+    pub fn aclnnApplyRotaryPosEmbV2GetWorkspaceSize(
+        arg1: *mut aclTensor,
+        arg2: *mut aclTensor,
+        arg3: *const aclTensor,
+        arg4: *const aclTensor,
+        arg5: i64,
+        arg6: *mut ::core::ffi::c_char,
+        arg7: *mut u64,
+        arg8: *mut *mut aclOpExecutor,
+    ) -> aclnnStatus;
+    pub fn aclnnApplyRotaryPosEmbV2(
+        arg1: *mut ::core::ffi::c_void,
+        arg2: u64,
+        arg3: *mut aclOpExecutor,
+        arg4: aclrtStream,
+    ) -> aclnnStatus;
+    pub fn aclnnApplyTopKTopPGetWorkspaceSize(
+        arg1: *const aclTensor,
+        arg2: *const aclTensor,
+        arg3: *const aclTensor,
+        arg4: *mut aclTensor,
+        arg5: *mut u64,
+        arg6: *mut *mut aclOpExecutor,
+    ) -> aclnnStatus;
+    pub fn aclnnApplyTopKTopP(
+        arg1: *mut ::core::ffi::c_void,
+        arg2: u64,
+        arg3: *mut aclOpExecutor,
+        arg4: aclrtStream,
+    ) -> aclnnStatus;
+    pub fn aclnnArangeGetWorkspaceSize(
+        arg1: *const aclScalar,
+        arg2: *const aclScalar,
+        arg3: *const aclScalar,
+        arg4: *mut aclTensor,
+        arg5: *mut u64,
+        arg6: *mut *mut aclOpExecutor,
+    ) -> aclnnStatus;
+    pub fn aclnnArange(
         arg1: *mut ::core::ffi::c_void,
         arg2: u64,
         arg3: *mut aclOpExecutor,
@@ -2173,6 +2268,53 @@ function_table! {
         arg3: *mut aclOpExecutor,
         arg4: aclrtStream,
     ) -> aclnnStatus;
+    pub fn aclnnArgsortGetWorkspaceSize(
+        arg1: *const aclTensor,
+        arg2: i64,
+        arg3: bool,
+        arg4: *mut aclTensor,
+        arg5: *mut u64,
+        arg6: *mut *mut aclOpExecutor,
+    ) -> aclnnStatus;
+    pub fn aclnnArgsort(
+        arg1: *mut ::core::ffi::c_void,
+        arg2: u64,
+        arg3: *mut aclOpExecutor,
+        arg4: aclrtStream,
+    ) -> aclnnStatus;
+    pub fn aclnnAvgPool2dGetWorkspaceSize(
+        arg1: *const aclTensor,
+        arg2: *const aclIntArray,
+        arg3: *const aclIntArray,
+        arg4: *const aclIntArray,
+        arg5: bool,
+        arg6: bool,
+        arg7: i64,
+        arg8: i8,
+        arg9: *mut aclTensor,
+        arg10: *mut u64,
+        arg11: *mut *mut aclOpExecutor,
+    ) -> aclnnStatus;
+    pub fn aclnnAvgPool2d(
+        arg1: *mut ::core::ffi::c_void,
+        arg2: u64,
+        arg3: *mut aclOpExecutor,
+        arg4: aclrtStream,
+    ) -> aclnnStatus;
+    pub fn aclnnBatchMatMulGetWorkspaceSize(
+        arg1: *const aclTensor,
+        arg2: *const aclTensor,
+        arg3: *mut aclTensor,
+        arg4: i8,
+        arg5: *mut u64,
+        arg6: *mut *mut aclOpExecutor,
+    ) -> aclnnStatus;
+    pub fn aclnnBatchMatMul(
+        arg1: *mut ::core::ffi::c_void,
+        arg2: u64,
+        arg3: *mut aclOpExecutor,
+        arg4: aclrtStream,
+    ) -> aclnnStatus;
     pub fn aclnnCastGetWorkspaceSize(
         arg1: *const aclTensor,
         arg2: aclDataType,
@@ -2186,6 +2328,149 @@ function_table! {
         arg3: *mut aclOpExecutor,
         arg4: aclrtStream,
     ) -> aclnnStatus;
+    pub fn aclnnCatGetWorkspaceSize(
+        arg1: *const aclTensorList,
+        arg2: i64,
+        arg3: *mut aclTensor,
+        arg4: *mut u64,
+        arg5: *mut *mut aclOpExecutor,
+    ) -> aclnnStatus;
+    pub fn aclnnCat(
+        arg1: *mut ::core::ffi::c_void,
+        arg2: u64,
+        arg3: *mut aclOpExecutor,
+        arg4: aclrtStream,
+    ) -> aclnnStatus;
+    pub fn aclnnClampGetWorkspaceSize(
+        arg1: *const aclTensor,
+        arg2: *const aclScalar,
+        arg3: *const aclScalar,
+        arg4: *mut aclTensor,
+        arg5: *mut u64,
+        arg6: *mut *mut aclOpExecutor,
+    ) -> aclnnStatus;
+    pub fn aclnnClamp(
+        arg1: *mut ::core::ffi::c_void,
+        arg2: u64,
+        arg3: *mut aclOpExecutor,
+        arg4: aclrtStream,
+    ) -> aclnnStatus;
+    pub fn aclnnClampMinGetWorkspaceSize(
+        arg1: *const aclTensor,
+        arg2: *const aclScalar,
+        arg3: *mut aclTensor,
+        arg4: *mut u64,
+        arg5: *mut *mut aclOpExecutor,
+    ) -> aclnnStatus;
+    pub fn aclnnClampMin(
+        arg1: *mut ::core::ffi::c_void,
+        arg2: u64,
+        arg3: *mut aclOpExecutor,
+        arg4: aclrtStream,
+    ) -> aclnnStatus;
+    pub fn aclnnConstantPadNdGetWorkspaceSize(
+        arg1: *const aclTensor,
+        arg2: *const aclIntArray,
+        arg3: *const aclScalar,
+        arg4: *mut aclTensor,
+        arg5: *mut u64,
+        arg6: *mut *mut aclOpExecutor,
+    ) -> aclnnStatus;
+    pub fn aclnnConstantPadNd(
+        arg1: *mut ::core::ffi::c_void,
+        arg2: u64,
+        arg3: *mut aclOpExecutor,
+        arg4: aclrtStream,
+    ) -> aclnnStatus;
+    pub fn aclnnConvolutionGetWorkspaceSize(
+        arg1: *const aclTensor,
+        arg2: *const aclTensor,
+        arg3: *const aclTensor,
+        arg4: *const aclIntArray,
+        arg5: *const aclIntArray,
+        arg6: *const aclIntArray,
+        arg7: bool,
+        arg8: *const aclIntArray,
+        arg9: i64,
+        arg10: *mut aclTensor,
+        arg11: i8,
+        arg12: *mut u64,
+        arg13: *mut *mut aclOpExecutor,
+    ) -> aclnnStatus;
+    pub fn aclnnConvolution(
+        arg1: *mut ::core::ffi::c_void,
+        arg2: u64,
+        arg3: *mut aclOpExecutor,
+        arg4: aclrtStream,
+    ) -> aclnnStatus;
+    pub fn aclnnCosGetWorkspaceSize(
+        arg1: *const aclTensor,
+        arg2: *mut aclTensor,
+        arg3: *mut u64,
+        arg4: *mut *mut aclOpExecutor,
+    ) -> aclnnStatus;
+    pub fn aclnnCos(
+        arg1: *mut ::core::ffi::c_void,
+        arg2: u64,
+        arg3: *mut aclOpExecutor,
+        arg4: aclrtStream,
+    ) -> aclnnStatus;
+    pub fn aclnnCumsumGetWorkspaceSize(
+        arg1: *const aclTensor,
+        arg2: i64,
+        arg3: aclDataType,
+        arg4: *mut aclTensor,
+        arg5: *mut u64,
+        arg6: *mut *mut aclOpExecutor,
+    ) -> aclnnStatus;
+    pub fn aclnnCumsum(
+        arg1: *mut ::core::ffi::c_void,
+        arg2: u64,
+        arg3: *mut aclOpExecutor,
+        arg4: aclrtStream,
+    ) -> aclnnStatus;
+    pub fn aclnnDivGetWorkspaceSize(
+        arg1: *const aclTensor,
+        arg2: *const aclTensor,
+        arg3: *mut aclTensor,
+        arg4: *mut u64,
+        arg5: *mut *mut aclOpExecutor,
+    ) -> aclnnStatus;
+    pub fn aclnnDiv(
+        arg1: *mut ::core::ffi::c_void,
+        arg2: u64,
+        arg3: *mut aclOpExecutor,
+        arg4: aclrtStream,
+    ) -> aclnnStatus;
+    pub fn aclnnDynamicQuantGetWorkspaceSize(
+        arg1: *const aclTensor,
+        arg2: *const aclTensor,
+        arg3: *const aclTensor,
+        arg4: *const aclTensor,
+        arg5: *mut u64,
+        arg6: *mut *mut aclOpExecutor,
+    ) -> aclnnStatus;
+    pub fn aclnnDynamicQuant(
+        arg1: *mut ::core::ffi::c_void,
+        arg2: u64,
+        arg3: *mut aclOpExecutor,
+        arg4: aclrtStream,
+    ) -> aclnnStatus;
+    pub fn aclnnEluGetWorkspaceSize(
+        arg1: *const aclTensor,
+        arg2: *const aclScalar,
+        arg3: *const aclScalar,
+        arg4: *const aclScalar,
+        arg5: *mut aclTensor,
+        arg6: *mut u64,
+        arg7: *mut *mut aclOpExecutor,
+    ) -> aclnnStatus;
+    pub fn aclnnElu(
+        arg1: *mut ::core::ffi::c_void,
+        arg2: u64,
+        arg3: *mut aclOpExecutor,
+        arg4: aclrtStream,
+    ) -> aclnnStatus;
     pub fn aclnnEmbeddingGetWorkspaceSize(
         arg1: *const aclTensor,
         arg2: *const aclTensor,
@@ -2194,6 +2479,663 @@ function_table! {
         arg5: *mut *mut aclOpExecutor,
     ) -> aclnnStatus;
     pub fn aclnnEmbedding(
+        arg1: *mut ::core::ffi::c_void,
+        arg2: u64,
+        arg3: *mut aclOpExecutor,
+        arg4: aclrtStream,
+    ) -> aclnnStatus;
+    pub fn aclnnEqTensorGetWorkspaceSize(
+        arg1: *const aclTensor,
+        arg2: *const aclTensor,
+        arg3: *mut aclTensor,
+        arg4: *mut u64,
+        arg5: *mut *mut aclOpExecutor,
+    ) -> aclnnStatus;
+    pub fn aclnnEqTensor(
+        arg1: *mut ::core::ffi::c_void,
+        arg2: u64,
+        arg3: *mut aclOpExecutor,
+        arg4: aclrtStream,
+    ) -> aclnnStatus;
+    pub fn aclnnExpGetWorkspaceSize(
+        arg1: *const aclTensor,
+        arg2: *mut aclTensor,
+        arg3: *mut u64,
+        arg4: *mut *mut aclOpExecutor,
+    ) -> aclnnStatus;
+    pub fn aclnnExp(
+        arg1: *mut ::core::ffi::c_void,
+        arg2: u64,
+        arg3: *mut aclOpExecutor,
+        arg4: aclrtStream,
+    ) -> aclnnStatus;
+    pub fn aclnnFusedInferAttentionScoreV2GetWorkspaceSize(
+        arg1: *const aclTensor,
+        arg2: *const aclTensorList,
+        arg3: *const aclTensorList,
+        arg4: *const aclTensor,
+        arg5: *const aclTensor,
+        arg6: *const aclIntArray,
+        arg7: *const aclIntArray,
+        arg8: *const aclTensor,
+        arg9: *const aclTensor,
+        arg10: *const aclTensor,
+        arg11: *const aclTensor,
+        arg12: *const aclTensor,
+        arg13: *const aclTensor,
+        arg14: *const aclTensor,
+        arg15: *const aclTensor,
+        arg16: *const aclTensor,
+        arg17: *const aclTensor,
+        arg18: *const aclTensor,
+        arg19: *const aclTensor,
+        arg20: *const aclTensor,
+        arg21: *const aclTensor,
+        arg22: *const aclTensor,
+        arg23: *const aclTensor,
+        arg24: *const aclIntArray,
+        arg25: i64,
+        arg26: f64,
+        arg27: i64,
+        arg28: i64,
+        arg29: *mut ::core::ffi::c_char,
+        arg30: i64,
+        arg31: i64,
+        arg32: i64,
+        arg33: i64,
+        arg34: i64,
+        arg35: bool,
+        arg36: i64,
+        arg37: i64,
+        arg38: *const aclTensor,
+        arg39: *const aclTensor,
+        arg40: *mut u64,
+        arg41: *mut *mut aclOpExecutor,
+    ) -> aclnnStatus;
+    pub fn aclnnFusedInferAttentionScoreV2(
+        arg1: *mut ::core::ffi::c_void,
+        arg2: u64,
+        arg3: *mut aclOpExecutor,
+        arg4: aclrtStream,
+    ) -> aclnnStatus;
+    pub fn aclnnFusedInferAttentionScoreV3GetWorkspaceSize(
+        arg1: *const aclTensor,
+        arg2: *const aclTensorList,
+        arg3: *const aclTensorList,
+        arg4: *const aclTensor,
+        arg5: *const aclTensor,
+        arg6: *const aclIntArray,
+        arg7: *const aclIntArray,
+        arg8: *const aclTensor,
+        arg9: *const aclTensor,
+        arg10: *const aclTensor,
+        arg11: *const aclTensor,
+        arg12: *const aclTensor,
+        arg13: *const aclTensor,
+        arg14: *const aclTensor,
+        arg15: *const aclTensor,
+        arg16: *const aclTensor,
+        arg17: *const aclTensor,
+        arg18: *const aclTensor,
+        arg19: *const aclTensor,
+        arg20: *const aclTensor,
+        arg21: *const aclTensor,
+        arg22: *const aclTensor,
+        arg23: *const aclTensor,
+        arg24: *const aclIntArray,
+        arg25: *const aclTensor,
+        arg26: *const aclTensor,
+        arg27: *const aclTensor,
+        arg28: i64,
+        arg29: f64,
+        arg30: i64,
+        arg31: i64,
+        arg32: *mut ::core::ffi::c_char,
+        arg33: i64,
+        arg34: i64,
+        arg35: i64,
+        arg36: i64,
+        arg37: i64,
+        arg38: bool,
+        arg39: i64,
+        arg40: i64,
+        arg41: *const aclTensor,
+        arg42: *const aclTensor,
+        arg43: *mut u64,
+        arg44: *mut *mut aclOpExecutor,
+    ) -> aclnnStatus;
+    pub fn aclnnFusedInferAttentionScoreV3(
+        arg1: *mut ::core::ffi::c_void,
+        arg2: u64,
+        arg3: *mut aclOpExecutor,
+        arg4: aclrtStream,
+    ) -> aclnnStatus;
+    pub fn aclnnFusedInferAttentionScoreV4GetWorkspaceSize(
+        arg1: *const aclTensor,
+        arg2: *const aclTensorList,
+        arg3: *const aclTensorList,
+        arg4: *const aclTensor,
+        arg5: *const aclTensor,
+        arg6: *const aclIntArray,
+        arg7: *const aclIntArray,
+        arg8: *const aclTensor,
+        arg9: *const aclTensor,
+        arg10: *const aclTensor,
+        arg11: *const aclTensor,
+        arg12: *const aclTensor,
+        arg13: *const aclTensor,
+        arg14: *const aclTensor,
+        arg15: *const aclTensor,
+        arg16: *const aclTensor,
+        arg17: *const aclTensor,
+        arg18: *const aclTensor,
+        arg19: *const aclTensor,
+        arg20: *const aclTensor,
+        arg21: *const aclTensor,
+        arg22: *const aclTensor,
+        arg23: *const aclTensor,
+        arg24: *const aclIntArray,
+        arg25: *const aclTensor,
+        arg26: *const aclTensor,
+        arg27: *const aclTensor,
+        arg28: *const aclTensor,
+        arg29: *const aclTensor,
+        arg30: i64,
+        arg31: f64,
+        arg32: i64,
+        arg33: i64,
+        arg34: *mut ::core::ffi::c_char,
+        arg35: i64,
+        arg36: i64,
+        arg37: i64,
+        arg38: i64,
+        arg39: i64,
+        arg40: bool,
+        arg41: i64,
+        arg42: i64,
+        arg43: i64,
+        arg44: *const aclTensor,
+        arg45: *const aclTensor,
+        arg46: *mut u64,
+        arg47: *mut *mut aclOpExecutor,
+    ) -> aclnnStatus;
+    pub fn aclnnFusedInferAttentionScoreV4(
+        arg1: *mut ::core::ffi::c_void,
+        arg2: u64,
+        arg3: *mut aclOpExecutor,
+        arg4: aclrtStream,
+    ) -> aclnnStatus;
+    pub fn aclnnGatherV2GetWorkspaceSize(
+        arg1: *const aclTensor,
+        arg2: i64,
+        arg3: *const aclTensor,
+        arg4: *mut aclTensor,
+        arg5: *mut u64,
+        arg6: *mut *mut aclOpExecutor,
+    ) -> aclnnStatus;
+    pub fn aclnnGatherV2(
+        arg1: *mut ::core::ffi::c_void,
+        arg2: u64,
+        arg3: *mut aclOpExecutor,
+        arg4: aclrtStream,
+    ) -> aclnnStatus;
+    pub fn aclnnGeGluV3GetWorkspaceSize(
+        arg1: *const aclTensor,
+        arg2: i64,
+        arg3: i64,
+        arg4: bool,
+        arg5: *mut aclTensor,
+        arg6: *mut aclTensor,
+        arg7: *mut u64,
+        arg8: *mut *mut aclOpExecutor,
+    ) -> aclnnStatus;
+    pub fn aclnnGeGluV3(
+        arg1: *mut ::core::ffi::c_void,
+        arg2: u64,
+        arg3: *mut aclOpExecutor,
+        arg4: aclrtStream,
+    ) -> aclnnStatus;
+    pub fn aclnnGeluGetWorkspaceSize(
+        arg1: *const aclTensor,
+        arg2: *mut aclTensor,
+        arg3: *mut u64,
+        arg4: *mut *mut aclOpExecutor,
+    ) -> aclnnStatus;
+    pub fn aclnnGelu(
+        arg1: *mut ::core::ffi::c_void,
+        arg2: u64,
+        arg3: *mut aclOpExecutor,
+        arg4: aclrtStream,
+    ) -> aclnnStatus;
+    pub fn aclnnGeluV2GetWorkspaceSize(
+        arg1: *const aclTensor,
+        arg2: i64,
+        arg3: *mut aclTensor,
+        arg4: *mut u64,
+        arg5: *mut *mut aclOpExecutor,
+    ) -> aclnnStatus;
+    pub fn aclnnGeluV2(
+        arg1: *mut ::core::ffi::c_void,
+        arg2: u64,
+        arg3: *mut aclOpExecutor,
+        arg4: aclrtStream,
+    ) -> aclnnStatus;
+    pub fn aclnnGroupNormGetWorkspaceSize(
+        arg1: *const aclTensor,
+        arg2: *const aclTensor,
+        arg3: *const aclTensor,
+        arg4: i64,
+        arg5: i64,
+        arg6: i64,
+        arg7: i64,
+        arg8: f64,
+        arg9: *mut aclTensor,
+        arg10: *mut aclTensor,
+        arg11: *mut aclTensor,
+        arg12: *mut u64,
+        arg13: *mut *mut aclOpExecutor,
+    ) -> aclnnStatus;
+    pub fn aclnnGroupNorm(
+        arg1: *mut ::core::ffi::c_void,
+        arg2: u64,
+        arg3: *mut aclOpExecutor,
+        arg4: aclrtStream,
+    ) -> aclnnStatus;
+    pub fn aclnnGtScalarGetWorkspaceSize(
+        arg1: *const aclTensor,
+        arg2: *const aclScalar,
+        arg3: *mut aclTensor,
+        arg4: *mut u64,
+        arg5: *mut *mut aclOpExecutor,
+    ) -> aclnnStatus;
+    pub fn aclnnGtScalar(
+        arg1: *mut ::core::ffi::c_void,
+        arg2: u64,
+        arg3: *mut aclOpExecutor,
+        arg4: aclrtStream,
+    ) -> aclnnStatus;
+    pub fn aclnnHardsigmoidGetWorkspaceSize(
+        arg1: *const aclTensor,
+        arg2: *mut aclTensor,
+        arg3: *mut u64,
+        arg4: *mut *mut aclOpExecutor,
+    ) -> aclnnStatus;
+    pub fn aclnnHardsigmoid(
+        arg1: *mut ::core::ffi::c_void,
+        arg2: u64,
+        arg3: *mut aclOpExecutor,
+        arg4: aclrtStream,
+    ) -> aclnnStatus;
+    pub fn aclnnHardswishGetWorkspaceSize(
+        arg1: *const aclTensor,
+        arg2: *const aclTensor,
+        arg3: *mut u64,
+        arg4: *mut *mut aclOpExecutor,
+    ) -> aclnnStatus;
+    pub fn aclnnHardswish(
+        arg1: *mut ::core::ffi::c_void,
+        arg2: u64,
+        arg3: *mut aclOpExecutor,
+        arg4: aclrtStream,
+    ) -> aclnnStatus;
+    pub fn aclnnIm2colGetWorkspaceSize(
+        arg1: *const aclTensor,
+        arg2: *const aclIntArray,
+        arg3: *const aclIntArray,
+        arg4: *const aclIntArray,
+        arg5: *const aclIntArray,
+        arg6: *const aclTensor,
+        arg7: *mut u64,
+        arg8: *mut *mut aclOpExecutor,
+    ) -> aclnnStatus;
+    pub fn aclnnIm2col(
+        arg1: *mut ::core::ffi::c_void,
+        arg2: u64,
+        arg3: *mut aclOpExecutor,
+        arg4: aclrtStream,
+    ) -> aclnnStatus;
+    pub fn aclnnIncreFlashAttentionV4GetWorkspaceSize(
+        arg1: *const aclTensor,
+        arg2: *const aclTensorList,
+        arg3: *const aclTensorList,
+        arg4: *const aclTensor,
+        arg5: *const aclTensor,
+        arg6: *const aclIntArray,
+        arg7: *const aclTensor,
+        arg8: *const aclTensor,
+        arg9: *const aclTensor,
+        arg10: *const aclTensor,
+        arg11: *const aclTensor,
+        arg12: *const aclTensor,
+        arg13: *const aclTensor,
+        arg14: *const aclTensor,
+        arg15: *const aclTensor,
+        arg16: i64,
+        arg17: f64,
+        arg18: *mut ::core::ffi::c_char,
+        arg19: i64,
+        arg20: i64,
+        arg21: i64,
+        arg22: *const aclTensor,
+        arg23: *mut u64,
+        arg24: *mut *mut aclOpExecutor,
+    ) -> aclnnStatus;
+    pub fn aclnnIncreFlashAttentionV4(
+        arg1: *mut ::core::ffi::c_void,
+        arg2: u64,
+        arg3: *mut aclOpExecutor,
+        arg4: aclrtStream,
+    ) -> aclnnStatus;
+    pub fn aclnnIndexSelectGetWorkspaceSize(
+        arg1: *const aclTensor,
+        arg2: i64,
+        arg3: *const aclTensor,
+        arg4: *mut aclTensor,
+        arg5: *mut u64,
+        arg6: *mut *mut aclOpExecutor,
+    ) -> aclnnStatus;
+    pub fn aclnnIndexSelect(
+        arg1: *mut ::core::ffi::c_void,
+        arg2: u64,
+        arg3: *mut aclOpExecutor,
+        arg4: aclrtStream,
+    ) -> aclnnStatus;
+    pub fn aclnnInplaceAddGetWorkspaceSize(
+        arg1: *const aclTensor,
+        arg2: *const aclTensor,
+        arg3: *const aclScalar,
+        arg4: *mut u64,
+        arg5: *mut *mut aclOpExecutor,
+    ) -> aclnnStatus;
+    pub fn aclnnInplaceAdd(
+        arg1: *mut ::core::ffi::c_void,
+        arg2: u64,
+        arg3: *mut aclOpExecutor,
+        arg4: aclrtStream,
+    ) -> aclnnStatus;
+    pub fn aclnnInplaceAddsGetWorkspaceSize(
+        arg1: *const aclTensor,
+        arg2: *const aclScalar,
+        arg3: *const aclScalar,
+        arg4: *mut u64,
+        arg5: *mut *mut aclOpExecutor,
+    ) -> aclnnStatus;
+    pub fn aclnnInplaceAdds(
+        arg1: *mut ::core::ffi::c_void,
+        arg2: u64,
+        arg3: *mut aclOpExecutor,
+        arg4: aclrtStream,
+    ) -> aclnnStatus;
+    pub fn aclnnInplaceClampMaxGetWorkspaceSize(
+        arg1: *const aclTensor,
+        arg2: *const aclScalar,
+        arg3: *mut u64,
+        arg4: *mut *mut aclOpExecutor,
+    ) -> aclnnStatus;
+    pub fn aclnnInplaceClampMax(
+        arg1: *mut ::core::ffi::c_void,
+        arg2: u64,
+        arg3: *mut aclOpExecutor,
+        arg4: aclrtStream,
+    ) -> aclnnStatus;
+    pub fn aclnnInplaceCopyGetWorkspaceSize(
+        arg1: *mut aclTensor,
+        arg2: *const aclTensor,
+        arg3: *mut u64,
+        arg4: *mut *mut aclOpExecutor,
+    ) -> aclnnStatus;
+    pub fn aclnnInplaceCopy(
+        arg1: *mut ::core::ffi::c_void,
+        arg2: u64,
+        arg3: *mut aclOpExecutor,
+        arg4: aclrtStream,
+    ) -> aclnnStatus;
+    pub fn aclnnInplaceCosGetWorkspaceSize(
+        arg1: *mut aclTensor,
+        arg2: *mut u64,
+        arg3: *mut *mut aclOpExecutor,
+    ) -> aclnnStatus;
+    pub fn aclnnInplaceCos(
+        arg1: *mut ::core::ffi::c_void,
+        arg2: u64,
+        arg3: *mut aclOpExecutor,
+        arg4: aclrtStream,
+    ) -> aclnnStatus;
+    pub fn aclnnInplaceDivGetWorkspaceSize(
+        arg1: *mut aclTensor,
+        arg2: *const aclTensor,
+        arg3: *mut u64,
+        arg4: *mut *mut aclOpExecutor,
+    ) -> aclnnStatus;
+    pub fn aclnnInplaceDiv(
+        arg1: *mut ::core::ffi::c_void,
+        arg2: u64,
+        arg3: *mut aclOpExecutor,
+        arg4: aclrtStream,
+    ) -> aclnnStatus;
+    pub fn aclnnInplaceDivsGetWorkspaceSize(
+        arg1: *mut aclTensor,
+        arg2: *const aclScalar,
+        arg3: *mut u64,
+        arg4: *mut *mut aclOpExecutor,
+    ) -> aclnnStatus;
+    pub fn aclnnInplaceDivs(
+        arg1: *mut ::core::ffi::c_void,
+        arg2: u64,
+        arg3: *mut aclOpExecutor,
+        arg4: aclrtStream,
+    ) -> aclnnStatus;
+    pub fn aclnnInplaceExpGetWorkspaceSize(
+        arg1: *mut aclTensor,
+        arg2: *mut u64,
+        arg3: *mut *mut aclOpExecutor,
+    ) -> aclnnStatus;
+    pub fn aclnnInplaceExp(
+        arg1: *mut ::core::ffi::c_void,
+        arg2: u64,
+        arg3: *mut aclOpExecutor,
+        arg4: aclrtStream,
+    ) -> aclnnStatus;
+    pub fn aclnnInplaceFillScalarGetWorkspaceSize(
+        arg1: *mut aclTensor,
+        arg2: *const aclScalar,
+        arg3: *mut u64,
+        arg4: *mut *mut aclOpExecutor,
+    ) -> aclnnStatus;
+    pub fn aclnnInplaceFillScalar(
+        arg1: *mut ::core::ffi::c_void,
+        arg2: u64,
+        arg3: *mut aclOpExecutor,
+        arg4: aclrtStream,
+    ) -> aclnnStatus;
+    pub fn aclnnInplaceIndexCopyGetWorkspaceSize(
+        arg1: *mut aclTensor,
+        arg2: i64,
+        arg3: *const aclTensor,
+        arg4: *const aclTensor,
+        arg5: *mut u64,
+        arg6: *mut *mut aclOpExecutor,
+    ) -> aclnnStatus;
+    pub fn aclnnInplaceIndexCopy(
+        arg1: *mut ::core::ffi::c_void,
+        arg2: u64,
+        arg3: *mut aclOpExecutor,
+        arg4: aclrtStream,
+    ) -> aclnnStatus;
+    pub fn aclnnInplaceIndexFillTensorGetWorkspaceSize(
+        arg1: *mut aclTensor,
+        arg2: i64,
+        arg3: *const aclIntArray,
+        arg4: *const aclScalar,
+        arg5: *mut u64,
+        arg6: *mut *mut aclOpExecutor,
+    ) -> aclnnStatus;
+    pub fn aclnnInplaceIndexFillTensor(
+        arg1: *mut ::core::ffi::c_void,
+        arg2: u64,
+        arg3: *mut aclOpExecutor,
+        arg4: aclrtStream,
+    ) -> aclnnStatus;
+    pub fn aclnnInplaceMaskedFillScalarGetWorkspaceSize(
+        arg1: *mut aclTensor,
+        arg2: *const aclTensor,
+        arg3: *const aclScalar,
+        arg4: *mut u64,
+        arg5: *mut *mut aclOpExecutor,
+    ) -> aclnnStatus;
+    pub fn aclnnInplaceMaskedFillScalar(
+        arg1: *mut ::core::ffi::c_void,
+        arg2: u64,
+        arg3: *mut aclOpExecutor,
+        arg4: aclrtStream,
+    ) -> aclnnStatus;
+    pub fn aclnnInplaceMulGetWorkspaceSize(
+        arg1: *mut aclTensor,
+        arg2: *const aclTensor,
+        arg3: *mut u64,
+        arg4: *mut *mut aclOpExecutor,
+    ) -> aclnnStatus;
+    pub fn aclnnInplaceMul(
+        arg1: *mut ::core::ffi::c_void,
+        arg2: u64,
+        arg3: *mut aclOpExecutor,
+        arg4: aclrtStream,
+    ) -> aclnnStatus;
+    pub fn aclnnInplaceMulsGetWorkspaceSize(
+        arg1: *mut aclTensor,
+        arg2: *const aclScalar,
+        arg3: *mut u64,
+        arg4: *mut *mut aclOpExecutor,
+    ) -> aclnnStatus;
+    pub fn aclnnInplaceMuls(
+        arg1: *mut ::core::ffi::c_void,
+        arg2: u64,
+        arg3: *mut aclOpExecutor,
+        arg4: aclrtStream,
+    ) -> aclnnStatus;
+    pub fn aclnnInplacePowTensorTensorGetWorkspaceSize(
+        arg1: *const aclTensor,
+        arg2: *const aclTensor,
+        arg3: *mut u64,
+        arg4: *mut *mut aclOpExecutor,
+    ) -> aclnnStatus;
+    pub fn aclnnInplacePowTensorTensor(
+        arg1: *mut ::core::ffi::c_void,
+        arg2: u64,
+        arg3: *mut aclOpExecutor,
+        arg4: aclrtStream,
+    ) -> aclnnStatus;
+    pub fn aclnnInplaceSinGetWorkspaceSize(
+        arg1: *mut aclTensor,
+        arg2: *mut u64,
+        arg3: *mut *mut aclOpExecutor,
+    ) -> aclnnStatus;
+    pub fn aclnnInplaceSin(
+        arg1: *mut ::core::ffi::c_void,
+        arg2: u64,
+        arg3: *mut aclOpExecutor,
+        arg4: aclrtStream,
+    ) -> aclnnStatus;
+    pub fn aclnnInplaceSubGetWorkspaceSize(
+        arg1: *mut aclTensor,
+        arg2: *const aclTensor,
+        arg3: *const aclScalar,
+        arg4: *mut u64,
+        arg5: *mut *mut aclOpExecutor,
+    ) -> aclnnStatus;
+    pub fn aclnnInplaceSub(
+        arg1: *mut ::core::ffi::c_void,
+        arg2: u64,
+        arg3: *mut aclOpExecutor,
+        arg4: aclrtStream,
+    ) -> aclnnStatus;
+    pub fn aclnnInplaceSubsGetWorkspaceSize(
+        arg1: *mut aclTensor,
+        arg2: *const aclScalar,
+        arg3: *const aclScalar,
+        arg4: *mut u64,
+        arg5: *mut *mut aclOpExecutor,
+    ) -> aclnnStatus;
+    pub fn aclnnInplaceSubs(
+        arg1: *mut ::core::ffi::c_void,
+        arg2: u64,
+        arg3: *mut aclOpExecutor,
+        arg4: aclrtStream,
+    ) -> aclnnStatus;
+    pub fn aclnnInplaceThresholdGetWorkspaceSize(
+        arg1: *mut aclTensor,
+        arg2: *const aclScalar,
+        arg3: *const aclScalar,
+        arg4: *mut u64,
+        arg5: *mut *mut aclOpExecutor,
+    ) -> aclnnStatus;
+    pub fn aclnnInplaceThreshold(
+        arg1: *mut ::core::ffi::c_void,
+        arg2: u64,
+        arg3: *mut aclOpExecutor,
+        arg4: aclrtStream,
+    ) -> aclnnStatus;
+    pub fn aclnnInplaceTriuGetWorkspaceSize(
+        arg1: *mut aclTensor,
+        arg2: i64,
+        arg3: *mut u64,
+        arg4: *mut *mut aclOpExecutor,
+    ) -> aclnnStatus;
+    pub fn aclnnInplaceTriu(
+        arg1: *mut ::core::ffi::c_void,
+        arg2: u64,
+        arg3: *mut aclOpExecutor,
+        arg4: aclrtStream,
+    ) -> aclnnStatus;
+    pub fn aclnnInplaceZeroGetWorkspaceSize(
+        arg1: *mut aclTensor,
+        arg2: *mut u64,
+        arg3: *mut *mut aclOpExecutor,
+    ) -> aclnnStatus;
+    pub fn aclnnInplaceZero(
+        arg1: *mut ::core::ffi::c_void,
+        arg2: u64,
+        arg3: *mut aclOpExecutor,
+        arg4: aclrtStream,
+    ) -> aclnnStatus;
+    pub fn aclnnLayerNormGetWorkspaceSize(
+        arg1: *const aclTensor,
+        arg2: *const aclIntArray,
+        arg3: *const aclTensor,
+        arg4: *const aclTensor,
+        arg5: f64,
+        arg6: *mut aclTensor,
+        arg7: *mut aclTensor,
+        arg8: *mut aclTensor,
+        arg9: *mut u64,
+        arg10: *mut *mut aclOpExecutor,
+    ) -> aclnnStatus;
+    pub fn aclnnLayerNorm(
+        arg1: *mut ::core::ffi::c_void,
+        arg2: u64,
+        arg3: *mut aclOpExecutor,
+        arg4: aclrtStream,
+    ) -> aclnnStatus;
+    pub fn aclnnLeakyReluGetWorkspaceSize(
+        arg1: *const aclTensor,
+        arg2: *const aclScalar,
+        arg3: *mut aclTensor,
+        arg4: *mut u64,
+        arg5: *mut *mut aclOpExecutor,
+    ) -> aclnnStatus;
+    pub fn aclnnLeakyRelu(
+        arg1: *mut ::core::ffi::c_void,
+        arg2: u64,
+        arg3: *mut aclOpExecutor,
+        arg4: aclrtStream,
+    ) -> aclnnStatus;
+    pub fn aclnnLogGetWorkspaceSize(
+        arg1: *const aclTensor,
+        arg2: *mut aclTensor,
+        arg3: *mut u64,
+        arg4: *mut *mut aclOpExecutor,
+    ) -> aclnnStatus;
+    pub fn aclnnLog(
         arg1: *mut ::core::ffi::c_void,
         arg2: u64,
         arg3: *mut aclOpExecutor,
@@ -2213,6 +3155,67 @@ function_table! {
         arg3: *mut aclOpExecutor,
         arg4: aclrtStream,
     ) -> aclnnStatus;
+    pub fn aclnnMatmulWeightNzGetWorkspaceSize(
+        arg1: *const aclTensor,
+        arg2: *const aclTensor,
+        arg3: *mut aclTensor,
+        arg4: i8,
+        arg5: *mut u64,
+        arg6: *mut *mut aclOpExecutor,
+    ) -> aclnnStatus;
+    pub fn aclnnMatmulWeightNz(
+        arg1: *mut ::core::ffi::c_void,
+        arg2: u64,
+        arg3: *mut aclOpExecutor,
+        arg4: aclrtStream,
+    ) -> aclnnStatus;
+    pub fn aclnnMaxPoolGetWorkspaceSize(
+        arg1: *const aclTensor,
+        arg2: *const aclIntArray,
+        arg3: *const aclIntArray,
+        arg4: i64,
+        arg5: *const aclIntArray,
+        arg6: *const aclIntArray,
+        arg7: i64,
+        arg8: *mut aclTensor,
+        arg9: *mut u64,
+        arg10: *mut *mut aclOpExecutor,
+    ) -> aclnnStatus;
+    pub fn aclnnMaxPool(
+        arg1: *mut ::core::ffi::c_void,
+        arg2: u64,
+        arg3: *mut aclOpExecutor,
+        arg4: aclrtStream,
+    ) -> aclnnStatus;
+    pub fn aclnnMeanGetWorkspaceSize(
+        arg1: *const aclTensor,
+        arg2: *const aclIntArray,
+        arg3: bool,
+        arg4: aclDataType,
+        arg5: *mut aclTensor,
+        arg6: *mut u64,
+        arg7: *mut *mut aclOpExecutor,
+    ) -> aclnnStatus;
+    pub fn aclnnMean(
+        arg1: *mut ::core::ffi::c_void,
+        arg2: u64,
+        arg3: *mut aclOpExecutor,
+        arg4: aclrtStream,
+    ) -> aclnnStatus;
+    pub fn aclnnMmGetWorkspaceSize(
+        arg1: *const aclTensor,
+        arg2: *const aclTensor,
+        arg3: *mut aclTensor,
+        arg4: i8,
+        arg5: *mut u64,
+        arg6: *mut *mut aclOpExecutor,
+    ) -> aclnnStatus;
+    pub fn aclnnMm(
+        arg1: *mut ::core::ffi::c_void,
+        arg2: u64,
+        arg3: *mut aclOpExecutor,
+        arg4: aclrtStream,
+    ) -> aclnnStatus;
     pub fn aclnnMulGetWorkspaceSize(
         arg1: *const aclTensor,
         arg2: *const aclTensor,
@@ -2221,6 +3224,201 @@ function_table! {
         arg5: *mut *mut aclOpExecutor,
     ) -> aclnnStatus;
     pub fn aclnnMul(
+        arg1: *mut ::core::ffi::c_void,
+        arg2: u64,
+        arg3: *mut aclOpExecutor,
+        arg4: aclrtStream,
+    ) -> aclnnStatus;
+    pub fn aclnnMulsGetWorkspaceSize(
+        arg1: *const aclTensor,
+        arg2: *const aclScalar,
+        arg3: *mut aclTensor,
+        arg4: *mut u64,
+        arg5: *mut *mut aclOpExecutor,
+    ) -> aclnnStatus;
+    pub fn aclnnMuls(
+        arg1: *mut ::core::ffi::c_void,
+        arg2: u64,
+        arg3: *mut aclOpExecutor,
+        arg4: aclrtStream,
+    ) -> aclnnStatus;
+    pub fn aclnnMultinomialGetWorkspaceSize(
+        arg1: *const aclTensor,
+        arg2: i64,
+        arg3: bool,
+        arg4: i64,
+        arg5: i64,
+        arg6: *mut aclTensor,
+        arg7: *mut u64,
+        arg8: *mut *mut aclOpExecutor,
+    ) -> aclnnStatus;
+    pub fn aclnnMultinomial(
+        arg1: *mut ::core::ffi::c_void,
+        arg2: u64,
+        arg3: *mut aclOpExecutor,
+        arg4: aclrtStream,
+    ) -> aclnnStatus;
+    pub fn aclnnMvGetWorkspaceSize(
+        arg1: *const aclTensor,
+        arg2: *const aclTensor,
+        arg3: *mut aclTensor,
+        arg4: i8,
+        arg5: *mut u64,
+        arg6: *mut *mut aclOpExecutor,
+    ) -> aclnnStatus;
+    pub fn aclnnMv(
+        arg1: *mut ::core::ffi::c_void,
+        arg2: u64,
+        arg3: *mut aclOpExecutor,
+        arg4: aclrtStream,
+    ) -> aclnnStatus;
+    pub fn aclnnNegGetWorkspaceSize(
+        arg1: *const aclTensor,
+        arg2: *mut aclTensor,
+        arg3: *mut u64,
+        arg4: *mut *mut aclOpExecutor,
+    ) -> aclnnStatus;
+    pub fn aclnnNeg(
+        arg1: *mut ::core::ffi::c_void,
+        arg2: u64,
+        arg3: *mut aclOpExecutor,
+        arg4: aclrtStream,
+    ) -> aclnnStatus;
+    pub fn aclnnNormGetWorkspaceSize(
+        arg1: *const aclTensor,
+        arg2: *const aclScalar,
+        arg3: *const aclIntArray,
+        arg4: bool,
+        arg5: *mut aclTensor,
+        arg6: *mut u64,
+        arg7: *mut *mut aclOpExecutor,
+    ) -> aclnnStatus;
+    pub fn aclnnNorm(
+        arg1: *mut ::core::ffi::c_void,
+        arg2: u64,
+        arg3: *mut aclOpExecutor,
+        arg4: aclrtStream,
+    ) -> aclnnStatus;
+    pub fn aclnnNpuFormatCastGetWorkspaceSize(
+        arg1: *const aclTensor,
+        arg2: *mut aclTensor,
+        arg3: *mut u64,
+        arg4: *mut *mut aclOpExecutor,
+    ) -> aclnnStatus;
+    pub fn aclnnNpuFormatCast(
+        arg1: *mut ::core::ffi::c_void,
+        arg2: u64,
+        arg3: *mut aclOpExecutor,
+        arg4: aclrtStream,
+    ) -> aclnnStatus;
+    pub fn aclnnPermuteGetWorkspaceSize(
+        arg1: *const aclTensor,
+        arg2: *const aclIntArray,
+        arg3: *mut aclTensor,
+        arg4: *mut u64,
+        arg5: *mut *mut aclOpExecutor,
+    ) -> aclnnStatus;
+    pub fn aclnnPermute(
+        arg1: *mut ::core::ffi::c_void,
+        arg2: u64,
+        arg3: *mut aclOpExecutor,
+        arg4: aclrtStream,
+    ) -> aclnnStatus;
+    pub fn aclnnPowScalarTensorGetWorkspaceSize(
+        arg1: *const aclScalar,
+        arg2: *const aclTensor,
+        arg3: *const aclTensor,
+        arg4: *mut u64,
+        arg5: *mut *mut aclOpExecutor,
+    ) -> aclnnStatus;
+    pub fn aclnnPowScalarTensor(
+        arg1: *mut ::core::ffi::c_void,
+        arg2: u64,
+        arg3: *mut aclOpExecutor,
+        arg4: aclrtStream,
+    ) -> aclnnStatus;
+    pub fn aclnnQuantMatmulV4GetWorkspaceSize(
+        arg1: *const aclTensor,
+        arg2: *const aclTensor,
+        arg3: *const aclTensor,
+        arg4: *const aclTensor,
+        arg5: *const aclTensor,
+        arg6: *const aclTensor,
+        arg7: bool,
+        arg8: bool,
+        arg9: *const aclTensor,
+        arg10: *mut u64,
+        arg11: *mut *mut aclOpExecutor,
+    ) -> aclnnStatus;
+    pub fn aclnnQuantMatmulV4(
+        arg1: *mut ::core::ffi::c_void,
+        arg2: u64,
+        arg3: *mut aclOpExecutor,
+        arg4: aclrtStream,
+    ) -> aclnnStatus;
+    pub fn aclnnReduceSumGetWorkspaceSize(
+        arg1: *const aclTensor,
+        arg2: *const aclIntArray,
+        arg3: bool,
+        arg4: aclDataType,
+        arg5: *mut aclTensor,
+        arg6: *mut u64,
+        arg7: *mut *mut aclOpExecutor,
+    ) -> aclnnStatus;
+    pub fn aclnnReduceSum(
+        arg1: *mut ::core::ffi::c_void,
+        arg2: u64,
+        arg3: *mut aclOpExecutor,
+        arg4: aclrtStream,
+    ) -> aclnnStatus;
+    pub fn aclnnReflectionPad1dGetWorkspaceSize(
+        arg1: *const aclTensor,
+        arg2: *const aclIntArray,
+        arg3: *mut aclTensor,
+        arg4: *mut u64,
+        arg5: *mut *mut aclOpExecutor,
+    ) -> aclnnStatus;
+    pub fn aclnnReflectionPad1d(
+        arg1: *mut ::core::ffi::c_void,
+        arg2: u64,
+        arg3: *mut aclOpExecutor,
+        arg4: aclrtStream,
+    ) -> aclnnStatus;
+    pub fn aclnnReluGetWorkspaceSize(
+        arg1: *const aclTensor,
+        arg2: *const aclTensor,
+        arg3: *mut u64,
+        arg4: *mut *mut aclOpExecutor,
+    ) -> aclnnStatus;
+    pub fn aclnnRelu(
+        arg1: *mut ::core::ffi::c_void,
+        arg2: u64,
+        arg3: *mut aclOpExecutor,
+        arg4: aclrtStream,
+    ) -> aclnnStatus;
+    pub fn aclnnRepeatGetWorkspaceSize(
+        arg1: *const aclTensor,
+        arg2: *const aclIntArray,
+        arg3: *mut aclTensor,
+        arg4: *mut u64,
+        arg5: *mut *mut aclOpExecutor,
+    ) -> aclnnStatus;
+    pub fn aclnnRepeat(
+        arg1: *mut ::core::ffi::c_void,
+        arg2: u64,
+        arg3: *mut aclOpExecutor,
+        arg4: aclrtStream,
+    ) -> aclnnStatus;
+    pub fn aclnnRepeatInterleaveIntWithDimGetWorkspaceSize(
+        arg1: *const aclTensor,
+        arg2: i64,
+        arg3: i64,
+        arg4: i64,
+        arg5: *mut aclTensor,
+        arg6: *mut u64,
+        arg7: *mut *mut aclOpExecutor,
+    ) -> aclnnStatus;
+    pub fn aclnnRepeatInterleaveIntWithDim(
         arg1: *mut ::core::ffi::c_void,
         arg2: u64,
         arg3: *mut aclOpExecutor,
@@ -2241,6 +3439,113 @@ function_table! {
         arg3: *mut aclOpExecutor,
         arg4: aclrtStream,
     ) -> aclnnStatus;
+    pub fn aclnnRollGetWorkspaceSize(
+        arg1: *const aclTensor,
+        arg2: *const aclIntArray,
+        arg3: *const aclIntArray,
+        arg4: *mut aclTensor,
+        arg5: *mut u64,
+        arg6: *mut *mut aclOpExecutor,
+    ) -> aclnnStatus;
+    pub fn aclnnRoll(
+        arg1: *mut ::core::ffi::c_void,
+        arg2: u64,
+        arg3: *mut aclOpExecutor,
+        arg4: aclrtStream,
+    ) -> aclnnStatus;
+    pub fn aclnnRopeWithSinCosCacheGetWorkspaceSize(
+        arg1: *const aclTensor,
+        arg2: *const aclTensor,
+        arg3: *const aclTensor,
+        arg4: *const aclTensor,
+        arg5: *const aclIntArray,
+        arg6: i64,
+        arg7: bool,
+        arg8: *mut aclTensor,
+        arg9: *mut aclTensor,
+        arg10: *mut u64,
+        arg11: *mut *mut aclOpExecutor,
+    ) -> aclnnStatus;
+    pub fn aclnnRopeWithSinCosCache(
+        arg1: *mut ::core::ffi::c_void,
+        arg2: u64,
+        arg3: *mut aclOpExecutor,
+        arg4: aclrtStream,
+    ) -> aclnnStatus;
+    pub fn aclnnRotaryPositionEmbeddingGetWorkspaceSize(
+        arg1: *const aclTensor,
+        arg2: *const aclTensor,
+        arg3: *const aclTensor,
+        arg4: i64,
+        arg5: *mut aclTensor,
+        arg6: *mut u64,
+        arg7: *mut *mut aclOpExecutor,
+    ) -> aclnnStatus;
+    pub fn aclnnRotaryPositionEmbedding(
+        arg1: *mut ::core::ffi::c_void,
+        arg2: u64,
+        arg3: *mut aclOpExecutor,
+        arg4: aclrtStream,
+    ) -> aclnnStatus;
+    pub fn aclnnScatterNdUpdateGetWorkspaceSize(
+        arg1: *mut aclTensor,
+        arg2: *const aclTensor,
+        arg3: *const aclTensor,
+        arg4: *mut u64,
+        arg5: *mut *mut aclOpExecutor,
+    ) -> aclnnStatus;
+    pub fn aclnnScatterNdUpdate(
+        arg1: *mut ::core::ffi::c_void,
+        arg2: u64,
+        arg3: *mut aclOpExecutor,
+        arg4: aclrtStream,
+    ) -> aclnnStatus;
+    pub fn aclnnScatterPaKvCacheGetWorkspaceSize(
+        arg1: *const aclTensor,
+        arg2: *mut aclTensor,
+        arg3: *const aclTensor,
+        arg4: *const aclTensor,
+        arg5: *mut aclTensor,
+        arg6: *const aclTensor,
+        arg7: *const aclTensor,
+        arg8: *const aclTensor,
+        arg9: *mut ::core::ffi::c_char,
+        arg10: *mut ::core::ffi::c_char,
+        arg11: *const aclIntArray,
+        arg12: *const aclIntArray,
+        arg13: *mut u64,
+        arg14: *mut *mut aclOpExecutor,
+    ) -> aclnnStatus;
+    pub fn aclnnScatterPaKvCache(
+        arg1: *mut ::core::ffi::c_void,
+        arg2: u64,
+        arg3: *mut aclOpExecutor,
+        arg4: aclrtStream,
+    ) -> aclnnStatus;
+    pub fn aclnnSigmoidGetWorkspaceSize(
+        arg1: *const aclTensor,
+        arg2: *mut aclTensor,
+        arg3: *mut u64,
+        arg4: *mut *mut aclOpExecutor,
+    ) -> aclnnStatus;
+    pub fn aclnnSigmoid(
+        arg1: *mut ::core::ffi::c_void,
+        arg2: u64,
+        arg3: *mut aclOpExecutor,
+        arg4: aclrtStream,
+    ) -> aclnnStatus;
+    pub fn aclnnSignGetWorkspaceSize(
+        arg1: *const aclTensor,
+        arg2: *mut aclTensor,
+        arg3: *mut u64,
+        arg4: *mut *mut aclOpExecutor,
+    ) -> aclnnStatus;
+    pub fn aclnnSign(
+        arg1: *mut ::core::ffi::c_void,
+        arg2: u64,
+        arg3: *mut aclOpExecutor,
+        arg4: aclrtStream,
+    ) -> aclnnStatus;
     pub fn aclnnSiluGetWorkspaceSize(
         arg1: *const aclTensor,
         arg2: *mut aclTensor,
@@ -2248,6 +3553,34 @@ function_table! {
         arg4: *mut *mut aclOpExecutor,
     ) -> aclnnStatus;
     pub fn aclnnSilu(
+        arg1: *mut ::core::ffi::c_void,
+        arg2: u64,
+        arg3: *mut aclOpExecutor,
+        arg4: aclrtStream,
+    ) -> aclnnStatus;
+    pub fn aclnnSinGetWorkspaceSize(
+        arg1: *const aclTensor,
+        arg2: *mut aclTensor,
+        arg3: *mut u64,
+        arg4: *mut *mut aclOpExecutor,
+    ) -> aclnnStatus;
+    pub fn aclnnSin(
+        arg1: *mut ::core::ffi::c_void,
+        arg2: u64,
+        arg3: *mut aclOpExecutor,
+        arg4: aclrtStream,
+    ) -> aclnnStatus;
+    pub fn aclnnSliceGetWorkspaceSize(
+        arg1: *const aclTensor,
+        arg2: i64,
+        arg3: i64,
+        arg4: i64,
+        arg5: i64,
+        arg6: *mut aclTensor,
+        arg7: *mut u64,
+        arg8: *mut *mut aclOpExecutor,
+    ) -> aclnnStatus;
+    pub fn aclnnSlice(
         arg1: *mut ::core::ffi::c_void,
         arg2: u64,
         arg3: *mut aclOpExecutor,
@@ -2261,6 +3594,175 @@ function_table! {
         arg5: *mut *mut aclOpExecutor,
     ) -> aclnnStatus;
     pub fn aclnnSoftmax(
+        arg1: *mut ::core::ffi::c_void,
+        arg2: u64,
+        arg3: *mut aclOpExecutor,
+        arg4: aclrtStream,
+    ) -> aclnnStatus;
+    pub fn aclnnSoftmaxCrossEntropyWithLogitsGetWorkspaceSize(
+        arg1: *const aclTensor,
+        arg2: *mut aclTensor,
+        arg3: *mut aclTensor,
+        arg4: *mut aclTensor,
+        arg5: *mut u64,
+        arg6: *mut *mut aclOpExecutor,
+    ) -> aclnnStatus;
+    pub fn aclnnSoftmaxCrossEntropyWithLogits(
+        arg1: *mut ::core::ffi::c_void,
+        arg2: u64,
+        arg3: *mut aclOpExecutor,
+        arg4: aclrtStream,
+    ) -> aclnnStatus;
+    pub fn aclnnSoftplusGetWorkspaceSize(
+        arg1: *const aclTensor,
+        arg2: *const aclScalar,
+        arg3: *const aclScalar,
+        arg4: *mut aclTensor,
+        arg5: *mut u64,
+        arg6: *mut *mut aclOpExecutor,
+    ) -> aclnnStatus;
+    pub fn aclnnSoftplus(
+        arg1: *mut ::core::ffi::c_void,
+        arg2: u64,
+        arg3: *mut aclOpExecutor,
+        arg4: aclrtStream,
+    ) -> aclnnStatus;
+    pub fn aclnnSqrtGetWorkspaceSize(
+        arg1: *const aclTensor,
+        arg2: *mut aclTensor,
+        arg3: *mut u64,
+        arg4: *mut *mut aclOpExecutor,
+    ) -> aclnnStatus;
+    pub fn aclnnSqrt(
+        arg1: *mut ::core::ffi::c_void,
+        arg2: u64,
+        arg3: *mut aclOpExecutor,
+        arg4: aclrtStream,
+    ) -> aclnnStatus;
+    pub fn aclnnSubGetWorkspaceSize(
+        arg1: *const aclTensor,
+        arg2: *const aclTensor,
+        arg3: *const aclScalar,
+        arg4: *mut aclTensor,
+        arg5: *mut u64,
+        arg6: *mut *mut aclOpExecutor,
+    ) -> aclnnStatus;
+    pub fn aclnnSub(
+        arg1: *mut ::core::ffi::c_void,
+        arg2: u64,
+        arg3: *mut aclOpExecutor,
+        arg4: aclrtStream,
+    ) -> aclnnStatus;
+    pub fn aclnnSwiGluGetWorkspaceSize(
+        arg1: *const aclTensor,
+        arg2: i64,
+        arg3: *const aclTensor,
+        arg4: *mut u64,
+        arg5: *mut *mut aclOpExecutor,
+    ) -> aclnnStatus;
+    pub fn aclnnSwiGlu(
+        arg1: *mut ::core::ffi::c_void,
+        arg2: u64,
+        arg3: *mut aclOpExecutor,
+        arg4: aclrtStream,
+    ) -> aclnnStatus;
+    pub fn aclnnTanhGetWorkspaceSize(
+        arg1: *const aclTensor,
+        arg2: *mut aclTensor,
+        arg3: *mut u64,
+        arg4: *mut *mut aclOpExecutor,
+    ) -> aclnnStatus;
+    pub fn aclnnTanh(
+        arg1: *mut ::core::ffi::c_void,
+        arg2: u64,
+        arg3: *mut aclOpExecutor,
+        arg4: aclrtStream,
+    ) -> aclnnStatus;
+    pub fn aclnnTopkGetWorkspaceSize(
+        arg1: *const aclTensor,
+        arg2: i64,
+        arg3: i64,
+        arg4: bool,
+        arg5: bool,
+        arg6: *mut aclTensor,
+        arg7: *mut aclTensor,
+        arg8: *mut u64,
+        arg9: *mut *mut aclOpExecutor,
+    ) -> aclnnStatus;
+    pub fn aclnnTopk(
+        arg1: *mut ::core::ffi::c_void,
+        arg2: u64,
+        arg3: *mut aclOpExecutor,
+        arg4: aclrtStream,
+    ) -> aclnnStatus;
+    pub fn aclnnTransMatmulWeightGetWorkspaceSize(
+        arg1: *mut aclTensor,
+        arg2: *mut u64,
+        arg3: *mut *mut aclOpExecutor,
+    ) -> aclnnStatus;
+    pub fn aclnnTransMatmulWeight(
+        arg1: *mut ::core::ffi::c_void,
+        arg2: u64,
+        arg3: *mut aclOpExecutor,
+        arg4: aclrtStream,
+    ) -> aclnnStatus;
+    pub fn aclnnTriangularSolveGetWorkspaceSize(
+        arg1: *const aclTensor,
+        arg2: *const aclTensor,
+        arg3: bool,
+        arg4: bool,
+        arg5: bool,
+        arg6: *mut aclTensor,
+        arg7: *mut aclTensor,
+        arg8: *mut u64,
+        arg9: *mut *mut aclOpExecutor,
+    ) -> aclnnStatus;
+    pub fn aclnnTriangularSolve(
+        arg1: *mut ::core::ffi::c_void,
+        arg2: u64,
+        arg3: *mut aclOpExecutor,
+        arg4: aclrtStream,
+    ) -> aclnnStatus;
+    pub fn aclnnTrilGetWorkspaceSize(
+        arg1: *const aclTensor,
+        arg2: i64,
+        arg3: *mut aclTensor,
+        arg4: *mut u64,
+        arg5: *mut *mut aclOpExecutor,
+    ) -> aclnnStatus;
+    pub fn aclnnTril(
+        arg1: *mut ::core::ffi::c_void,
+        arg2: u64,
+        arg3: *mut aclOpExecutor,
+        arg4: aclrtStream,
+    ) -> aclnnStatus;
+    pub fn aclnnTriuGetWorkspaceSize(
+        arg1: *const aclTensor,
+        arg2: i64,
+        arg3: *mut aclTensor,
+        arg4: *mut u64,
+        arg5: *mut *mut aclOpExecutor,
+    ) -> aclnnStatus;
+    pub fn aclnnTriu(
+        arg1: *mut ::core::ffi::c_void,
+        arg2: u64,
+        arg3: *mut aclOpExecutor,
+        arg4: aclrtStream,
+    ) -> aclnnStatus;
+    pub fn aclnnWeightQuantBatchMatmulV2GetWorkspaceSize(
+        arg1: *const aclTensor,
+        arg2: *const aclTensor,
+        arg3: *const aclTensor,
+        arg4: *const aclTensor,
+        arg5: *const aclTensor,
+        arg6: *const aclTensor,
+        arg7: *const aclTensor,
+        arg8: ::core::ffi::c_int,
+        arg9: *const aclTensor,
+        arg10: *mut u64,
+        arg11: *mut *mut aclOpExecutor,
+    ) -> aclnnStatus;
+    pub fn aclnnWeightQuantBatchMatmulV2(
         arg1: *mut ::core::ffi::c_void,
         arg2: u64,
         arg3: *mut aclOpExecutor,
