@@ -67,3 +67,4 @@ float aclFloat16ToFloat(aclFloat16);
 aclFloat16 aclFloatToFloat16(float);
 void* aclGetDataBufferAddr(const aclDataBuffer*);
 size_t aclGetDataBufferSizeV2(const aclDataBuffer*);
+aclError aclUpdateDataBuffer(aclDataBuffer*, void*, size_t);

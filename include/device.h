@@ -78,6 +78,11 @@ typedef enum {
     ACL_RT_DEV_RES_VECTOR_CORE = 1,
 } aclrtDevResLimitType;
 
+typedef enum {
+    ACL_FEATURE_TSCPU_TASK_UPDATE_SUPPORT_AIC_AIV = 1,
+    ACL_FEATURE_SYSTEM_MEMQ_EVENT_CROSS_DEV = 21,
+} aclrtDevFeatureType;
+
 aclError aclGetDeviceCapability(uint32_t, aclDeviceInfo, int64_t*);
 aclError aclrtCreateContext(aclrtContext*, int32_t);
 aclError aclrtCtxGetCurrentDefaultStream(aclrtStream*);
@@ -92,6 +97,7 @@ aclError aclrtDevicePeerAccessStatus(int32_t, int32_t, int32_t*);
 aclError aclrtDeviceTaskAbort(int32_t, uint32_t);
 aclError aclrtGetCurrentContext(aclrtContext*);
 aclError aclrtGetDevice(int32_t*);
+aclError aclrtGetDeviceCapability(int32_t, aclrtDevFeatureType, int32_t*);
 aclError aclrtGetDeviceCount(uint32_t*);
 aclError aclrtGetDeviceInfo(uint32_t, aclrtDevAttr, int64_t*);
 aclError aclrtGetDeviceResLimit(int32_t, aclrtDevResLimitType, uint32_t*);

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "base.h"
+#include "kernel.h"
 
 #define ACL_OP_DUMP_OP_AICORE_ARGS 0x1
 
@@ -62,13 +63,16 @@ aclError aclmdlInitDump(void);
 aclError aclmdlSetDump(const char*);
 aclError aclrtExceptionInfoCallbackRegister(aclrtExceptionInfoCallback);
 aclError aclrtExceptionInfoCallbackUnregister(aclrtExceptionInfoCallback);
+aclError aclrtGetArgsFromExceptionInfo(const aclrtExceptionInfo*, void**, uint32_t*);
 uint32_t aclrtGetDeviceIdFromExceptionInfo(const aclrtExceptionInfo*);
 uint32_t aclrtGetErrorCodeFromExceptionInfo(const aclrtExceptionInfo*);
 aclError aclrtGetErrorVerbose(int32_t, aclrtErrorInfo*);
+aclError aclrtGetFuncHandleFromExceptionInfo(const aclrtExceptionInfo*, aclrtFuncHandle*);
 aclError aclrtGetMemUceInfo(int32_t, aclrtMemUceInfo*, size_t, size_t*);
 uint32_t aclrtGetStreamIdFromExceptionInfo(const aclrtExceptionInfo*);
 uint32_t aclrtGetTaskIdFromExceptionInfo(const aclrtExceptionInfo*);
 uint32_t aclrtGetThreadIdFromExceptionInfo(const aclrtExceptionInfo*);
+aclError aclrtGetThreadLastTaskId(uint32_t*);
 aclError aclrtMemUceRepair(int32_t, aclrtMemUceInfo*, size_t);
 aclError aclrtRepairError(int32_t, const aclrtErrorInfo*);
 aclError aclrtSetExceptionInfoCallback(aclrtExceptionInfoCallback);

@@ -424,6 +424,9 @@ pub struct aclrtUuid {
 pub const ACL_RT_DEV_RES_CUBE_CORE: aclrtDevResLimitType = 0;
 pub const ACL_RT_DEV_RES_VECTOR_CORE: aclrtDevResLimitType = 1;
 pub type aclrtDevResLimitType = ::core::ffi::c_uint;
+pub const ACL_FEATURE_TSCPU_TASK_UPDATE_SUPPORT_AIC_AIV: aclrtDevFeatureType = 1;
+pub const ACL_FEATURE_SYSTEM_MEMQ_EVENT_CROSS_DEV: aclrtDevFeatureType = 21;
+pub type aclrtDevFeatureType = ::core::ffi::c_uint;
 pub type aclrtCallback = ::core::option::Option<
     unsafe extern "C" fn(arg1: *mut ::core::ffi::c_void),
 >;
@@ -1254,6 +1257,11 @@ function_table! {
     pub fn aclFloatToFloat16(arg1: f32) -> aclFloat16;
     pub fn aclGetDataBufferAddr(arg1: *const aclDataBuffer) -> *mut ::core::ffi::c_void;
     pub fn aclGetDataBufferSizeV2(arg1: *const aclDataBuffer) -> usize;
+    pub fn aclUpdateDataBuffer(
+        arg1: *mut aclDataBuffer,
+        arg2: *mut ::core::ffi::c_void,
+        arg3: usize,
+    ) -> aclError;
     pub fn aclFinalize() -> aclError;
     pub fn aclFinalizeReference(arg1: *mut u64) -> aclError;
     pub fn aclGetCannAttribute(arg1: aclCannAttr, arg2: *mut i32) -> aclError;
@@ -1298,6 +1306,11 @@ function_table! {
     pub fn aclrtDeviceTaskAbort(arg1: i32, arg2: u32) -> aclError;
     pub fn aclrtGetCurrentContext(arg1: *mut aclrtContext) -> aclError;
     pub fn aclrtGetDevice(arg1: *mut i32) -> aclError;
+    pub fn aclrtGetDeviceCapability(
+        arg1: i32,
+        arg2: aclrtDevFeatureType,
+        arg3: *mut i32,
+    ) -> aclError;
     pub fn aclrtGetDeviceCount(arg1: *mut u32) -> aclError;
     pub fn aclrtGetDeviceInfo(arg1: u32, arg2: aclrtDevAttr, arg3: *mut i64) -> aclError;
     pub fn aclrtGetDeviceResLimit(
@@ -2034,9 +2047,18 @@ function_table! {
     pub fn aclrtExceptionInfoCallbackUnregister(
         arg1: aclrtExceptionInfoCallback,
     ) -> aclError;
+    pub fn aclrtGetArgsFromExceptionInfo(
+        arg1: *const aclrtExceptionInfo,
+        arg2: *mut *mut ::core::ffi::c_void,
+        arg3: *mut u32,
+    ) -> aclError;
     pub fn aclrtGetDeviceIdFromExceptionInfo(arg1: *const aclrtExceptionInfo) -> u32;
     pub fn aclrtGetErrorCodeFromExceptionInfo(arg1: *const aclrtExceptionInfo) -> u32;
     pub fn aclrtGetErrorVerbose(arg1: i32, arg2: *mut aclrtErrorInfo) -> aclError;
+    pub fn aclrtGetFuncHandleFromExceptionInfo(
+        arg1: *const aclrtExceptionInfo,
+        arg2: *mut aclrtFuncHandle,
+    ) -> aclError;
     pub fn aclrtGetMemUceInfo(
         arg1: i32,
         arg2: *mut aclrtMemUceInfo,
@@ -2046,6 +2068,7 @@ function_table! {
     pub fn aclrtGetStreamIdFromExceptionInfo(arg1: *const aclrtExceptionInfo) -> u32;
     pub fn aclrtGetTaskIdFromExceptionInfo(arg1: *const aclrtExceptionInfo) -> u32;
     pub fn aclrtGetThreadIdFromExceptionInfo(arg1: *const aclrtExceptionInfo) -> u32;
+    pub fn aclrtGetThreadLastTaskId(arg1: *mut u32) -> aclError;
     pub fn aclrtMemUceRepair(
         arg1: i32,
         arg2: *mut aclrtMemUceInfo,

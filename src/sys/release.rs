@@ -5,7 +5,14 @@ use super::Api;
 pub(crate) const OLDEST_TESTED: &str = "8.5.0";
 
 const ADDED_LATER: &[(&str, &[&str])] = &[
-    ("9.0.0", &["aclrtMemGetAddressRange"]),
+    (
+        "9.0.0",
+        &[
+            "aclrtGetArgsFromExceptionInfo",
+            "aclrtGetFuncHandleFromExceptionInfo",
+            "aclrtMemGetAddressRange",
+        ],
+    ),
     (
         "9.1.0",
         &[

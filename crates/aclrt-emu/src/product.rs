@@ -29,6 +29,7 @@ pub(crate) struct Chip {
     pub cube_cores: i64,
     pub vector_cores: i64,
     pub local_buffer_kib: i64,
+    pub l2_mib: i64,
     pub memory_gib: usize,
 }
 
@@ -57,16 +58,16 @@ impl Product {
 
     #[rustfmt::skip]
     pub(crate) fn chip(self) -> Chip {
-        let (soc, streams, events, notifies, arch, cube_cores, vector_cores, local_buffer_kib, memory_gib) =
+        let (soc, streams, events, notifies, arch, cube_cores, vector_cores, local_buffer_kib, l2_mib, memory_gib) =
             match self {
-                Self::AtlasInference => (c"Ascend310P3",      1024,  1023,  1024, 2002,  8,  7, 256,  24),
-                Self::AtlasTraining  => (c"Ascend910A",       2048, 65535,  1024, 1001, 32,  0, 256,  32),
-                Self::Atlas200I500A2 => (c"Ascend310B1",       512, 65536,  2048, 3002,  1,  1, 248,  12),
-                Self::AtlasA2        => (c"Ascend910B3",      1984, 65536,  8192, 2201, 20, 40, 192,  64),
-                Self::AtlasA3        => (c"Ascend910_9391",   1984, 65536,  8192, 2201, 24, 48, 192,  64),
-                Self::Atlas350       => (c"Ascend950PR_9599", 1984, 65536, 65535, 3510, 36, 72, 248, 112),
+                Self::AtlasInference => (c"Ascend310P3",      1024,  1023,  1024, 2002,  8,  7, 256,  16,  24),
+                Self::AtlasTraining  => (c"Ascend910A",       2048, 65535,  1024, 1001, 32,  0, 256,  32,  32),
+                Self::Atlas200I500A2 => (c"Ascend310B1",       512, 65536,  2048, 3002,  1,  1, 248,   4,  12),
+                Self::AtlasA2        => (c"Ascend910B3",      1984, 65536,  8192, 2201, 20, 40, 192, 192,  64),
+                Self::AtlasA3        => (c"Ascend910_9391",   1984, 65536,  8192, 2201, 24, 48, 192, 192,  64),
+                Self::Atlas350       => (c"Ascend950PR_9599", 1984, 65536, 65535, 3510, 36, 72, 248, 128, 112),
             };
-        Chip { soc, streams, events, notifies, arch, cube_cores, vector_cores, local_buffer_kib, memory_gib }
+        Chip { soc, streams, events, notifies, arch, cube_cores, vector_cores, local_buffer_kib, l2_mib, memory_gib }
     }
 
     /// A2 and later, which add value waits, IPC events, abort, batch copies and graph editing.
@@ -133,11 +134,12 @@ impl Release {
 
     /// The first release that exports `function`.
     pub(crate) fn first_with(function: &str) -> Self {
-        const FROM_8_5: [&str; 13] = [
+        const FROM_8_5: &[&str] = &[
             "aclFinalizeReference",
             "aclsysGetVersion",
             "aclrtGetDeviceInfo",
             "aclrtBinary",
+            "aclrtKernelArgs",
             "aclrtGetFunction",
             "aclrtLaunchKernel",
             "aclrtLaunchHostFunc",
@@ -154,7 +156,7 @@ impl Release {
         let among = |prefixes: &[&str]| prefixes.iter().any(|prefix| function.starts_with(prefix));
         match later {
             Some(&release) => release,
-            None if among(&FROM_8_5) => Self::V8_5,
+            None if among(FROM_8_5) => Self::V8_5,
             None if among(&FROM_8_1) => Self::V8_1,
             None => Self::V8_0,
         }

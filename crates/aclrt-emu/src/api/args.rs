@@ -63,6 +63,8 @@ impl<P: CPointer, T: FromC<P>> FromC<P> for Option<T> {
     }
 }
 
+unchanged!(aclrt::sys::aclrtCallback);
+
 impl FromC<aclrt::sys::aclrtHostFunc> for unsafe extern "C" fn(*mut c_void) {
     unsafe fn from_c(function: aclrt::sys::aclrtHostFunc) -> Option<Self> {
         function
@@ -86,6 +88,10 @@ impl<P: CPointer> FromC<P> for Ptr<P::Target> {
 }
 
 impl<T: Copy> Ptr<T> {
+    pub fn as_ptr(&self) -> *mut T {
+        self.0.as_ptr()
+    }
+
     pub fn get(&self) -> T {
         // SAFETY: `from_c` was promised a valid pointer.
         unsafe { self.0.read() }

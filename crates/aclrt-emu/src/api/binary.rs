@@ -133,7 +133,7 @@ fn magic(options: Option<Ptr<aclrtBinaryLoadOptions>>, from_file: bool) -> Outco
 }
 
 impl Call<'_> {
-    fn load(&mut self, image: &[u8], magic: Option<u32>, out: HandleOut) -> Outcome {
+    fn parse(&self, image: &[u8], magic: Option<u32>) -> Outcome<Binary> {
         ensure!(
             image.len() >= ELF_HEADER_BYTES && image.starts_with(ELF_MAGIC),
             code::PARAM_INVALID,
@@ -154,7 +154,7 @@ impl Call<'_> {
             .map_err(|error| {
                 Failure::new(code::PARAM_INVALID, format!("the binary is damaged: {error}"))
             })?;
-        out.set_handle(self.binaries.add(Binary { declared, default_type, ..Binary::default() }))
+        Ok(Binary { declared, default_type, ..Binary::default() })
     }
 
     fn load_data(
@@ -168,7 +168,17 @@ impl Call<'_> {
         let magic = magic(options, false)?;
         // SAFETY: the program passed `len` bytes there.
         let image = unsafe { slice::from_raw_parts(ptr::with_exposed_provenance(data), len) };
-        self.load(image, magic, out)
+        let binary = self.parse(image, magic)?;
+        let states_no_type =
+            |kernels: &BTreeMap<_, Declared>| kernels.values().all(|kernel| kernel.kind.is_none());
+        ensure!(
+            self.settings.release >= Release::V9_1
+                || magic.is_some()
+                || !binary.declared.as_ref().is_some_and(states_no_type),
+            code::PARAM_INVALID,
+            "the binary does not say which cores it is for, so this release needs the magic option"
+        );
+        out.set_handle(self.binaries.add(binary))
     }
 
     fn load_file(
@@ -180,7 +190,8 @@ impl Call<'_> {
         let magic = magic(options, true)?;
         let image = fs::read(OsStr::from_bytes(path.to_bytes()))
             .map_err(|error| Failure::new(code::PARAM_INVALID, format!("{path:?}: {error}")))?;
-        self.load(&image, magic, out)
+        let binary = self.parse(&image, magic)?;
+        out.set_handle(self.binaries.add(binary))
     }
 
     fn unload(&mut self, handle: usize) -> Outcome {
@@ -297,29 +308,36 @@ impl Call<'_> {
         size.map_or(Ok(()), |size| size.set(bytes.len()))
     }
 
-    fn sync_address(&mut self, out: HandleOut) -> Outcome {
+    pub(super) fn sync_address(&mut self) -> Outcome<usize> {
         self.require(
             matches!(self.settings.product, Product::AtlasA2 | Product::AtlasA3),
             "the hardware sync address",
         )?;
-        self.device_block(|device| &mut device.sync_address, out)
+        self.device_block(|device| &mut device.sync_address)
     }
 
-    fn overflow_address(&mut self, out: HandleOut) -> Outcome {
-        self.device_block(|device| &mut device.overflow_address, out)
+    pub(super) fn overflow_address(&mut self) -> Outcome<usize> {
+        self.device_block(|device| &mut device.overflow_address)
+    }
+
+    fn give_address(
+        &mut self,
+        address: fn(&mut Self) -> Outcome<usize>,
+        out: HandleOut,
+    ) -> Outcome {
+        out.set_handle(address(self)?)
     }
 
     /// Gives the address of a block that the device makes on first use and keeps in `slot`.
     fn device_block(
         &mut self,
         slot: fn(&mut super::context::Device) -> &mut Option<usize>,
-        out: HandleOut,
-    ) -> Outcome {
+    ) -> Outcome<usize> {
         let device = self.device()?;
         let known = *slot(&mut self.devices[device]);
         let address = known.or_else(|| self.memory.add_internal(&[0; 64], device));
         *slot(&mut self.devices[device]) = address;
-        out.set_handle(address.ok_or_else(out_of_addresses)?)
+        address.ok_or_else(out_of_addresses)
     }
 }
 
@@ -342,6 +360,6 @@ entry_points! {
     aclrtFunctionGetParamCount(function: *const c_void, out: *mut usize) => parameter_count(function, out);
     aclrtFunctionGetParamInfo(function: *const c_void, index: usize, offset: *mut usize, size: *mut usize)
         => parameter(function, index, offset, size);
-    aclrtGetHardwareSyncAddr(out: *mut *mut c_void) => sync_address(out);
-    aclrtCtxGetFloatOverflowAddr(out: *mut *mut c_void) => overflow_address(out);
+    aclrtGetHardwareSyncAddr(out: *mut *mut c_void) => give_address(Call::sync_address, out);
+    aclrtCtxGetFloatOverflowAddr(out: *mut *mut c_void) => give_address(Call::overflow_address, out);
 }

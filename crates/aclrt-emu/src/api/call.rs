@@ -120,6 +120,15 @@ impl<'a> Call<'a> {
         outcome
     }
 
+    /// Runs the program's code without the lock. Any object may have been destroyed by then.
+    pub fn unlocked(&mut self, code: impl FnOnce()) {
+        if let Some(mut state) = self.state.take() {
+            self.shared.notify(&mut state);
+        }
+        code();
+        self.state = Some(self.shared.lock());
+    }
+
     fn give_up(&mut self, limit: Limit, after: Duration) -> Failure {
         let stuck = self.lanes.describe_stuck();
         if let Limit::Time(_, code) | Limit::Quiet(_, code) = limit {

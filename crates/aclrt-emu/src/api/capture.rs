@@ -171,6 +171,8 @@ impl State {
             self.streams[stream].capture = Some(capture);
             spilled.inspect_err(|_| self.graphs[capture.graph].invalidate())?;
         }
+        let position = self.graphs[capture.graph].branches[capture.branch].nodes.len();
+        self.thread().last_task = position as u16;
         let node = self.graphs[capture.graph].push(capture.branch, label, work);
         if let Some(group) = group {
             self.add_to_group(group, node);

@@ -7,6 +7,7 @@ use aclrt::sys::*;
 use super::event::Orphaned;
 use crate::Release;
 use crate::api::args::{HandleOut, Ptr};
+use crate::api::core_limit::CoreLimits;
 use crate::api::entry::entry_points;
 use crate::api::run::worker::CallbackQueue;
 use crate::api::{Call, Limit, State};
@@ -35,6 +36,7 @@ pub(crate) struct Device {
     pub has_stale_code: bool,
     pub event_ids: IdPool,
     pub notify_ids: IdPool,
+    pub core_limits: CoreLimits,
     pub sync_address: Option<usize>,
     pub overflow_address: Option<usize>,
 }
@@ -54,6 +56,7 @@ impl Device {
             has_stale_code: false,
             event_ids: IdPool::default(),
             notify_ids: IdPool::default(),
+            core_limits: CoreLimits::default(),
             sync_address: None,
             overflow_address: None,
         }
@@ -178,6 +181,7 @@ impl State {
         self.peers[device].clear();
         self.devices[device].free_flags = 0;
         self.devices[device].has_stale_code = false;
+        self.devices[device].core_limits = CoreLimits::default();
         self.devices[device].sync_address = None;
         self.devices[device].overflow_address = None;
     }

@@ -59,10 +59,11 @@ impl Call<'_> {
             ACL_DEV_ATTR_VECTOR_CORE_NUM => chip.vector_cores,
             ACL_DEV_ATTR_UBUF_PER_VECTOR_CORE => chip.local_buffer_kib << 10,
             ACL_DEV_ATTR_TOTAL_GLOBAL_MEM_SIZE => self.capacity() as i64,
+            ACL_DEV_ATTR_L2_CACHE_SIZE => chip.l2_mib << 20,
             ACL_DEV_ATTR_PHY_CHIP_ID => id.into(),
             ACL_DEV_ATTR_IS_VIRTUAL => 0,
             ACL_DEV_ATTR_NPU_ARCH if self.settings.release >= crate::Release::V9_1 => chip.arch,
-            ACL_DEV_ATTR_AICPU_CORE_NUM | 202..=212 | 302 | 401..=409 => {
+            ACL_DEV_ATTR_AICPU_CORE_NUM | 202..=212 | 401..=409 => {
                 refuse!(code::NOT_SUPPORTED, "the emulator has no figure for attribute {attribute}")
             }
             _ => refuse!(code::PARAM_INVALID, "there is no device attribute {attribute}"),

@@ -5,7 +5,7 @@
 //! callbacks, and only then lets the stream go on.
 
 use std::collections::BTreeMap;
-use std::ffi::{CStr, CString, c_char};
+use std::ffi::{CStr, CString, c_char, c_void};
 use std::sync::Arc;
 use std::sync::mpsc::{self, Sender};
 use std::thread;
@@ -13,8 +13,9 @@ use std::thread;
 use aclrt::sys::*;
 
 use crate::Product;
+use crate::api::args::as_pointer;
 use crate::api::entry::{entry_points, stateless_entry_points};
-use crate::api::run::op::{Op, Wait};
+use crate::api::run::op::{Args, Op, Wait};
 use crate::api::run::worker;
 use crate::api::{Call, Limit, Shared, State};
 use crate::code::{self, Failure, Outcome, refuse};
@@ -33,6 +34,10 @@ struct Info {
     device: u32,
     code: u32,
     details: [u32; 251],
+    /// For a kernel, its function's handle, and the address and size of its arguments. Otherwise 0.
+    function: usize,
+    args: usize,
+    args_len: u32,
 }
 
 /// A failure that the host has yet to handle.
@@ -41,6 +46,8 @@ struct Exception {
     /// Absent for a failure that raises no callback.
     info: Option<Box<Info>>,
     awaits: Awaits,
+    /// Keeps the arguments that `info` points to.
+    _args: Option<Args>,
 }
 
 enum Awaits {
@@ -72,7 +79,7 @@ impl State {
         };
         let in_graph = first.launcher.is_some();
         let is_event_wait = matches!(first.task.op, Op::Wait(Wait { resets: false, .. }));
-        let info = (with_callback && (in_graph || !is_event_wait)).then(|| {
+        let mut info = (with_callback && (in_graph || !is_event_wait)).then(|| {
             Box::new(Info {
                 task: (lane.finished as u16).into(),
                 stream: self.streams[lane.owner].id,
@@ -80,11 +87,25 @@ impl State {
                 device: lane.device as u32,
                 code: if in_graph { code::MODEL_EXECUTE } else { failure.code }.cast_unsigned(),
                 details: [0; 251],
+                function: 0,
+                args: 0,
+                args_len: 0,
             })
         });
         let (device, stream) = (lane.device, first.launcher.unwrap_or(lane.owner));
         let halts = self.contexts[self.streams[lane.owner].context].stops_on_failure
             || !matches!(self.settings.product, Product::AtlasInference | Product::AtlasTraining);
+        let launch = first.task.op.launch().map(|launch| (launch.function, launch.args.clone()));
+        let args = launch.zip(info.as_mut()).and_then(|((function, args), info)| {
+            let args = match args {
+                Args::Copied(bytes) => self.stage(&bytes, &[], device).ok()?,
+                on_device => on_device,
+            };
+            if let Args::Device { address, len, .. } = args {
+                (info.function, info.args, info.args_len) = (function, address, len as u32);
+            }
+            Some(args)
+        });
         let awaits = if halts {
             self.lanes[id].stage = Stage::Halted;
             Awaits::Restart(self.lanes.ticket(id), failure)
@@ -92,7 +113,7 @@ impl State {
             self.finish(id, Err(failure));
             Awaits::Synchronize(stream)
         };
-        let exception = Exception { device, info, awaits };
+        let exception = Exception { device, info, awaits, _args: args };
         if halts && (self.exceptions.monitor_holds == 0 || self.devices[device].waiters > 0) {
             self.handle(exception);
         } else {
@@ -239,8 +260,51 @@ unsafe fn field(info: *const aclrtExceptionInfo, field: fn(&Info) -> u32) -> u32
     unsafe { info.cast::<Info>().as_ref() }.map_or(u32::MAX, field)
 }
 
+/// What the vendor returns for an exception that does not have what is asked for.
+const INVALID_INFO: aclError = -1;
+
+/// # Safety
+/// As for [`field`]. The other pointers are null or can be written.
+unsafe fn kernel_args(
+    info: *const aclrtExceptionInfo,
+    address: *mut *mut c_void,
+    len: *mut u32,
+) -> aclError {
+    // SAFETY: as the caller promises.
+    match unsafe { info.cast::<Info>().as_ref() } {
+        None => INVALID_INFO,
+        Some(_) if address.is_null() || len.is_null() => code::INVALID_PARAM,
+        Some(Info { function: 0, .. }) => INVALID_INFO,
+        Some(info) => {
+            // SAFETY: as the caller promises.
+            unsafe { (*address, *len) = (as_pointer(info.args), info.args_len) };
+            ACL_SUCCESS
+        }
+    }
+}
+
+/// # Safety
+/// As for [`kernel_args`].
+unsafe fn kernel_function(info: *const aclrtExceptionInfo, out: *mut aclrtFuncHandle) -> aclError {
+    // SAFETY: as the caller promises.
+    match unsafe { info.cast::<Info>().as_ref() } {
+        None => INVALID_INFO,
+        Some(_) if out.is_null() => code::INVALID_PARAM,
+        Some(Info { function: 0, .. }) => code::PARAM_INVALID,
+        Some(info) => {
+            // SAFETY: as the caller promises.
+            unsafe { out.write(as_pointer(info.function)) };
+            ACL_SUCCESS
+        }
+    }
+}
+
 stateless_entry_points! {
     GETTERS:
+    aclrtGetArgsFromExceptionInfo(info: *const aclrtExceptionInfo, address: *mut *mut c_void, len: *mut u32) -> aclError
+        => kernel_args(info, address, len);
+    aclrtGetFuncHandleFromExceptionInfo(info: *const aclrtExceptionInfo, out: *mut aclrtFuncHandle) -> aclError
+        => kernel_function(info, out);
     aclrtGetTaskIdFromExceptionInfo(info: *const aclrtExceptionInfo) -> u32 => field(info, |info| info.task);
     aclrtGetStreamIdFromExceptionInfo(info: *const aclrtExceptionInfo) -> u32 => field(info, |info| info.stream);
     aclrtGetThreadIdFromExceptionInfo(info: *const aclrtExceptionInfo) -> u32 => field(info, |info| info.thread);

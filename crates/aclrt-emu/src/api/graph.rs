@@ -74,7 +74,7 @@ fn task_type(node: &Node) -> &'static str {
         Work::Plain(Op::WaitValue { .. }) => "MEM_WAIT_VALUE",
         Work::Plain(Op::Record { .. }) => "NOTIFY_RECORD",
         Work::Plain(Op::Wait(_) | Op::Job(_)) => "NOTIFY_WAIT",
-        Work::Plain(Op::Callback(_)) => "HOSTFUNC_CALLBACK",
+        Work::Plain(Op::Callback(_) | Op::Report { .. }) => "HOSTFUNC_CALLBACK",
         Work::Plain(_) => "NOP",
     }
 }

@@ -40,13 +40,20 @@ fn field<T: Pod>(payload: &[u8], offset: usize) -> Parsed<T> {
     Ok(pod_read_unaligned(bytes))
 }
 
+/// Each record is a 16-bit type, a 16-bit length and a payload. One that is cut short ends them.
+fn split_records(mut section: &[u8]) -> impl Iterator<Item = (u16, &[u8])> {
+    std::iter::from_fn(move || {
+        let [kind, len] = field::<[u16; 2]>(section, 0).ok()?;
+        let payload;
+        (payload, section) = section[4..].split_at_checked(len.into())?;
+        Some((kind, payload))
+    })
+}
+
 impl Records {
-    /// Each record is a 16-bit type, a 16-bit length and a payload. One that is cut short ends them.
-    fn parse(mut section: &[u8]) -> Parsed<Self> {
+    fn parse(section: &[u8]) -> Parsed<Self> {
         let (mut records, mut count, mut params) = (Self::default(), None, Vec::new());
-        while let Ok([kind, len]) = field::<[u16; 2]>(section, 0)
-            && let Some((payload, rest)) = section[4..].split_at_checked(len.into())
-        {
+        for (kind, payload) in split_records(section) {
             match kind {
                 1 => records.kind = field(payload, 0)?,
                 2 => records.synchronizes = field::<u32>(payload, 0)? == 1,
@@ -63,7 +70,6 @@ impl Records {
                 18 => records.schedule_mode = field(payload, 0)?,
                 _ => {}
             }
-            section = rest;
         }
         if let Some(count) = count {
             params.sort_unstable();
@@ -132,6 +138,10 @@ pub(super) fn kernels(image: &[u8], mixed: KernelType) -> Parsed<BTreeMap<String
             metadata.insert(symbol, section.data(order, image)?);
         }
     }
+    // With this record, kernels find the sync address in a global variable.
+    let whole = sections.section_by_name(order, b".ascend.meta");
+    let whole = whole.map_or(Ok(&[][..]), |(_, section)| section.data(order, image))?;
+    let has_global_sync = split_records(whole).any(|record| record == (4, &[2, 0, 0, 0]));
     let mut packed_sizes = BTreeMap::new();
     if let Some((index, section)) = sections.section_by_name(order, b"__CCE_KernelArgSize") {
         let sizes = section.data(order, image)?;
@@ -166,6 +176,8 @@ pub(super) fn kernels(image: &[u8], mixed: KernelType) -> Parsed<BTreeMap<String
                     kind,
                     ratio,
                     schedule_mode: records.schedule_mode,
+                    wants_sync_address: !has_global_sync
+                        && (records.synchronizes || ratio != [0, 0]),
                     entry: records.entry.unwrap_or(Some(number.unwrap_or(0))),
                     packed_size: packed_sizes.get(raw_name).map(|&size| size as usize),
                     params: records.params,

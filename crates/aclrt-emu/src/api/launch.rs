@@ -68,7 +68,7 @@ pub(super) fn packed_args(address: usize, len: usize, on_host: bool) -> Outcome<
         // SAFETY: the program passed this many bytes there.
         Args::Copied(unsafe { host_bytes(address, len) })
     } else {
-        Args::Device { address, len }
+        Args::Device { address, len, _staged: None }
     })
 }
 
@@ -93,7 +93,7 @@ impl Call<'_> {
         }))
     }
 
-    fn launch(
+    pub(super) fn launch(
         &mut self,
         function: usize,
         blocks: u32,
@@ -125,14 +125,33 @@ impl Call<'_> {
         Ok(())
     }
 
+    /// The arguments at a host address. If they have placeholders, they are staged on the device.
+    pub(super) fn host_args(
+        &mut self,
+        (address, len): (usize, usize),
+        placeholders: &[aclrtPlaceHolderInfo],
+    ) -> Outcome<Args> {
+        match packed_args(address, len, true)? {
+            Args::Copied(bytes) if !placeholders.is_empty() => {
+                let device = self.device()?;
+                self.stage(&bytes, placeholders, device)
+            }
+            args => Ok(args),
+        }
+    }
+
     fn launch_host_args(
         &mut self,
         (function, blocks, stream, config): (usize, u32, usize, Config),
-        (args, len): (usize, usize),
-        (_, placeholders): (Option<Ptr<aclrtPlaceHolderInfo>>, usize),
+        bytes: (usize, usize),
+        (placeholders, count): (Option<Ptr<aclrtPlaceHolderInfo>>, usize),
     ) -> Outcome {
-        ensure!(placeholders == 0, code::NOT_SUPPORTED, "the emulator does not model placeholders");
-        self.launch(function, blocks, stream, config, packed_args(args, len, true))
+        // SAFETY: the array has `count` entries.
+        let placeholders =
+            placeholders.as_ref().map_or(&[][..], |array| unsafe { array.slice(count) });
+        ensure!(placeholders.len() == count, code::PARAM_INVALID, "the placeholders are null");
+        let args = self.host_args(bytes, placeholders);
+        self.launch(function, blocks, stream, config, args)
     }
 
     fn launch_array(

@@ -5,11 +5,16 @@
 
 mod allocation;
 pub(crate) mod args;
+mod argument_list;
 pub(crate) mod binary;
 pub(crate) mod call;
+mod callback;
+mod capability;
 mod capture;
 pub(crate) mod context;
 mod copy;
+mod core_limit;
+mod data;
 mod device;
 pub(crate) mod entry;
 pub(crate) mod event;
@@ -24,6 +29,7 @@ pub(crate) mod library;
 pub(crate) mod notify;
 pub(crate) mod process;
 pub(crate) mod run;
+mod staging;
 pub(crate) mod stand_in;
 mod state;
 pub(crate) mod stream;
@@ -37,10 +43,15 @@ pub(crate) use state::{Shared, State};
 /// The runtime's exported functions.
 pub(crate) const ENTRIES: &[entry::Entries] = &[
     allocation::ENTRIES,
+    argument_list::ENTRIES,
     binary::ENTRIES,
+    callback::ENTRIES,
+    capability::ENTRIES,
     capture::ENTRIES,
     context::ENTRIES,
     copy::ENTRIES,
+    core_limit::ENTRIES,
+    data::ENTRIES,
     device::ENTRIES,
     event::ENTRIES,
     event_order::ENTRIES,

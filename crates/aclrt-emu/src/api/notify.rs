@@ -1,4 +1,4 @@
-//! The other ways to order work: notifies, words of memory and host callbacks.
+//! The other ways to order work: notifies and words of memory.
 
 use std::ffi::c_void;
 use std::sync::Arc;
@@ -10,7 +10,7 @@ use crate::FindingKind;
 use crate::api::Call;
 use crate::api::args::{HandleOut, Ptr};
 use crate::api::entry::entry_points;
-use crate::api::run::op::{Callback, Op, Wait};
+use crate::api::run::op::{Op, Wait};
 use crate::code::{self, Outcome, ensure, refuse};
 use crate::engine::memory::Place;
 use crate::engine::shadow::{History, Mode};
@@ -102,16 +102,6 @@ impl Call<'_> {
         ensure!(flag == 0, code::PARAM_INVALID, "the flag is reserved and must be 0");
         self.submit_value(address, value, None, stream)
     }
-
-    fn launch_host(
-        &mut self,
-        stream: usize,
-        function: unsafe extern "C" fn(*mut c_void),
-        argument: usize,
-    ) -> Outcome {
-        let stream = self.admit(stream)?;
-        self.submit(stream, Op::Callback(Callback { function, argument }))
-    }
 }
 
 entry_points! {
@@ -124,6 +114,4 @@ entry_points! {
         => write_value(address, value, flag, stream);
     aclrtValueWait(address: *mut c_void, value: u64, flag: u32, stream: aclrtStream)
         => submit_value(address, value, Some(flag), stream);
-    aclrtLaunchHostFunc(stream: aclrtStream, function: aclrtHostFunc, argument: *mut c_void)
-        => launch_host(stream, function, argument);
 }

@@ -10,6 +10,7 @@ use aclrt::sys::*;
 
 use super::stream::Role;
 use crate::api::args::Ptr;
+use crate::api::argument_list::ThreadList;
 use crate::api::call::this_thread;
 use crate::api::entry::entry_points;
 use crate::api::{Call, State};
@@ -40,6 +41,11 @@ pub(crate) struct Thread {
     pub capture_mode: aclmdlRICaptureMode,
     /// The captures that it has begun and not ended, by mode.
     pub captures: [usize; 3],
+    /// The id of the task that it last queued or captured.
+    pub last_task: u16,
+    /// The stream whose core limits it uses.
+    pub limiting_stream: Option<usize>,
+    pub(super) argument_list: Option<ThreadList>,
 }
 
 impl State {
@@ -176,6 +182,10 @@ impl Call<'_> {
         Ok(if clear { std::mem::take(last) } else { *last })
     }
 
+    fn last_task(&mut self, out: Ptr<u32>) -> Outcome {
+        out.set(self.thread().last_task.into())
+    }
+
     fn package(&self, name: &CStr) -> Outcome<Release> {
         ensure!(name == c"runtime", code::INVALID_FILE, "the package {name:?} is not installed");
         Ok(self.settings.release)
@@ -227,6 +237,7 @@ entry_points! {
     aclGetRecentErrMsg() -> *const c_char => recent_message();
     aclrtGetLastError(level: aclrtLastErrLevel) => last_error(level, true);
     aclrtPeekAtLastError(level: aclrtLastErrLevel) => last_error(level, false);
+    aclrtGetThreadLastTaskId(out: *mut u32) => last_task(out);
     aclsysGetVersionStr(package: *mut c_char, out: *mut c_char) => version_text(package, out);
     aclsysGetVersionNum(package: *mut c_char, out: *mut i32) => version_number(package, out);
     aclsysGetCANNVersion(package: aclCANNPackageName, out: *mut aclCANNPackageVersion) => package_version(package, out);

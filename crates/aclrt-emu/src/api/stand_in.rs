@@ -197,6 +197,7 @@ impl Kernel {
                 _ => [1, 0],
             },
             schedule_mode: 0,
+            wants_sync_address: self.sync_address,
             has_metadata: self.has_metadata,
             sync_address: self.sync_address,
             symbol: self.symbol,
@@ -214,6 +215,8 @@ pub(crate) struct StandIn {
     /// Cube and vector cores.
     pub ratio: [u16; 2],
     pub schedule_mode: u32,
+    /// Whether an argument handle puts the sync address first.
+    pub wants_sync_address: bool,
     has_metadata: bool,
     sync_address: bool,
     symbol: Option<usize>,

@@ -5,7 +5,9 @@ use std::sync::{Arc, Condvar, Mutex, MutexGuard};
 
 use rustc_hash::FxHashMap;
 
+use super::argument_list::ArgumentList;
 use super::binary::{Binary, Function};
+use super::callback::Subscribers;
 use super::context::{Context, Device};
 use super::event::Event;
 use super::exception::Exceptions;
@@ -17,6 +19,7 @@ use super::process::{Process, Thread};
 use super::run::graph::Graph;
 use super::run::op::{Doom, Queued};
 use super::run::worker;
+use super::staging::Released;
 use super::stream::Stream;
 use crate::code::{self, Failure, Outcome};
 use crate::engine::{Engine, Table, lock};
@@ -49,6 +52,9 @@ pub(crate) struct State {
     pub functions: Table<Function>,
     /// The functions that belong to no binary, by name.
     pub builtins: FxHashMap<Arc<str>, usize>,
+    pub(super) argument_lists: Table<ArgumentList>,
+    pub(super) released: Released,
+    pub(super) subscribers: Subscribers,
     pub graphs: Table<Graph>,
     pub groups: Table<Group>,
     /// The tasks that the program has listed, as graph and node.
@@ -94,6 +100,9 @@ impl State {
             binaries: Table::default(),
             functions: Table::default(),
             builtins: FxHashMap::default(),
+            argument_lists: Table::default(),
+            released: Released::default(),
+            subscribers: Subscribers::default(),
             graphs: Table::default(),
             groups: Table::default(),
             tasks: Table::default(),

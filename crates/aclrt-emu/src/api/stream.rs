@@ -2,7 +2,9 @@
 
 use aclrt::sys::*;
 
+use super::callback::Runner;
 use super::capture::Capturing;
+use super::core_limit::CoreLimits;
 use super::group::GroupState;
 use crate::FindingKind;
 use crate::api::args::{HandleOut, Ptr};
@@ -39,6 +41,9 @@ pub(crate) struct Stream {
     /// The failure of one of its tasks, until a synchronize returns it.
     pub error: Option<Failure>,
     pub doomed: Option<Doom>,
+    pub core_limits: CoreLimits,
+    /// Settled by its first host function, or by a subscription.
+    pub(super) runner: Option<Runner>,
     aborts: u64,
     asked_to_stop: bool,
 }
@@ -74,6 +79,8 @@ impl State {
             priority: 0,
             capture: None,
             group,
+            core_limits: CoreLimits::default(),
+            runner: None,
             aborts: 0,
             asked_to_stop: false,
         };
@@ -115,6 +122,7 @@ impl State {
         self.abort(lane);
         self.handle_passed(handle);
         self.leave_update(group);
+        self.end_subscription(handle);
         self.streams.remove(handle);
         self.contexts[context].streams.remove(&handle);
         let device = &mut self.devices[self.engine.lanes[lane].device];
@@ -137,6 +145,15 @@ impl State {
             return Err(self.crash(message));
         }
         Ok(if handle == 0 { default } else { handle })
+    }
+
+    /// Like [`any_stream`](Self::any_stream), but only the default stream needs a context.
+    pub fn stream_or_default(&mut self, handle: usize) -> Outcome<usize> {
+        if handle == 0 {
+            self.any_stream(0)
+        } else {
+            self.streams.find(handle, "stream").map(|_| handle)
+        }
     }
 
     /// Like [`any_stream`](Self::any_stream), but it has to belong to the current context.
@@ -307,7 +324,7 @@ impl Call<'_> {
         out: Ptr<T>,
         property: fn(&Stream) -> T,
     ) -> Outcome {
-        let stream = if handle == 0 { self.any_stream(0)? } else { handle };
+        let stream = self.stream_or_default(handle)?;
         out.set(property(self.streams.find(stream, "stream")?))
     }
 

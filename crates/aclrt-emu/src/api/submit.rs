@@ -52,6 +52,7 @@ impl Call<'_> {
         self.lanes.push(lane, Queued { task, host, launcher: None, thread: system_thread() });
         let lane = &self.lanes[lane];
         let (device, slots) = (lane.device, lane.finished + lane.queue.len() as u64);
+        self.thread().last_task = (slots - 1) as u16;
         if slots.is_multiple_of(RECLAIM_INTERVAL) {
             self.handle_halts(device);
         }

@@ -70,7 +70,7 @@ impl State {
     /// Where a launch's arguments lie on the device, and their size.
     fn shown_args(&mut self, graph: usize, node: usize, args: &Args) -> Outcome<(usize, usize)> {
         let bytes = match *args {
-            Args::Device { address, len } => return Ok((address, len)),
+            Args::Device { address, len, .. } => return Ok((address, len)),
             Args::Copied(ref bytes) => bytes,
         };
         let graph = &mut self.graphs[graph];

@@ -5,7 +5,7 @@ use std::ffi::CString;
 use std::ptr::null_mut;
 
 use aclrt::sys::*;
-use aclrt_emu::{Kernel, KernelType, register_kernel};
+use aclrt_emu::{Emulator, Kernel, KernelType, Release, register_kernel};
 use object::elf;
 use object::write::elf::{FileHeader, SectionHeader, Sym, Writer};
 
@@ -240,6 +240,27 @@ fn entry_is_the_recorded_number_or_the_one_that_ends_the_name() {
     }
     for entry in [2, 3, 7001] {
         assert_eq!(by_entry(&acl, entry), Err(ACL_ERROR_RT_PARAM_INVALID));
+    }
+}
+
+#[test]
+fn kernel_with_no_recorded_type_takes_it_from_the_magic_option() {
+    let image = object(&[Symbol::new("untyped")]);
+    for release in [Release::V9_0, Release::V9_1] {
+        let mut acl = Acl::with(Emulator::builder().release(release));
+        assert_eq!(acl.load(&image).is_ok(), release == Release::V9_1);
+
+        let value = aclrtBinaryLoadOptionValue { magic: ACL_RT_BINARY_MAGIC_ELF_VECTOR_CORE };
+        let mut option = aclrtBinaryLoadOption { type_: ACL_RT_BINARY_LOAD_OPT_MAGIC, value };
+        let (options, mut binary) =
+            (aclrtBinaryLoadOptions { options: &mut option, numOpt: 1 }, null_mut());
+        ok!(
+            acl,
+            aclrtBinaryLoadFromData(image.as_ptr().cast(), image.len(), &options, &mut binary)
+        );
+        acl.binary = binary;
+        let kind = acl.attribute(acl.kernel("untyped"), ACL_FUNC_ATTR_KERNEL_TYPE);
+        assert_eq!(kind, KernelType::Vector as i64);
     }
 }
 

@@ -1,6 +1,7 @@
 //! The emulator's findings and controls, driven through its C functions.
 
 mod acl;
+mod argument_lists;
 mod controls;
 mod findings;
 mod jobs;
@@ -8,6 +9,8 @@ mod kernel_objects;
 mod layers;
 mod memory;
 mod orderings;
+mod queries;
 mod random_programs;
 mod settings;
 mod stand_ins;
+mod subscriptions;

@@ -5,6 +5,7 @@ use std::sync::Arc;
 use std::time::Duration;
 
 use crate::api::library::Job;
+use crate::api::staging::Staged;
 use crate::api::stand_in::StandIn;
 use crate::code::Failure;
 use crate::engine::access::Pointer;
@@ -64,6 +65,11 @@ pub(crate) enum Op {
     },
     Job(Arc<dyn Job>),
     Callback(Callback),
+    /// A callback for the stream's subscriber.
+    Report {
+        callback: Callback,
+        blocks: bool,
+    },
     /// Sets `signal`, and also `latch` for a classic event.
     Record {
         signal: Signal,
@@ -169,5 +175,7 @@ pub(crate) enum Args {
     Device {
         address: usize,
         len: usize,
+        /// Present if the memory is the runtime's own.
+        _staged: Option<Arc<Staged>>,
     },
 }

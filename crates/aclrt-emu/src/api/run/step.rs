@@ -97,6 +97,7 @@ impl State {
                 self.observe(id);
                 return Ok(Step::Callback(callback));
             }
+            Op::Report { callback, blocks } => return Ok(self.post(id, callback, blocks)),
             Op::Record { signal, latch, .. } => {
                 let access = self.lanes.access(id, label);
                 if let Some(latch) = latch {
@@ -152,7 +153,7 @@ impl State {
         }
         let args = match launch.args {
             Args::Copied(ref bytes) => bytes.clone(),
-            Args::Device { address, len } => {
+            Args::Device { address, len, .. } => {
                 self.probe(&by, address, len, Mode::Read)?;
                 let mut bytes = vec![0; len];
                 self.read(&by, address, &mut bytes)?;

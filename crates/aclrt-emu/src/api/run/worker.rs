@@ -96,6 +96,17 @@ impl State {
         }
     }
 
+    /// Ends a callback, and the task that waits for it if there is one.
+    pub fn end_callback(&mut self, task: Option<Ticket>) {
+        self.running = self.running.saturating_sub(1);
+        if let Some(Ticket { lane, .. }) = task.filter(|&ticket| self.is_current(ticket)) {
+            // The callback may have waited for any host thread.
+            let host = self.host.clone();
+            self.lanes[lane].clock.join_host(&host);
+            self.finish(lane, Ok(()));
+        }
+    }
+
     fn hand_over(&mut self, shared: &Arc<Shared>, ticket: Ticket, callback: Callback) {
         let context = self.streams[self.lanes[ticket.lane].owner].context;
         let context = &mut self.contexts[context];
@@ -103,7 +114,6 @@ impl State {
             let (queue, callbacks) = mpsc::channel();
             let shared = Arc::clone(shared);
             spawn("aclrt-emu callbacks", move || {
-                mark_callback_thread();
                 callbacks
                     .iter()
                     .for_each(|(ticket, callback)| run_callback(&shared, ticket, callback));
@@ -119,18 +129,19 @@ impl State {
     }
 }
 
+pub(crate) fn call_back(Callback { function, argument }: Callback) {
+    let was_in_callback = IN_CALLBACK.replace(true);
+    // SAFETY: the program gave this function and argument to be called back.
+    unsafe { function(ptr::with_exposed_provenance_mut(argument)) };
+    IN_CALLBACK.set(was_in_callback);
+}
+
 fn run_callback(shared: &Arc<Shared>, ticket: Ticket, callback: Callback) {
     let wanted = shared.lock().is_current(ticket);
     if wanted {
-        // SAFETY: the program gave this function and argument to `aclrtLaunchHostFunc`.
-        unsafe { (callback.function)(ptr::with_exposed_provenance_mut(callback.argument)) };
+        call_back(callback);
     }
     let mut state = shared.lock();
-    if state.is_current(ticket) {
-        // The callback may have waited for any host thread.
-        let host = state.host.clone();
-        state.lanes[ticket.lane].clock.join_host(&host);
-    }
-    state.come_back(ticket, Ok(()));
+    state.end_callback(Some(ticket));
     shared.notify(&mut state);
 }

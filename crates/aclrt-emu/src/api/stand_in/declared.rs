@@ -10,6 +10,7 @@ pub(crate) struct Declared {
     /// Cube and vector cores.
     pub ratio: [u16; 2],
     pub schedule_mode: u32,
+    pub wants_sync_address: bool,
     /// What `aclrtBinaryGetFunctionByEntry` finds it by.
     pub entry: Option<u64>,
     pub params: Option<Vec<Range<usize>>>,
@@ -53,6 +54,7 @@ impl Declared {
             states_kind: true,
             ratio: self.ratio,
             schedule_mode: self.schedule_mode,
+            wants_sync_address: self.wants_sync_address,
             has_metadata: self.params.is_some(),
             sync_address: stand_in.is_some_and(|stand_in| stand_in.sync_address),
             symbol: None,
