@@ -2,6 +2,7 @@
 #pragma once
 
 #include "base.h"
+#include "data.h"
 
 #define ACL_HOST_REG_MAPPED 0x2
 #define ACL_HOST_REG_IOMEMORY 0x4
@@ -123,6 +124,35 @@ typedef struct {
     uint8_t rsv[16];
 } aclrtMemcpyBatchAttr;
 
+typedef enum {
+    ACL_RT_MEMCPY_SDMA_AUTOMATIC_SUM = 10,
+    ACL_RT_MEMCPY_SDMA_AUTOMATIC_MAX = 11,
+    ACL_RT_MEMCPY_SDMA_AUTOMATIC_MIN = 12,
+    ACL_RT_MEMCPY_SDMA_AUTOMATIC_EQUAL = 13,
+} aclrtReduceKind;
+
+typedef void* aclrtAllocator;
+typedef void* aclrtAllocatorAddr;
+typedef void* aclrtAllocatorBlock;
+typedef void* aclrtAllocatorDesc;
+typedef void* (*aclrtAllocatorAllocFunc)(aclrtAllocator, size_t);
+typedef void* (*aclrtAllocatorAllocAdviseFunc)(aclrtAllocator, size_t, aclrtAllocatorAddr);
+typedef void (*aclrtAllocatorFreeFunc)(aclrtAllocator, aclrtAllocatorBlock);
+typedef void* (*aclrtAllocatorGetAddrFromBlockFunc)(aclrtAllocatorBlock);
+
+aclrtAllocatorDesc aclrtAllocatorCreateDesc(void);
+aclError aclrtAllocatorDestroyDesc(aclrtAllocatorDesc);
+aclError aclrtAllocatorGetByStream(aclrtStream, aclrtAllocatorDesc*, aclrtAllocator*,
+    aclrtAllocatorAllocFunc*, aclrtAllocatorFreeFunc*, aclrtAllocatorAllocAdviseFunc*,
+    aclrtAllocatorGetAddrFromBlockFunc*);
+aclError aclrtAllocatorRegister(aclrtStream, aclrtAllocatorDesc);
+aclError aclrtAllocatorSetAllocAdviseFuncToDesc(aclrtAllocatorDesc, aclrtAllocatorAllocAdviseFunc);
+aclError aclrtAllocatorSetAllocFuncToDesc(aclrtAllocatorDesc, aclrtAllocatorAllocFunc);
+aclError aclrtAllocatorSetFreeFuncToDesc(aclrtAllocatorDesc, aclrtAllocatorFreeFunc);
+aclError aclrtAllocatorSetGetAddrFromBlockFuncToDesc(aclrtAllocatorDesc,
+    aclrtAllocatorGetAddrFromBlockFunc);
+aclError aclrtAllocatorSetObjToDesc(aclrtAllocatorDesc, aclrtAllocator);
+aclError aclrtAllocatorUnregister(aclrtStream);
 aclError aclrtCmoAsync(void*, size_t, aclrtCmoType, aclrtStream);
 aclError aclrtFree(void*);
 aclError aclrtFreeHost(void*);
@@ -163,3 +193,5 @@ aclError aclrtMemsetAsync(void*, size_t, int32_t, size_t, aclrtStream);
 aclError aclrtMemsetD32(void*, size_t, uint32_t, size_t);
 aclError aclrtMemsetD32Async(void*, size_t, uint32_t, size_t, aclrtStream);
 aclError aclrtPointerGetAttributes(const void*, aclrtPtrAttributes*);
+aclError aclrtReduceAsync(void*, const void*, uint64_t, aclrtReduceKind, aclDataType, aclrtStream,
+    void*);

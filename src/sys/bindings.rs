@@ -249,6 +249,8 @@ pub const ACL_ERROR_RT_SOCKET_CLOSE: aclError = 507901;
 pub const ACL_ERROR_RT_AICPU_INFO_LOAD_RSP_ERR: aclError = 507902;
 pub const ACL_ERROR_RT_STREAM_CAPTURE_INVALIDATED: aclError = 507903;
 pub const ACL_ERROR_RT_COMM_OP_RETRY_FAIL: aclError = 507904;
+pub const ACL_ERROR_HOST_MEMORY_ALREADY_REGISTERED: aclError = 507910;
+pub const ACL_ERROR_HOST_MEMORY_NOT_REGISTERED: aclError = 507911;
 pub const ACL_ERROR_RT_L3_PORT_ERROR: aclError = 507914;
 pub const ACL_ERROR_RT_CCU_TIMEOUT: aclError = 507915;
 pub const ACL_ERROR_RT_CCU_EXCEPTION: aclError = 507916;
@@ -639,6 +641,31 @@ impl Default for aclrtMemcpyBatchAttr {
         }
     }
 }
+pub const ACL_RT_MEMCPY_SDMA_AUTOMATIC_SUM: aclrtReduceKind = 10;
+pub const ACL_RT_MEMCPY_SDMA_AUTOMATIC_MAX: aclrtReduceKind = 11;
+pub const ACL_RT_MEMCPY_SDMA_AUTOMATIC_MIN: aclrtReduceKind = 12;
+pub const ACL_RT_MEMCPY_SDMA_AUTOMATIC_EQUAL: aclrtReduceKind = 13;
+pub type aclrtReduceKind = ::core::ffi::c_uint;
+pub type aclrtAllocator = *mut ::core::ffi::c_void;
+pub type aclrtAllocatorAddr = *mut ::core::ffi::c_void;
+pub type aclrtAllocatorBlock = *mut ::core::ffi::c_void;
+pub type aclrtAllocatorDesc = *mut ::core::ffi::c_void;
+pub type aclrtAllocatorAllocFunc = ::core::option::Option<
+    unsafe extern "C" fn(arg1: aclrtAllocator, arg2: usize) -> *mut ::core::ffi::c_void,
+>;
+pub type aclrtAllocatorAllocAdviseFunc = ::core::option::Option<
+    unsafe extern "C" fn(
+        arg1: aclrtAllocator,
+        arg2: usize,
+        arg3: aclrtAllocatorAddr,
+    ) -> *mut ::core::ffi::c_void,
+>;
+pub type aclrtAllocatorFreeFunc = ::core::option::Option<
+    unsafe extern "C" fn(arg1: aclrtAllocator, arg2: aclrtAllocatorBlock),
+>;
+pub type aclrtAllocatorGetAddrFromBlockFunc = ::core::option::Option<
+    unsafe extern "C" fn(arg1: aclrtAllocatorBlock) -> *mut ::core::ffi::c_void,
+>;
 pub type aclrtDrvMemHandle = *mut ::core::ffi::c_void;
 pub const ACL_MEM_HANDLE_TYPE_NONE: aclrtMemHandleType = 0;
 pub const ACL_MEM_HANDLE_TYPE_POSIX: aclrtMemHandleType = 2;
@@ -1479,6 +1506,42 @@ function_table! {
         arg2: aclrtStream,
         arg3: u32,
     ) -> aclError;
+    pub fn aclrtAllocatorCreateDesc() -> aclrtAllocatorDesc;
+    pub fn aclrtAllocatorDestroyDesc(arg1: aclrtAllocatorDesc) -> aclError;
+    pub fn aclrtAllocatorGetByStream(
+        arg1: aclrtStream,
+        arg2: *mut aclrtAllocatorDesc,
+        arg3: *mut aclrtAllocator,
+        arg4: *mut aclrtAllocatorAllocFunc,
+        arg5: *mut aclrtAllocatorFreeFunc,
+        arg6: *mut aclrtAllocatorAllocAdviseFunc,
+        arg7: *mut aclrtAllocatorGetAddrFromBlockFunc,
+    ) -> aclError;
+    pub fn aclrtAllocatorRegister(
+        arg1: aclrtStream,
+        arg2: aclrtAllocatorDesc,
+    ) -> aclError;
+    pub fn aclrtAllocatorSetAllocAdviseFuncToDesc(
+        arg1: aclrtAllocatorDesc,
+        arg2: aclrtAllocatorAllocAdviseFunc,
+    ) -> aclError;
+    pub fn aclrtAllocatorSetAllocFuncToDesc(
+        arg1: aclrtAllocatorDesc,
+        arg2: aclrtAllocatorAllocFunc,
+    ) -> aclError;
+    pub fn aclrtAllocatorSetFreeFuncToDesc(
+        arg1: aclrtAllocatorDesc,
+        arg2: aclrtAllocatorFreeFunc,
+    ) -> aclError;
+    pub fn aclrtAllocatorSetGetAddrFromBlockFuncToDesc(
+        arg1: aclrtAllocatorDesc,
+        arg2: aclrtAllocatorGetAddrFromBlockFunc,
+    ) -> aclError;
+    pub fn aclrtAllocatorSetObjToDesc(
+        arg1: aclrtAllocatorDesc,
+        arg2: aclrtAllocator,
+    ) -> aclError;
+    pub fn aclrtAllocatorUnregister(arg1: aclrtStream) -> aclError;
     pub fn aclrtCmoAsync(
         arg1: *mut ::core::ffi::c_void,
         arg2: usize,
@@ -1666,6 +1729,15 @@ function_table! {
     pub fn aclrtPointerGetAttributes(
         arg1: *const ::core::ffi::c_void,
         arg2: *mut aclrtPtrAttributes,
+    ) -> aclError;
+    pub fn aclrtReduceAsync(
+        arg1: *mut ::core::ffi::c_void,
+        arg2: *const ::core::ffi::c_void,
+        arg3: u64,
+        arg4: aclrtReduceKind,
+        arg5: aclDataType,
+        arg6: aclrtStream,
+        arg7: *mut ::core::ffi::c_void,
     ) -> aclError;
     pub fn aclrtFreePhysical(arg1: aclrtDrvMemHandle) -> aclError;
     pub fn aclrtMallocPhysical(

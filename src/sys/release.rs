@@ -71,7 +71,8 @@ pub fn first_release(function: &str) -> Option<&'static str> {
 }
 
 fn in_another_library(function: &str) -> bool {
-    let descriptor = ["Tensor", "Scalar", "IntArray", "FloatArray", "BoolArray", "OpExecutor", "ViewShape"];
+    let descriptor =
+        ["Tensor", "Scalar", "IntArray", "FloatArray", "BoolArray", "OpExecutor", "ViewShape"];
     ["aclrtc", "aclnn", "Hccl"].iter().any(|prefix| function.starts_with(prefix))
         || descriptor.iter().any(|kind| function.contains(kind))
 }

@@ -11,6 +11,9 @@
 #if __has_include(<acl/error_codes/rt_error_codes.h>)
 #include <acl/error_codes/rt_error_codes.h>
 #endif
+#if __has_include(<acl/acl_rt_allocator.h>)
+#include <acl/acl_rt_allocator.h>
+#endif
 #if __has_include(<acl/acl_rt_compile.h>)
 #include <acl/acl_rt_compile.h>
 #endif

@@ -74,6 +74,7 @@ impl Call<'_> {
         {
             self.findings.add(finding);
         }
+        self.unmap_registered(start..self.memory.regions[&start].end());
         self.memory.remove_region(start);
         Ok(())
     }

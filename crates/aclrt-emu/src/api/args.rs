@@ -23,7 +23,9 @@ macro_rules! unchanged {
 }
 
 unchanged!(i8, i32, u32, i64, u64, usize, f64, bool, aclrt::sys::aclrtIpcEventHandle);
-unchanged!(aclrt::sys::aclrtExceptionInfoCallback);
+unchanged!(aclrt::sys::aclrtExceptionInfoCallback, aclrt::sys::aclrtCallback);
+unchanged!(aclrt::sys::aclrtAllocatorAllocFunc, aclrt::sys::aclrtAllocatorAllocAdviseFunc);
+unchanged!(aclrt::sys::aclrtAllocatorFreeFunc, aclrt::sys::aclrtAllocatorGetAddrFromBlockFunc);
 
 /// A pointer argument in either constness.
 pub(crate) trait CPointer: Copy {
@@ -62,8 +64,6 @@ impl<P: CPointer, T: FromC<P>> FromC<P> for Option<T> {
         Some(unsafe { T::from_c(pointer) })
     }
 }
-
-unchanged!(aclrt::sys::aclrtCallback);
 
 impl FromC<aclrt::sys::aclrtHostFunc> for unsafe extern "C" fn(*mut c_void) {
     unsafe fn from_c(function: aclrt::sys::aclrtHostFunc) -> Option<Self> {
@@ -188,6 +188,17 @@ impl Answer<i32> for i32 {
 
     fn failure(code: i32) -> i32 {
         code
+    }
+}
+
+/// A handle.
+impl Answer<*mut c_void> for usize {
+    fn success(self) -> *mut c_void {
+        as_pointer(self)
+    }
+
+    fn failure(_: i32) -> *mut c_void {
+        ptr::null_mut()
     }
 }
 

@@ -69,7 +69,7 @@ fn task_type(node: &Node) -> &'static str {
             }
         }
         work if work.launch().is_some() => "KERNEL_AIVEC",
-        Work::Plain(Op::Copy(_) | Op::Fill { .. }) => "MEMCPY_ASYNC",
+        Work::Plain(Op::Copy(_) | Op::Reduce(_) | Op::Fill { .. }) => "MEMCPY_ASYNC",
         Work::Plain(Op::WriteValue { .. }) => "MEM_WRITE_VALUE",
         Work::Plain(Op::WaitValue { .. }) => "MEM_WAIT_VALUE",
         Work::Plain(Op::Record { .. }) => "NOTIFY_RECORD",

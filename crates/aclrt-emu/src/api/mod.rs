@@ -4,6 +4,7 @@
 //! tasks on the engine's lanes. A device thread runs those tasks.
 
 mod allocation;
+mod allocator;
 pub(crate) mod args;
 mod argument_list;
 pub(crate) mod binary;
@@ -28,6 +29,8 @@ mod launch;
 pub(crate) mod library;
 pub(crate) mod notify;
 pub(crate) mod process;
+pub(crate) mod reduce;
+mod registration;
 pub(crate) mod run;
 mod staging;
 pub(crate) mod stand_in;
@@ -43,6 +46,7 @@ pub(crate) use state::{Shared, State};
 /// The runtime's exported functions.
 pub(crate) const ENTRIES: &[entry::Entries] = &[
     allocation::ENTRIES,
+    allocator::ENTRIES,
     argument_list::ENTRIES,
     binary::ENTRIES,
     callback::ENTRIES,
@@ -62,6 +66,8 @@ pub(crate) const ENTRIES: &[entry::Entries] = &[
     launch::ENTRIES,
     notify::ENTRIES,
     process::ENTRIES,
+    reduce::ENTRIES,
+    registration::ENTRIES,
     stream::ENTRIES,
     task::ENTRIES,
     virtual_memory::ENTRIES,

@@ -95,7 +95,7 @@ impl State {
                     live.pinned_bytes += region.len;
                 }
                 Kind::Mapped => live.mappings += 1,
-                Kind::Internal => {}
+                Kind::Internal | Kind::Registered | Kind::Alias => {}
             }
         }
         live

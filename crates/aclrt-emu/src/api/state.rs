@@ -5,6 +5,7 @@ use std::sync::{Arc, Condvar, Mutex, MutexGuard};
 
 use rustc_hash::FxHashMap;
 
+use super::allocator::Allocators;
 use super::argument_list::ArgumentList;
 use super::binary::{Binary, Function};
 use super::callback::Subscribers;
@@ -16,6 +17,7 @@ use super::group::Group;
 use super::library::Libraries;
 use super::notify::Notify;
 use super::process::{Process, Thread};
+use super::registration::Registrations;
 use super::run::graph::Graph;
 use super::run::op::{Doom, Queued};
 use super::run::worker;
@@ -55,6 +57,8 @@ pub(crate) struct State {
     pub(super) argument_lists: Table<ArgumentList>,
     pub(super) released: Released,
     pub(super) subscribers: Subscribers,
+    pub(super) allocators: Allocators,
+    pub(super) registrations: Registrations,
     pub graphs: Table<Graph>,
     pub groups: Table<Group>,
     /// The tasks that the program has listed, as graph and node.
@@ -103,6 +107,8 @@ impl State {
             argument_lists: Table::default(),
             released: Released::default(),
             subscribers: Subscribers::default(),
+            allocators: Allocators::default(),
+            registrations: Registrations::new(),
             graphs: Table::default(),
             groups: Table::default(),
             tasks: Table::default(),

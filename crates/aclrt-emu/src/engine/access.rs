@@ -72,7 +72,7 @@ impl<T> Engine<T> {
         }
     }
 
-    /// The regions that a footprint lies in. Only mappings are ever adjacent.
+    /// The regions that a footprint lies in. Only mappings and registered ranges are ever adjacent.
     pub(super) fn locate(
         &mut self,
         by: &Toucher,

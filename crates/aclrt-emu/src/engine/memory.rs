@@ -37,6 +37,10 @@ pub(crate) enum Kind {
     Mapped,
     /// Device memory of the runtime's own.
     Internal,
+    /// Pageable memory that counts as pinned while the program has it registered.
+    Registered,
+    /// A device address for a pinned or registered region.
+    Alias,
 }
 
 /// Storage, which a region gives an address.
@@ -74,7 +78,8 @@ impl fmt::Display for Region {
         let kind = match self.kind {
             Kind::Device | Kind::Internal => "device allocation",
             Kind::Pinned => "pinned allocation",
-            Kind::Mapped => "mapping",
+            Kind::Registered => "registered range",
+            Kind::Mapped | Kind::Alias => "mapping",
         };
         write!(f, "the {}-byte {kind} at {:#x}", self.len, self.start)
     }
@@ -179,6 +184,10 @@ impl Memory {
             self.words.remove(&word);
         }
         let store = self.release_block(region.block).filter(|_| region.kind == Kind::Pinned);
+        if region.kind == Kind::Registered {
+            // The program still has the memory, which is pageable again.
+            return;
+        }
         while self.freed_order.len() >= REMEMBERED || self.freed_pinned_bytes > HELD_BACK_BYTES {
             let oldest = self.freed_order.pop_front().and_then(|start| self.freed.remove(&start));
             if let Some((region, Some(_))) = oldest {

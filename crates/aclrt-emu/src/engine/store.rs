@@ -161,11 +161,13 @@ impl Paged {
 
 /// Host memory that the program addresses directly.
 pub(crate) struct Pinned {
-    block: NonNull<libc::c_void>,
+    start: usize,
     len: usize,
+    /// The allocation around the bytes, unless they are the program's own.
+    block: Option<NonNull<libc::c_void>>,
 }
 
-// SAFETY: the block is plain heap memory that this value owns.
+// SAFETY: the bytes are plain memory, which this value owns or has been lent.
 unsafe impl Send for Pinned {}
 
 impl Pinned {
@@ -174,19 +176,26 @@ impl Pinned {
     pub fn new(len: usize) -> Option<Self> {
         // SAFETY: `calloc` has no conditions. Unlike an aligned allocation it touches no page.
         let block = NonNull::new(unsafe { libc::calloc(len.checked_add(2 * Self::ALIGN)?, 1) })?;
-        let mut pinned = Self { block, len };
+        let start = block.as_ptr().expose_provenance().next_multiple_of(Self::ALIGN);
+        let mut pinned = Self { start, len, block: Some(block) };
         // The runtime does not clear this memory, so a program must not come to rely on zeros.
         pinned.write(0, &[POISON[0]; 4096][..len.min(4096)]);
         Some(pinned)
     }
 
+    /// # Safety
+    /// The bytes are valid whenever this value reads or writes them.
+    pub unsafe fn borrowed(start: usize, len: usize) -> Self {
+        Self { start, len, block: None }
+    }
+
     pub fn address(&self) -> usize {
-        self.block.as_ptr().expose_provenance().next_multiple_of(Self::ALIGN)
+        self.start
     }
 
     fn at(&self, offset: usize, len: usize) -> *mut u8 {
         assert!(offset + len <= self.len);
-        self.block.as_ptr().with_addr(self.address() + offset).cast()
+        ptr::with_exposed_provenance_mut(self.start + offset)
     }
 
     fn read(&self, offset: usize, into: &mut [u8]) {
@@ -210,7 +219,9 @@ impl Pinned {
 
 impl Drop for Pinned {
     fn drop(&mut self) {
-        // SAFETY: the block came from `calloc` and is freed once.
-        unsafe { libc::free(self.block.as_ptr()) }
+        if let Some(block) = self.block {
+            // SAFETY: the block came from `calloc` and is freed once.
+            unsafe { libc::free(block.as_ptr()) }
+        }
     }
 }

@@ -1,6 +1,7 @@
 //! The emulator's findings and controls, driven through its C functions.
 
 mod acl;
+mod allocators;
 mod argument_lists;
 mod controls;
 mod findings;
@@ -11,6 +12,8 @@ mod memory;
 mod orderings;
 mod queries;
 mod random_programs;
+mod reductions;
+mod registrations;
 mod settings;
 mod stand_ins;
 mod subscriptions;

@@ -5,6 +5,7 @@ use std::sync::Arc;
 use std::time::Duration;
 
 use crate::api::library::Job;
+use crate::api::reduce::Reduce;
 use crate::api::staging::Staged;
 use crate::api::stand_in::StandIn;
 use crate::code::Failure;
@@ -63,6 +64,7 @@ pub(crate) enum Op {
         len: usize,
         pattern: [u8; 4],
     },
+    Reduce(Reduce),
     Job(Arc<dyn Job>),
     Callback(Callback),
     /// A callback for the stream's subscriber.

@@ -88,6 +88,10 @@ impl State {
                 let by = self.toucher(id, label, issued);
                 self.fill(&by, to, len, pattern)?
             }
+            Op::Reduce(reduce) => {
+                let by = self.toucher(id, label, issued);
+                self.run_reduce(&by, reduce)?
+            }
             Op::Job(job) => {
                 let by = self.toucher(id, label, issued);
                 return job.attempt(self, id, by);

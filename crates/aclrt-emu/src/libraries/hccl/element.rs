@@ -1,25 +1,15 @@
 //! The types that collectives carry, and their arithmetic.
 
-use std::ops::{Add, Mul};
-
 use aclrt::sys::*;
 use aclrt::{bf16, f16};
-use bytemuck::Pod;
 
 use super::{PARAMETER, UNSUPPORTED};
 use crate::Product;
+use crate::api::reduce::{Combine, Reduction, combine};
 use crate::code::{Failure, Outcome, ensure, refuse};
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub(super) enum Reduction {
-    Sum,
-    Product,
-    Max,
-    Min,
-}
-
 impl Reduction {
-    pub fn from_raw(raw: HcclReduceOp) -> Outcome<Self> {
+    pub(super) fn from_raw(raw: HcclReduceOp) -> Outcome<Self> {
         Ok(match raw {
             HCCL_REDUCE_SUM => Self::Sum,
             HCCL_REDUCE_PROD => Self::Product,
@@ -30,34 +20,12 @@ impl Reduction {
     }
 }
 
-/// Combines each element of the second slice into the first.
-type Combine = fn(Reduction, &mut [u8], &[u8]);
-
 pub(super) struct Element {
     raw: HcclDataType,
     pub name: &'static str,
     pub size: usize,
     /// Absent if no product reduces the type.
     pub combine: Option<Combine>,
-}
-
-fn combine<T: Pod + PartialOrd + Add<Output = T> + Mul<Output = T>>(
-    reduction: Reduction,
-    total: &mut [u8],
-    part: &[u8],
-) {
-    let totals = total.chunks_exact_mut(size_of::<T>());
-    for (total, part) in totals.zip(part.chunks_exact(size_of::<T>())) {
-        let [a, b] = [&*total, part].map(bytemuck::pod_read_unaligned::<T>);
-        let combined = match reduction {
-            Reduction::Sum => a + b,
-            Reduction::Product => a * b,
-            Reduction::Max if b > a => b,
-            Reduction::Min if b < a => b,
-            Reduction::Max | Reduction::Min => a,
-        };
-        total.copy_from_slice(bytemuck::bytes_of(&combined));
-    }
 }
 
 #[rustfmt::skip]

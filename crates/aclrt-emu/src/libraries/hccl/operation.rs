@@ -5,10 +5,11 @@ use std::fmt;
 
 use aclrt::sys::*;
 
-use super::element::{Element, Reduction};
+use super::element::Element;
 use super::{Channel, Group, PARAMETER, UNSUPPORTED};
 use crate::api::Call;
 use crate::api::entry::entry_points;
+use crate::api::reduce::Reduction;
 use crate::api::run::op::Op;
 use crate::code::{self, Outcome, ensure};
 use crate::{FindingKind, Product};
