@@ -164,6 +164,8 @@ fn exception_names_its_task_and_for_a_kernel_its_function_and_arguments() {
     type Seen = (u32, Result<usize, i32>, Result<u32, i32>);
     static ACL: OnceLock<Library> = OnceLock::new();
     static SEEN: Mutex<Vec<Seen>> = Mutex::new(Vec::new());
+    /// # Safety
+    /// `info` is what the runtime passes to an exception callback.
     unsafe extern "C" fn note(info: *mut aclrtExceptionInfo) {
         struct Runtime {
             library: &'static Library,

@@ -17,6 +17,8 @@ fn this_thread() -> u64 {
     unsafe { libc::pthread_self() as u64 }
 }
 
+/// # Safety
+/// `log` points to a live `Log`.
 unsafe extern "C" fn note(log: *mut c_void) {
     // SAFETY: each test passes a log that outlives its emulator.
     unsafe { &*log.cast::<Log>() }.lock().unwrap().push(this_thread());
