@@ -51,7 +51,8 @@ pub(crate) const EVENT_SYNC_TIMEOUT: i32 = 507_047;
 pub(crate) const CAPTURE_INVALIDATED: i32 = 507_903;
 
 /// What a call returns, and the text that `aclGetRecentErrMsg` then gives.
-#[derive(Clone, Debug)]
+#[derive(Clone, Debug, thiserror::Error)]
+#[error("{message}")]
 pub(crate) struct Failure {
     pub code: i32,
     pub message: String,

@@ -18,6 +18,9 @@ pub use api::stand_in::{Kernel, KernelCall, KernelResult, KernelType, register_k
 pub use emulator::{Emulator, Pause};
 pub use engine::finding::{Finding, FindingKind};
 pub use fault::Fault;
+pub use libraries::aclnn::{
+    Arguments, ElementType, Plain, Plan, Scalar, Tensor, Value, register_operator,
+};
 pub use live::Live;
 pub use product::{Product, RecordLayout, Release};
 pub use select::{runtime, select};

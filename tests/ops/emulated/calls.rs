@@ -227,7 +227,7 @@ fn each_refusal_names_its_cause() {
             (ops::rms_norm(stream, square, row, 0.1, square, rstd), "must fit `gamma` [3]"),
             (ops::rms_norm(stream, wide, row, -0.1, wide, rstd), "below 0"),
             (ops::embedding(stream, square, square, square), "`indices` is F32"),
-            (ops::softmax(stream, huge, 0, square), "at most"),
+            (ops::softmax(stream, huge, 0, square), "must have [1099511627776]"),
         ] {
             assert_refused(outcome, words);
         }

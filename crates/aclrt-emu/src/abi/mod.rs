@@ -13,6 +13,7 @@ use rustc_hash::FxHashMap;
 use crate::api::entry::{self, INSTANCES};
 use crate::api::{self, Shared, args};
 use crate::engine::lock;
+use crate::libraries::aclnn;
 use crate::{Builder, Release, libraries};
 
 struct Exports {
@@ -24,7 +25,8 @@ struct Exports {
 static EXPORTS: LazyLock<Exports> = LazyLock::new(|| {
     let lists = || libraries::ALL.iter().copied().flatten().chain(api::ENTRIES);
     let entries = || lists().copied().flatten();
-    assert!(entries().count() <= stubs::FUNCTIONS, "raise `stubs::FUNCTIONS`");
+    let registered = 2 * aclnn::MAX_REGISTERED;
+    assert!(entries().count() + registered <= stubs::FUNCTIONS, "raise `stubs::FUNCTIONS`");
     let named =
         entries().enumerate().map(|(index, &(name, _))| (name, (index, Release::first_with(name))));
     Exports {
@@ -33,8 +35,15 @@ static EXPORTS: LazyLock<Exports> = LazyLock::new(|| {
     }
 });
 
+/// A function's number, and the first release with it. Users' operators follow the built-in functions.
+fn find(function: &str) -> Option<(usize, Release)> {
+    let registered =
+        || Some((EXPORTS.addresses.len() + aclnn::find_registered(function)?, Release::V8_0));
+    EXPORTS.by_name.get(function).copied().or_else(registered)
+}
+
 pub(crate) fn is_exported(function: &str) -> bool {
-    EXPORTS.by_name.contains_key(function)
+    find(function).is_some()
 }
 
 static VACANT: LazyLock<Mutex<VecDeque<usize>>> =
@@ -42,7 +51,10 @@ static VACANT: LazyLock<Mutex<VecDeque<usize>>> =
 
 fn select(instance: usize, function: usize) -> usize {
     entry::enter(instance);
-    EXPORTS.addresses[function]
+    match function.checked_sub(EXPORTS.addresses.len()) {
+        Some(registered) => aclnn::enter_registered(registered).expose_provenance(),
+        None => EXPORTS.addresses[function],
+    }
 }
 
 /// An instance with its entry points, which are free for another once it is dropped.
@@ -71,7 +83,7 @@ impl Instance {
     pub fn symbol(&self, name: &CStr) -> Option<NonNull<c_void>> {
         let name =
             name.to_str().ok().filter(|name| self.hidden.iter().all(|hidden| hidden != name))?;
-        let &(index, _) = EXPORTS.by_name.get(name).filter(|(_, first)| *first <= self.release)?;
+        let (index, _) = find(name).filter(|(_, first)| *first <= self.release)?;
         NonNull::new(args::as_pointer(stubs::address(self.place, index)))
     }
 }

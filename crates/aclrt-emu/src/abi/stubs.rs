@@ -8,7 +8,7 @@
 use std::arch::naked_asm;
 
 pub(super) const INSTANCES: usize = crate::api::entry::MAX_INSTANCES;
-pub(super) const FUNCTIONS: usize = 320;
+pub(super) const FUNCTIONS: usize = 768;
 
 #[cfg(not(all(unix, any(target_arch = "x86_64", target_arch = "aarch64"))))]
 compile_error!("like CANN, aclrt-emu runs on Unix hosts with x86-64 or AArch64 processors");
@@ -41,13 +41,13 @@ unsafe extern "C" fn stubs() {
         ".endr",
         "2:",
         "push rdi", "push rsi", "push rdx", "push rcx", "push r8", "push r9",
-        // No function has more than one floating-point argument. This also aligns the stack.
-        "sub rsp, 8",
-        "movsd [rsp], xmm0",
+        // Room for eight floating-point arguments, and 8 bytes that align the stack.
+        "sub rsp, 72",
+        ".irp n, 0, 1, 2, 3, 4, 5, 6, 7", "movsd [rsp + 8 * \\n], xmm\\n", ".endr",
         "mov rdi, r11",
         "call {enter}",
-        "movsd xmm0, [rsp]",
-        "add rsp, 8",
+        ".irp n, 0, 1, 2, 3, 4, 5, 6, 7", "movsd xmm\\n, [rsp + 8 * \\n]", ".endr",
+        "add rsp, 72",
         "pop r9", "pop r8", "pop rcx", "pop rdx", "pop rsi", "pop rdi",
         "jmp rax",
         count = const INSTANCES * FUNCTIONS,
@@ -66,16 +66,15 @@ unsafe extern "C" fn stubs() {
         "b 2f",
         ".endr",
         "2:",
-        "stp x29, x30, [sp, #-96]!",
+        "stp x29, x30, [sp, #-144]!",
         "stp x0, x1, [sp, #16]", "stp x2, x3, [sp, #32]", "stp x4, x5, [sp, #48]", "stp x6, x7, [sp, #64]",
-        // No function has more than one floating-point argument.
-        "str d0, [sp, #80]",
+        "stp d0, d1, [sp, #80]", "stp d2, d3, [sp, #96]", "stp d4, d5, [sp, #112]", "stp d6, d7, [sp, #128]",
         "mov x0, x16",
         "bl {enter}",
         "mov x16, x0",
-        "ldr d0, [sp, #80]",
+        "ldp d0, d1, [sp, #80]", "ldp d2, d3, [sp, #96]", "ldp d4, d5, [sp, #112]", "ldp d6, d7, [sp, #128]",
         "ldp x0, x1, [sp, #16]", "ldp x2, x3, [sp, #32]", "ldp x4, x5, [sp, #48]", "ldp x6, x7, [sp, #64]",
-        "ldp x29, x30, [sp], #96",
+        "ldp x29, x30, [sp], #144",
         "br x16",
         count = const INSTANCES * FUNCTIONS,
         enter = sym enter,

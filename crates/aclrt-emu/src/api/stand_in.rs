@@ -260,6 +260,14 @@ impl StandIn {
     }
 }
 
+pub(crate) fn panic_message(panic: &dyn std::any::Any) -> String {
+    let text = panic
+        .downcast_ref::<String>()
+        .map(String::as_str)
+        .or(panic.downcast_ref::<&str>().copied());
+    format!("the stand-in panicked: {}", text.unwrap_or("no message"))
+}
+
 /// One run of a stand-in: its arguments, and checked access to memory.
 pub struct KernelCall<'a> {
     shared: &'a Shared,
@@ -291,13 +299,7 @@ impl KernelCall<'_> {
             call.check_arguments().and_then(|()| body(&call)).map_err(|error| error.to_string())
         }));
         call.end_loans();
-        let result = result.unwrap_or_else(|panic| {
-            let text = panic
-                .downcast_ref::<String>()
-                .map(String::as_str)
-                .or(panic.downcast_ref::<&str>().copied());
-            Err(format!("the stand-in panicked: {}", text.unwrap_or("no message")))
-        });
+        let result = result.unwrap_or_else(|panic| Err(panic_message(&*panic)));
         let code = match launch.stand_in.kind {
             KernelType::Vector => code::VECTOR_CORE_EXCEPTION,
             _ => code::AICORE_EXCEPTION,

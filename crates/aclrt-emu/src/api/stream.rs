@@ -241,7 +241,7 @@ impl Call<'_> {
         self.take_findings()
     }
 
-    fn synchronize_stream(&mut self, handle: usize, timeout: i32) -> Outcome {
+    pub fn synchronize_stream(&mut self, handle: usize, timeout: i32) -> Outcome {
         let limit = Limit::millis(timeout, code::STREAM_SYNC_TIMEOUT)?;
         let stream = self.any_stream(handle)?;
         self.refuse_if_capturing(stream)?;

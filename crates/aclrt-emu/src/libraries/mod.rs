@@ -1,6 +1,6 @@
 //! The vendor's libraries beside the runtime. Each keeps its own state, and knows no other.
 
-mod aclnn;
+pub(crate) mod aclnn;
 mod hccl;
 mod rtc;
 

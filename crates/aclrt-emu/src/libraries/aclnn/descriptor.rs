@@ -2,10 +2,11 @@
 
 use std::ffi::c_void;
 use std::ptr;
+use std::sync::Arc;
 
 use aclrt::sys::*;
 
-use super::number::{Number, Type};
+use super::element::{ElementType, Scalar};
 use crate::FindingKind;
 use crate::api::Call;
 use crate::api::args::{Answer, CPointer, FromC, Ptr, host_bytes};
@@ -18,7 +19,7 @@ pub(super) struct Opaque(pub usize);
 
 impl<P: CPointer> FromC<P> for Opaque {
     unsafe fn from_c(pointer: P) -> Option<Self> {
-        Some(Self(pointer.get().addr()))
+        Some(Self(pointer.get().expose_provenance()))
     }
 }
 
@@ -40,19 +41,38 @@ pub(super) struct Descriptor {
 
 #[derive(Clone)]
 pub(super) enum Content {
-    Tensor(View),
+    Tensor(Arc<View>),
     /// An error if the emulator does not compute with its type.
-    Scalar(Outcome<(Type, Number)>),
-    /// None of the operators here reads an array.
-    Array,
+    Scalar(Result<Scalar, String>),
+    /// The bytes of its values.
+    Array(Vec<u8>),
     /// The descriptors that the list owns.
     List(Vec<usize>),
+}
+
+impl Content {
+    /// Those of an array of `T`.
+    pub fn values<T: bytemuck::Pod>(&self) -> Vec<T> {
+        let Self::Array(bytes) = self else {
+            unreachable!("a descriptor's content matches its kind")
+        };
+        bytemuck::pod_collect_to_vec(bytes)
+    }
+
+    /// That of a tensor.
+    pub fn into_view(self) -> Arc<View> {
+        let Self::Tensor(view) = self else {
+            unreachable!("a descriptor's content matches its kind")
+        };
+        view
+    }
 }
 
 /// A tensor as the program described it.
 #[derive(Clone)]
 pub(super) struct View {
     pub data_type: aclDataType,
+    pub format: aclFormat,
     pub shape: Vec<i64>,
     /// Absent for row-major order.
     pub strides: Option<Vec<i64>>,
@@ -78,7 +98,7 @@ impl Call<'_> {
         &mut self,
         (shape, storage): (Array<i64>, Array<i64>),
         (strides, offset): (Option<Ptr<i64>>, i64),
-        (data_type, _): (aclDataType, aclFormat),
+        (data_type, format): (aclDataType, aclFormat),
         address: usize,
     ) -> Outcome<Opaque> {
         for (lengths, rank) in [&shape, &storage] {
@@ -87,26 +107,35 @@ impl Call<'_> {
         }
         let view = View {
             data_type,
+            format,
             strides: copied((strides, shape.1)),
             shape: copied(shape).unwrap_or_default(),
             offset,
             storage: copied(storage).unwrap_or_default(),
             address,
         };
-        self.describe("tensor", Content::Tensor(view))
+        self.describe("tensor", Content::Tensor(view.into()))
     }
 
     fn create_scalar(&mut self, value: usize, data_type: aclDataType) -> Outcome<Opaque> {
         ensure!(value != 0, ACLNN_ERR_PARAM_NULLPTR, "the value is null");
-        let scalar = Type::from_raw(data_type).map(|kind| {
+        let scalar = ElementType::from_raw(data_type).map(|kind| {
             // SAFETY: the program passed a value of this type.
-            (kind, kind.decode(&unsafe { host_bytes(value, kind.size()) }))
+            Scalar::decode(kind, &unsafe { host_bytes(value, kind.size()) })
         });
         self.describe("scalar", Content::Scalar(scalar))
     }
 
-    fn create_array(&mut self, kind: &'static str, _: (Opaque, u64)) -> Outcome<Opaque> {
-        self.describe(kind, Content::Array)
+    /// An array of values of `size` bytes each.
+    fn create_array(
+        &mut self,
+        kind: &'static str,
+        (Opaque(at), len): (Opaque, u64),
+        size: usize,
+    ) -> Outcome<Opaque> {
+        // SAFETY: the program passed this many values.
+        let bytes = (at != 0).then(|| unsafe { host_bytes(at, len as usize * size) });
+        self.describe(kind, Content::Array(bytes.unwrap_or_default()))
     }
 
     fn create_list<T>(&mut self, kind: &'static str, items: Array<*const T>) -> Outcome<Opaque> {
@@ -152,9 +181,9 @@ entry_points! {
     ) -> *mut aclTensor
         => create_tensor(((shape, rank), (storage, storage_rank)), (strides, offset), (data_type, format), data);
     aclCreateScalar(value: *mut c_void, data_type: aclDataType) -> *mut aclScalar => create_scalar(value, data_type);
-    aclCreateIntArray(values: *const i64, len: u64) -> *mut aclIntArray => create_array("int array", (values, len));
-    aclCreateFloatArray(values: *const f32, len: u64) -> *mut aclFloatArray => create_array("float array", (values, len));
-    aclCreateBoolArray(values: *const bool, len: u64) -> *mut aclBoolArray => create_array("bool array", (values, len));
+    aclCreateIntArray(values: *const i64, len: u64) -> *mut aclIntArray => create_array("int array", (values, len), 8);
+    aclCreateFloatArray(values: *const f32, len: u64) -> *mut aclFloatArray => create_array("float array", (values, len), 4);
+    aclCreateBoolArray(values: *const bool, len: u64) -> *mut aclBoolArray => create_array("bool array", (values, len), 1);
     aclCreateTensorList(items: *const *const aclTensor, len: u64) -> *mut aclTensorList
         => create_list("tensor list", (items, len));
     aclCreateScalarList(items: *const *const aclScalar, len: u64) -> *mut aclScalarList

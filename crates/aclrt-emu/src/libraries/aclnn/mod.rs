@@ -1,15 +1,26 @@
-//! aclnn: descriptors, executors, and nine operators that run as built-in kernels.
-//!
-//! Each operator is one launch. Sums are exact to `f64`, and HF32 is computed as `f32`.
+//! aclnn: descriptors, executors, and operators, each of which runs as one launch of a stand-in.
 
-mod arithmetic;
+mod access;
+mod arguments;
 mod descriptor;
+mod element;
 mod executor;
+mod frame;
 mod loading;
-mod number;
-mod operator;
+mod operators;
+mod query;
+mod registry;
+mod signature;
 mod tensor;
-mod validate;
+mod tiles;
+
+pub use arguments::Arguments;
+pub use element::{ElementType, Scalar, Value};
+pub use executor::Plan;
+pub use registry::register_operator;
+pub(crate) use registry::{MAX_REGISTERED, enter_registered, find_registered};
+pub use signature::Plain;
+pub use tensor::Tensor;
 
 use crate::Live;
 use crate::api::State;
@@ -19,7 +30,30 @@ use crate::engine::Table;
 use descriptor::Descriptor;
 use executor::Executor;
 
-pub(super) const ENTRIES: &[Entries] = &[descriptor::ENTRIES, loading::ENTRIES, operator::ENTRIES];
+pub(super) const ENTRIES: &[Entries] = &[
+    descriptor::ENTRIES,
+    executor::ENTRIES,
+    loading::ENTRIES,
+    operators::ENTRIES,
+    operators::FIRST_PHASES,
+    query::ENTRIES,
+];
+
+/// Fails with a formatted message, unless the condition holds. In a first phase the status is
+/// `ACLNN_ERR_PARAM_INVALID`, or the one that is given after `=>`.
+macro_rules! require {
+    ($condition:expr => $status:ident, $($message:tt)+) => {
+        if !$condition {
+            return Err($crate::code::Failure::new(aclrt::sys::$status, format!($($message)+)).into());
+        }
+    };
+    ($condition:expr, $($message:tt)+) => {
+        if !$condition {
+            return Err(format!($($message)+).into());
+        }
+    };
+}
+use require;
 
 /// The operator library's objects. They belong to no device, so a reset leaves them.
 #[derive(Default)]
