@@ -46,7 +46,7 @@ impl Hccl {
     pub fn of(device: &Device) -> Result<Arc<Self>> {
         refuse_in_callback()?;
         let load = |runtime: &Library| Ok(Self(runtime.companion("libhccl.so", c"HcclAllReduce")?));
-        device.shared().extension(load)
+        device.shared().extension(load).cloned()
     }
 
     /// `invoke` gives the function's result, or `None` if the library lacks it.

@@ -1,7 +1,6 @@
 //! What the devices of one runtime have in common.
 
-use std::any::{Any, TypeId};
-use std::collections::HashMap;
+use std::any::Any;
 use std::ffi::CStr;
 use std::ptr;
 use std::sync::Arc;
@@ -16,12 +15,19 @@ use crate::sys::Library;
 pub(crate) struct Shared {
     pub library: Arc<Library>,
     pub ledger: Ledger,
-    extensions: Mutex<HashMap<TypeId, Arc<dyn Any + Send + Sync>>>,
+    /// Each is an `Arc<T>` of another `T`. They are read with no lock, on every operator call.
+    extensions: boxcar::Vec<Box<dyn Any + Send + Sync>>,
+    extending: Mutex<()>,
 }
 
 impl Shared {
     pub fn new(library: Library) -> Self {
-        Self { library: Arc::new(library), ledger: Ledger::default(), extensions: Mutex::default() }
+        Self {
+            library: Arc::new(library),
+            ledger: Ledger::default(),
+            extensions: boxcar::Vec::new(),
+            extending: Mutex::default(),
+        }
     }
 
     /// The state that a module keeps per runtime, such as a further library, made on first use.
@@ -29,15 +35,16 @@ impl Shared {
     pub fn extension<T: Any + Send + Sync>(
         &self,
         create: impl FnOnce(&Library) -> Result<T>,
-    ) -> Result<Arc<T>> {
-        let mut extensions = self.extensions.lock();
-        let known = extensions.get(&TypeId::of::<T>()).cloned();
-        if let Some(extension) = known.and_then(|known| known.downcast().ok()) {
+    ) -> Result<&Arc<T>> {
+        let known = || self.extensions.iter().find_map(|(_, known)| known.downcast_ref());
+        if let Some(extension) = known() {
             return Ok(extension);
         }
-        let extension = Arc::new(create(&self.library)?);
-        extensions.insert(TypeId::of::<T>(), extension.clone());
-        Ok(extension)
+        let _extending = self.extending.lock();
+        if known().is_none() {
+            self.extensions.push(Box::new(Arc::new(create(&self.library)?)));
+        }
+        Ok(known().expect("it was just added"))
     }
 
     /// The chip's name, empty if the runtime does not know it, and its product.

@@ -19,12 +19,13 @@ use crate::memory::DeviceBuffer;
 /// |---|---|
 /// | `&DeviceBuffer<T>`, whole or a slice | its address, and the buffer is kept alive |
 /// | `Option<&DeviceBuffer<T>>` | the same, or a null pointer |
+/// | `&Tensor` or `Option<&Tensor>`, with the feature `ops` | likewise, the address of its first element |
 /// | any [`Pod`] value: numbers, `f16`, `bf16`, arrays, `#[repr(C)]` structs | a copy |
 ///
 /// `Kind` only keeps these cases apart, and is always inferred.
 #[allow(private_bounds)]
 #[diagnostic::on_unimplemented(
-    note = "a kernel argument is `&DeviceBuffer<T>`, `Option<&DeviceBuffer<T>>` or a `Pod` value"
+    note = "a kernel argument is `&DeviceBuffer<T>`, `&Tensor`, an `Option` of either, or a `Pod` value"
 )]
 pub trait KernelArg<Kind>: Argument<Kind> {}
 
@@ -121,6 +122,40 @@ impl<T: Pod> Argument<kind::Address> for Option<&DeviceBuffer<T>> {
     #[inline(always)]
     fn resource(&self) -> Option<&Arc<Resource>> {
         self.map(|buffer| &buffer.0.resource)
+    }
+}
+
+#[cfg(feature = "ops")]
+mod tensors {
+    use super::*;
+    use crate::ops::Tensor;
+
+    impl KernelArg<kind::Address> for &Tensor {}
+
+    impl Argument<kind::Address> for &Tensor {
+        #[inline(always)]
+        fn value(&self) -> Value<'_> {
+            Value::address(&self.start)
+        }
+
+        #[inline(always)]
+        fn resource(&self) -> Option<&Arc<Resource>> {
+            Some(&self.bytes().0.resource)
+        }
+    }
+
+    impl KernelArg<kind::Address> for Option<&Tensor> {}
+
+    impl Argument<kind::Address> for Option<&Tensor> {
+        #[inline(always)]
+        fn value(&self) -> Value<'_> {
+            Value::address(self.map_or(&Handle::NULL, |tensor| &tensor.start))
+        }
+
+        #[inline(always)]
+        fn resource(&self) -> Option<&Arc<Resource>> {
+            self.map(|tensor| &tensor.bytes().0.resource)
+        }
     }
 }
 

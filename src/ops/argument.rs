@@ -1,11 +1,10 @@
 //! The Rust types that operators take, and their C forms.
 
 use std::ffi::{CStr, c_char};
-use std::{ptr, slice};
+use std::ptr;
 
 use super::invocation::{Invocation, function};
-use super::layout::Axes;
-use super::{DataType, Precision, Scalar, Tensor};
+use super::{DataType, DynamicOutput, Format, Gelu, Precision, RotaryMode, Scalar, Tensor};
 use crate::error::Result;
 use crate::sys;
 
@@ -19,7 +18,7 @@ mod sealed {
     }
 
     pub trait Tensors {
-        fn tensors(&self) -> &[&Tensor];
+        fn each(&self, visit: &mut dyn FnMut(&Tensor) -> Result<()>) -> Result<()>;
     }
 }
 use sealed::{Tensors, ToRaw};
@@ -29,6 +28,7 @@ use sealed::{Tensors, ToRaw};
 /// | C | Rust |
 /// |---|---|
 /// | `aclTensor*` | [`&Tensor`](Tensor) |
+/// | `aclTensor*`, whose shape the operator sets | [`&DynamicOutput`](DynamicOutput) |
 /// | `aclTensorList*` | `&[&Tensor]` |
 /// | `aclScalar*` | [`Scalar`] |
 /// | `aclScalarList*` | `&[Scalar]` |
@@ -60,20 +60,26 @@ pub trait Output: Tensors {}
 impl<O: Tensors> Output for O {}
 
 impl Tensors for &Tensor {
-    fn tensors(&self) -> &[&Tensor] {
-        slice::from_ref(self)
+    fn each(&self, visit: &mut dyn FnMut(&Tensor) -> Result<()>) -> Result<()> {
+        visit(self)
+    }
+}
+
+impl Tensors for &DynamicOutput {
+    fn each(&self, visit: &mut dyn FnMut(&Tensor) -> Result<()>) -> Result<()> {
+        visit(&self.room)
     }
 }
 
 impl Tensors for &[&Tensor] {
-    fn tensors(&self) -> &[&Tensor] {
-        self
+    fn each(&self, visit: &mut dyn FnMut(&Tensor) -> Result<()>) -> Result<()> {
+        self.iter().try_for_each(|tensor| visit(tensor))
     }
 }
 
 impl<O: Tensors> Tensors for Option<O> {
-    fn tensors(&self) -> &[&Tensor] {
-        self.as_ref().map_or(&[], O::tensors)
+    fn each(&self, visit: &mut dyn FnMut(&Tensor) -> Result<()>) -> Result<()> {
+        self.iter().try_for_each(|present| present.each(visit))
     }
 }
 
@@ -81,30 +87,53 @@ impl ToRaw for &Tensor {
     type Raw = *const sys::aclTensor;
 
     fn to_raw<'a>(&'a self, call: &mut Invocation<'a>) -> Result<Self::Raw> {
-        call.add_use(self)?;
-        // A tensor's numbers all fit an `i64`.
-        let signed = |values: &[usize]| values.iter().map(|&n| n as i64).collect::<Axes<_>>();
-        let (shape, strides) = (signed(self.shape()), signed(self.strides()));
-        // The storage is described as one axis, whatever the view.
-        let stored = (self.bytes().len() / self.data_type().size()) as i64;
-        let create = function!(call.api(), aclCreateTensor);
-        let destroy = function!(call.api(), aclDestroyTensor);
-        // SAFETY: the arrays have the lengths given, and the library copies them.
-        unsafe {
-            call.create(create, destroy, |create| {
-                create(
-                    shape.as_ptr(),
-                    shape.len() as u64,
-                    self.data_type().to_raw(),
-                    strides.as_ptr(),
-                    self.offset() as i64,
-                    self.format().to_raw(),
-                    &stored,
-                    1,
-                    self.bytes().as_raw().cast(),
-                )
-            })
+        describe(self, call)
+    }
+}
+
+impl ToRaw for &DynamicOutput {
+    type Raw = *const sys::aclTensor;
+
+    fn to_raw<'a>(&'a self, call: &mut Invocation<'a>) -> Result<Self::Raw> {
+        self.clear();
+        let descriptor = describe(&self.room, call)?;
+        call.add_dynamic(self, descriptor)?;
+        Ok(descriptor)
+    }
+}
+
+fn describe<'a>(tensor: &'a Tensor, call: &mut Invocation<'a>) -> Result<*const sys::aclTensor> {
+    call.add_use(tensor)?;
+    let (bytes, data_type) = (tensor.bytes(), tensor.data_type());
+    let tiles;
+    let stored: &[usize] = match tensor.format() {
+        Format::FractalNz => {
+            tiles = tensor.tile_shape();
+            &tiles
         }
+        // One axis, whatever the view.
+        _ => &[data_type.capacity(bytes.len())],
+    };
+    // A tensor's numbers all fit an `i64`, which on the 64-bit hosts of CANN is laid out alike.
+    let [shape, strides, stored] =
+        [tensor.shape(), tensor.strides(), stored].map(bytemuck::cast_slice::<usize, i64>);
+    let create = function!(call.api(), aclCreateTensor);
+    let destroy = function!(call.api(), aclDestroyTensor);
+    // SAFETY: the arrays have the lengths given, and the library copies them.
+    unsafe {
+        call.create(create, destroy, |create| {
+            create(
+                shape.as_ptr(),
+                shape.len() as u64,
+                data_type.to_raw(),
+                strides.as_ptr(),
+                tensor.offset() as i64,
+                tensor.format().to_raw(),
+                stored.as_ptr(),
+                stored.len() as u64,
+                bytes.as_raw().cast(),
+            )
+        })
     }
 }
 
@@ -194,4 +223,6 @@ values! {
     &CStr => *const c_char, CStr::as_ptr;
     DataType => sys::aclDataType, DataType::to_raw;
     Precision => i8, |precision| precision as i8;
+    Gelu => i64, |method| method as i64;
+    RotaryMode => i64, |mode| mode as i64;
 }

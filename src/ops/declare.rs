@@ -7,6 +7,10 @@
 /// tensors that it writes. The Rust function takes a [`&Stream`](crate::Stream) before those, and
 /// returns [`Result<()>`](crate::Result).
 ///
+/// A [tiled](crate::ops::Format::FractalNz) tensor is refused, except for a parameter that is marked
+/// `#[tiled]`. A declaration may end in `where` and an expression of type `Result<()>`, which can
+/// name the parameters. The operator is called only if that is `Ok`.
+///
 /// A call plans the operator, takes its workspace from the [`Pool`](crate::Pool) and queues it. The
 /// operator is looked up on first use, so one that is not installed is an
 /// [`Error::Unsupported`](crate::Error::Unsupported) then.
@@ -40,8 +44,9 @@
 /// - for a `safe fn`, whatever the shapes, types and values, it fails or writes only to those
 ///   tensors and its workspace.
 ///
-/// An operator that trusts its caller, such as one that scatters to unchecked indices, is declared
-/// `unsafe fn` instead, and its caller answers for the last point.
+/// If an operator trusts its caller, add the missing check with `where`. If no check on the host can
+/// tell, as for a scatter to indices on the device, declare it `unsafe fn`. Its caller then answers
+/// for the last point.
 ///
 /// ```compile_fail,E0133
 /// use aclrt::ops::Tensor;
@@ -61,10 +66,11 @@
 macro_rules! operators {
     ($unsafe:tt extern "aclnn" {$(
         $(#[$attribute:meta])*
-        $visibility:vis $safety:ident fn $name:ident $parameters:tt = $function:ident;
+        $visibility:vis $safety:ident fn $name:ident $parameters:tt
+            = $function:ident $(where $check:expr)?;
     )*}) => {$(
         $crate::__operator!(
-            $safety [$(#[$attribute])* $visibility] $name $parameters $function $unsafe
+            $safety [$(#[$attribute])* $visibility] $name $parameters $function $unsafe $($check)?
         );
     )*};
 }
@@ -87,26 +93,27 @@ macro_rules! __operator {
     (unsafe $($rest:tt)*) => { $crate::__operator!([unsafe] $($rest)*); };
     (
         [$($safety:tt)?] [$($prefix:tt)*] $name:ident
-        ($($(#[$role:ident])? $parameter:ident: $type:ty),* $(,)?) $function:ident $unsafe:tt
+        ($($(#[$role:ident])* $parameter:ident: $type:ty),* $(,)?) $function:ident $unsafe:tt
+        $($check:expr)?
     ) => {
         #[allow(clippy::too_many_arguments)]
         $($prefix)* $($safety)? fn $name(
             stream: &$crate::Stream,
             $($parameter: $type),*
         ) -> $crate::Result<()> {
-            #[allow(unused_mut)]
-            let mut call = $crate::ops::Invocation::new(
-                stream,
+            static __OPERATOR: $crate::ops::Operator = $crate::ops::Operator::new(
                 ::core::concat!(::core::stringify!($function), "GetWorkspaceSize"),
                 ::core::stringify!($function),
-            )?;
+            );
+            $($check?;)?
+            let mut call = $crate::ops::Invocation::new(stream, &__OPERATOR)?;
             $(
-                $(call.$role(::core::stringify!($parameter), &$parameter)?;)?
+                $(call.$role(::core::stringify!($parameter), &$parameter)?;)*
                 let $parameter = call.argument(&$parameter)?;
             )*
             // SAFETY: the declaration promises this signature, and what the operator writes.
             $unsafe {
-                call.run(|address, size, executor| {
+                call.run(&mut |address, size, executor| {
                     let plan: unsafe extern "C" fn(
                         $($crate::__operator!(@inferred $parameter),)* _, _
                     ) -> _ = ::core::mem::transmute(address);

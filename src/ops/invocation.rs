@@ -3,18 +3,17 @@
 use std::ffi::c_void;
 use std::mem;
 use std::ptr::{self, NonNull};
-use std::sync::Arc;
 
 use smallvec::SmallVec;
 
-use super::libraries::{Libraries, Phases};
-use super::{Argument, Tensor};
+use super::libraries::{Libraries, Operator, Phases};
+use super::{Argument, DynamicOutput, Format, Output, Tensor, products};
 use crate::call::{Handle, Restore, recent_message};
 use crate::device::Use;
 use crate::error::{Error, ErrorCode, Result};
 use crate::logging::log;
 use crate::stream::{Stream, Work, Workspace};
-use crate::sys::{self, Api};
+use crate::sys::{self, Api, Library};
 
 /// A C function with its name, or `None` if the library lacks it.
 pub(super) type Function<F> = (&'static str, Option<F>);
@@ -34,7 +33,6 @@ type DestroyExecutor = unsafe extern "C" fn(*mut sys::aclOpExecutor) -> sys::acl
 struct Owned {
     raw: NonNull<c_void>,
     destroy: Destroy<c_void>,
-    function: &'static str,
 }
 
 impl Owned {
@@ -49,39 +47,49 @@ impl Drop for Owned {
         // SAFETY: this is the object's only owner, and `destroy` is the function for its kind.
         let status = unsafe { (self.destroy)(self.raw.as_ptr()) };
         if status != sys::ACLNN_SUCCESS {
-            let function = self.function;
-            log!(Warn, "leaked an object of the operator library: {function} returned {status}");
+            log!(Warn, "leaked an object of the operator library: destroying it returned {status}");
         }
     }
 }
+
+/// How many tensors, scalars and arrays a call can have before it allocates. Attention has the most.
+const INLINE: usize = 32;
+
+/// Calls the first phase, whose address it is given, with the arguments and then the two pointers.
+type Plan<'a> =
+    &'a mut dyn FnMut(*mut c_void, *mut u64, *mut *mut sys::aclOpExecutor) -> sys::aclnnStatus;
 
 /// What [`operators!`](crate::operators) expands to. Not part of the API.
 #[allow(missing_debug_implementations)]
 pub struct Invocation<'a> {
     stream: &'a Stream,
-    /// The names of the first and the second phase.
-    names: (&'static str, &'static str),
+    operator: &'static Operator,
     phases: Phases,
-    uses: SmallVec<[Use<'a>; 8]>,
+    uses: SmallVec<[Use<'a>; INLINE]>,
     /// The executor points at these, so they outlive it.
-    descriptors: SmallVec<[Owned; 8]>,
-    libraries: Arc<Libraries>,
+    descriptors: SmallVec<[Owned; INLINE]>,
+    dynamic: SmallVec<[(&'a DynamicOutput, *const sys::aclTensor); 3]>,
+    /// Whether the next argument is marked `#[tiled]`.
+    takes_tiles: bool,
+    libraries: &'a Libraries,
     /// Planning asks the current context about its device. Dropped last.
     _context: Restore<'a>,
 }
 
 impl<'a> Invocation<'a> {
-    /// Finds the operator whose phases are `plan` and `launch`.
-    pub fn new(stream: &'a Stream, plan: &'static str, launch: &'static str) -> Result<Self> {
+    /// Finds the operator.
+    #[inline]
+    pub fn new(stream: &'a Stream, operator: &'static Operator) -> Result<Self> {
         let context = stream.device().context().enter()?;
-        let shared = stream.device().shared();
-        let libraries = shared.extension(Libraries::load)?;
+        let (libraries, phases) = find(stream, operator)?;
         Ok(Self {
             stream,
-            names: (plan, launch),
-            phases: libraries.operator(&shared.library, plan, launch)?,
+            operator,
+            phases,
             uses: SmallVec::new(),
             descriptors: SmallVec::new(),
+            dynamic: SmallVec::new(),
+            takes_tiles: false,
             libraries,
             _context: context,
         })
@@ -89,48 +97,54 @@ impl<'a> Invocation<'a> {
 
     /// The C form of an argument, valid for as long as `self`.
     pub fn argument<A: Argument>(&mut self, argument: &'a A) -> Result<A::Raw> {
-        argument.to_raw(self)
+        let raw = argument.to_raw(self);
+        self.takes_tiles = false;
+        raw
     }
 
     /// Checks an argument that the operator writes. The name is that of the attribute `#[out]`.
     ///
     /// Distinct elements span at least as much memory as contiguous ones would, so even an operator
     /// that ignores the strides then stays inside the buffer.
-    pub fn out(&self, name: &str, output: &impl super::Output) -> Result<()> {
-        match output.tensors().iter().find(|tensor| tensor.may_overlap()) {
-            None => Ok(()),
-            Some(tensor) => Err(Error::invalid(format!(
+    pub fn out(&self, name: &str, output: &impl Output) -> Result<()> {
+        output.each(&mut |tensor| {
+            require!(
+                !tensor.layout().may_overlap(),
                 "{} writes `{name}`, whose elements may overlap: its shape is {:?} and its \
                  strides are {:?}",
-                self.names.1,
+                self.operator.launch,
                 tensor.shape(),
                 tensor.strides()
-            ))),
-        }
+            );
+            Ok(())
+        })
+    }
+
+    /// Lets the next argument be tiled. The name is that of the attribute `#[tiled]`.
+    pub fn tiled(&mut self, _name: &str, _tensors: &impl Output) -> Result<()> {
+        self.takes_tiles = true;
+        Ok(())
     }
 
     /// Plans the operator and queues it.
     ///
     /// # Safety
     ///
-    /// `plan` must call the first phase, whose address it is given, with this invocation's
-    /// arguments and then the two pointers. The operator must keep the contract of
-    /// [`operators!`](crate::operators).
-    pub unsafe fn run(
-        self,
-        plan: impl FnOnce(*mut c_void, *mut u64, *mut *mut sys::aclOpExecutor) -> sys::aclnnStatus,
-    ) -> Result<()> {
+    /// `plan` must be a [`Plan`] with this invocation's arguments, and the operator must keep the
+    /// contract of [`operators!`](crate::operators).
+    pub unsafe fn run(&mut self, plan: Plan<'_>) -> Result<()> {
+        let (product, name) = (self.stream.device().product(), self.operator.launch);
         let (function, destroy) = function!(self.api(), aclDestroyAclOpExecutor);
         let destroy = destroy.ok_or_else(|| Error::missing(function))?;
         let (mut size, mut raw) = (0, ptr::null_mut());
         // A first phase that fails keeps its executor, even if it has stored the pointer.
         let status = plan(self.phases.plan.get(), &mut size, &mut raw);
-        self.check(self.names.0, status)?;
+        self.check(self.operator.plan, status)
+            .map_err(|error| products::explain(error, product, name))?;
         let executor = Owned {
-            raw: self.non_null(self.names.0, raw)?,
+            raw: self.non_null(self.operator.plan, raw)?,
             // SAFETY: all pointers are passed alike.
             destroy: unsafe { mem::transmute::<DestroyExecutor, Destroy<c_void>>(destroy) },
-            function,
         };
 
         let bytes = usize::try_from(size).unwrap_or(usize::MAX);
@@ -146,8 +160,13 @@ impl<'a> Invocation<'a> {
             // for, and `enqueue` keeps all the memory until the work has ended.
             let status =
                 unsafe { (self.phases.launch)(address.get(), size, raw, self.stream.as_raw()) };
-            self.check(self.names.1, status)
-        })
+            self.check(name, status)
+        })?;
+        for &(output, descriptor) in &self.dynamic {
+            // SAFETY: the descriptors last as long as `self`.
+            unsafe { output.read(self, descriptor) }?;
+        }
+        Ok(())
     }
 
     fn workspace(&self, bytes: usize) -> Result<Workspace> {
@@ -161,13 +180,39 @@ impl<'a> Invocation<'a> {
         }
     }
 
+    /// The library with the descriptors.
+    pub(super) fn base(&self) -> &Library {
+        &self.libraries.base
+    }
+
     pub(super) fn api(&self) -> &Api {
-        self.libraries.base.api()
+        self.base().api()
+    }
+
+    /// Has `output` read its shape from `descriptor` once the operator has run.
+    pub(super) fn add_dynamic(
+        &mut self,
+        output: &'a DynamicOutput,
+        descriptor: *const sys::aclTensor,
+    ) -> Result<()> {
+        require!(
+            !self.stream.is_recording(),
+            "{} cannot be captured: it waits for its work, to learn the shape of its output",
+            self.operator.launch
+        );
+        self.dynamic.push((output, descriptor));
+        Ok(())
     }
 
     /// Keeps the tensor's memory for the queued work.
     pub(super) fn add_use(&mut self, tensor: &'a Tensor) -> Result<()> {
         self.stream.device().require_same(tensor.device())?;
+        // Other operators would take the tiles for rows, or their padded shape for the real one.
+        require!(
+            self.takes_tiles || tensor.format() != Format::FractalNz,
+            "{} takes no tiled tensor in that place: only the weight of a matrix product can be one",
+            self.operator.launch
+        );
         self.uses.push(tensor.bytes().used());
         Ok(())
     }
@@ -190,7 +235,6 @@ impl<'a> Invocation<'a> {
             raw: self.non_null(creator, raw)?,
             // SAFETY: all pointers are passed alike.
             destroy: unsafe { mem::transmute::<Destroy<T>, Destroy<c_void>>(destroy) },
-            function,
         });
         Ok(raw)
     }
@@ -208,7 +252,7 @@ impl<'a> Invocation<'a> {
     ) -> Result<*const T> {
         let first = self.descriptors.len();
         let items = items.iter().map(|item| item.to_raw(self));
-        let items = items.collect::<Result<Vec<_>>>()?;
+        let items = items.collect::<Result<SmallVec<[_; INLINE]>>>()?;
         // SAFETY: the array has that many live descriptors, and the library copies it.
         let list = unsafe {
             self.create(create, destroy, |create| create(items.as_ptr(), items.len() as u64))
@@ -222,7 +266,7 @@ impl<'a> Invocation<'a> {
         NonNull::new(raw.cast()).ok_or_else(|| self.failure(function, sys::ACLNN_ERR_INNER_NULLPTR))
     }
 
-    fn check(&self, function: &'static str, status: sys::aclnnStatus) -> Result<()> {
+    pub(super) fn check(&self, function: &'static str, status: sys::aclnnStatus) -> Result<()> {
         match status {
             sys::ACLNN_SUCCESS => Ok(()),
             _ => Err(self.failure(function, status)),
@@ -234,4 +278,14 @@ impl<'a> Invocation<'a> {
         let message = recent_message(&self.stream.device().shared().library);
         Error::from_code(function, ErrorCode::new(status), message)
     }
+}
+
+fn find<'a>(stream: &'a Stream, operator: &Operator) -> Result<(&'a Libraries, Phases)> {
+    let (device, name) = (stream.device(), operator.launch);
+    let libraries = &**device.shared().extension(Libraries::load)?;
+    let find = || {
+        let found = libraries.find(device.library(), operator);
+        found.map_err(|error| products::explain(error, device.product(), name))
+    };
+    Ok((libraries, libraries.known(operator).map_or_else(find, Ok)?))
 }

@@ -15,7 +15,7 @@ pub(super) type Axes<T = usize> = SmallVec<[T; MAX_RANK]>;
 /// A shape, strides and an offset, in elements.
 ///
 /// Only [`check`](Self::check) may be called on one that has not passed it.
-#[derive(Clone)]
+#[derive(Clone, PartialEq)]
 pub(super) struct Layout {
     pub shape: Axes,
     pub strides: Axes,
@@ -99,6 +99,32 @@ impl Layout {
             adjacent
         };
         self.len() == 0 || self.axes().rev().all(follows)
+    }
+
+    pub fn swap(&mut self, first: usize, second: usize) {
+        self.shape.swap(first, second);
+        self.strides.swap(first, second);
+    }
+
+    /// The strides under which `shape` lists the same elements in the same order, if there are any.
+    /// `shape` holds as many elements as this layout, which is not empty.
+    pub fn strides_for(&self, shape: &[usize]) -> Option<Axes> {
+        let mut own = self.axes().rev().filter(|&(len, _)| len > 1);
+        let mut strides = Axes::from_elem(0, shape.len());
+        // A run of evenly spaced elements that no new axis has covered yet.
+        let (mut left, mut stride) = own.next()?;
+        for (axis, &len) in shape.iter().enumerate().rev() {
+            while left % len != 0 {
+                let (next_len, next_stride) = own.next()?;
+                if left > 1 && next_stride != left * stride {
+                    return None;
+                }
+                (left, stride) = (left * next_len, if left > 1 { stride } else { next_stride });
+            }
+            strides[axis] = stride;
+            (left, stride) = (left / len, stride * len);
+        }
+        Some(strides)
     }
 
     /// False only if all the elements are distinct: each axis steps over all those with a smaller

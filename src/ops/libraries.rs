@@ -1,11 +1,11 @@
 //! Finding an operator among the custom packages and CANN's libraries.
 
-use std::collections::{BTreeSet, HashMap};
+use std::collections::BTreeSet;
 use std::ffi::{CStr, CString, c_void};
 use std::path::{self, Path, PathBuf};
+use std::sync::OnceLock;
+use std::sync::atomic::{AtomicUsize, Ordering::Relaxed};
 use std::{env, fs, io, mem, ptr};
-
-use parking_lot::Mutex;
 
 use crate::call::{Handle, recent_message};
 use crate::error::{Error, ErrorCode, Result};
@@ -51,11 +51,33 @@ pub(super) struct Phases {
     pub launch: Launch,
 }
 
+/// One declaration of [`operators!`](crate::operators). Not part of the API.
+#[derive(Debug)]
+pub struct Operator {
+    /// The names of the first and the second phase.
+    pub(super) plan: &'static str,
+    pub(super) launch: &'static str,
+    /// Its place in the table of every runtime, so that a call need not look for a name.
+    place: OnceLock<usize>,
+}
+
+impl Operator {
+    /// The operator whose phases have these names.
+    pub const fn new(plan: &'static str, launch: &'static str) -> Self {
+        Self { plan, launch, place: OnceLock::new() }
+    }
+
+    fn place(&self) -> usize {
+        static PLACES: AtomicUsize = AtomicUsize::new(0);
+        *self.place.get_or_init(|| PLACES.fetch_add(1, Relaxed))
+    }
+}
+
 /// What one runtime has loaded.
 pub(super) struct Libraries {
     pub base: Library,
-    /// By both names: safe code can ask for a pair that no declaration vouches for.
-    found: Mutex<HashMap<(&'static str, &'static str), Phases>>,
+    /// By [`Operator::place`].
+    found: boxcar::Vec<OnceLock<Phases>>,
 }
 
 impl Libraries {
@@ -72,19 +94,17 @@ impl Libraries {
                 return Err(Error::from_code("aclnnInit", code, recent_message(runtime)));
             }
         }
-        Ok(Self { base, found: Mutex::default() })
+        Ok(Self { base, found: boxcar::Vec::new() })
     }
 
-    /// The operator whose second phase is `launch` and whose first is `plan`.
-    pub fn operator(
-        &self,
-        runtime: &Library,
-        plan: &'static str,
-        launch: &'static str,
-    ) -> Result<Phases> {
-        if let Some(&phases) = self.found.lock().get(&(plan, launch)) {
-            return Ok(phases);
-        }
+    /// The functions of an operator that was found before.
+    pub fn known(&self, operator: &Operator) -> Option<Phases> {
+        self.found.get(operator.place())?.get().copied()
+    }
+
+    #[cold]
+    pub fn find(&self, runtime: &Library, operator: &Operator) -> Result<Phases> {
+        let Operator { plan, launch, .. } = *operator;
         // Loading can take seconds, during which other threads go on with known operators.
         let library = find(runtime, plan)?;
         let function = |name| {
@@ -98,8 +118,12 @@ impl Libraries {
             // SAFETY: the second phase of every operator has this signature.
             launch: unsafe { mem::transmute::<*mut c_void, Launch>(function(launch)?.get()) },
         };
-        self.found.lock().insert((plan, launch), phases);
-        Ok(phases)
+        while self.found.count() <= operator.place() {
+            self.found.push(OnceLock::new());
+        }
+        // If another thread is still adding this place, a later call fills it.
+        let place = self.found.get(operator.place());
+        Ok(place.map_or(phases, |place| *place.get_or_init(|| phases)))
     }
 }
 
@@ -143,6 +167,11 @@ fn find(runtime: &Library, function: &'static str) -> Result<Library> {
     }
     if let Some(damaged) = passed_over {
         return Err(damaged.into());
+    }
+    if runtime.symbol(PROBE).is_some() || runtime.path().is_none() {
+        // Each companion of such a runtime is the runtime itself, so no package can help.
+        let reason = format!("{runtime} lacks it, and takes no operators from other libraries");
+        return Err(Error::Unsupported { function, reason });
     }
     let reason = format!(
         "no operator library has it. Check its name, and that CANN's operator package is installed \

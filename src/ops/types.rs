@@ -3,10 +3,11 @@
 use bytemuck::Pod;
 use half::{bf16, f16};
 
+use crate::error::{Error, Result};
 use crate::sys;
 
 macro_rules! data_types {
-    ($($name:ident = $constant:ident, $size:literal, $doc:literal;)*) => {
+    ($($name:ident = $constant:ident, $bits:literal, $doc:literal;)*) => {
         /// The type of a tensor's elements, or of a scalar.
         #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
         #[doc(alias = "aclDataType")]
@@ -16,11 +17,16 @@ macro_rules! data_types {
         }
 
         impl DataType {
-            /// The size of one element in bytes.
+            /// The size of one element in bytes. It is 1 for the 4-bit types.
             #[doc(alias = "aclDataTypeSize")]
             pub const fn size(self) -> usize {
+                self.bits().div_ceil(8)
+            }
+
+            /// The size of one element in bits.
+            pub const fn bits(self) -> usize {
                 match self {
-                    $(Self::$name => $size,)*
+                    $(Self::$name => $bits,)*
                 }
             }
 
@@ -34,24 +40,43 @@ macro_rules! data_types {
 }
 
 data_types! {
-    F16 = ACL_FLOAT16, 2, "[`struct@f16`].";
-    Bf16 = ACL_BF16, 2, "[`bf16`], which most operators take only on Atlas A2 and later.";
-    F32 = ACL_FLOAT, 4, "`f32`.";
-    F64 = ACL_DOUBLE, 8, "`f64`.";
-    I8 = ACL_INT8, 1, "`i8`.";
-    I16 = ACL_INT16, 2, "`i16`.";
-    I32 = ACL_INT32, 4, "`i32`.";
-    I64 = ACL_INT64, 8, "`i64`.";
-    U8 = ACL_UINT8, 1, "`u8`.";
-    U16 = ACL_UINT16, 2, "`u16`.";
-    U32 = ACL_UINT32, 4, "`u32`.";
-    U64 = ACL_UINT64, 8, "`u64`.";
-    Bool = ACL_BOOL, 1, "A byte that is 0 or 1.";
-    Complex64 = ACL_COMPLEX64, 8, "Two `f32`, the real part first.";
-    HiFloat8 = ACL_HIFLOAT8, 1, "Huawei's 8-bit float with tapered precision.";
-    F8E5M2 = ACL_FLOAT8_E5M2, 1, "An 8-bit float with 5 exponent bits.";
-    F8E4M3 = ACL_FLOAT8_E4M3FN, 1, "An 8-bit float with 4 exponent bits and no infinity.";
-    F8E8M0 = ACL_FLOAT8_E8M0, 1, "An 8-bit power of two.";
+    F16 = ACL_FLOAT16, 16, "[`struct@f16`].";
+    Bf16 = ACL_BF16, 16, "[`bf16`], which most operators take only on Atlas A2 and later.";
+    F32 = ACL_FLOAT, 32, "`f32`.";
+    F64 = ACL_DOUBLE, 64, "`f64`.";
+    I8 = ACL_INT8, 8, "`i8`.";
+    I16 = ACL_INT16, 16, "`i16`.";
+    I32 = ACL_INT32, 32, "`i32`.";
+    I64 = ACL_INT64, 64, "`i64`.";
+    U8 = ACL_UINT8, 8, "`u8`.";
+    U16 = ACL_UINT16, 16, "`u16`.";
+    U32 = ACL_UINT32, 32, "`u32`.";
+    U64 = ACL_UINT64, 64, "`u64`.";
+    Bool = ACL_BOOL, 8, "A byte that is 0 or 1.";
+    Complex64 = ACL_COMPLEX64, 64, "Two `f32`, the real part first.";
+    HiFloat8 = ACL_HIFLOAT8, 8, "Huawei's 8-bit float with tapered precision.";
+    F8E5M2 = ACL_FLOAT8_E5M2, 8, "An 8-bit float with 5 exponent bits.";
+    F8E4M3 = ACL_FLOAT8_E4M3FN, 8, "An 8-bit float with 4 exponent bits and no infinity.";
+    F8E8M0 = ACL_FLOAT8_E8M0, 8, "An 8-bit power of two.";
+    I4 = ACL_INT4, 4, "A signed 4-bit integer. Two share a byte, the first in its low half.";
+    F4E2M1 = ACL_FLOAT4_E2M1, 4, "A 4-bit float with 2 exponent bits, packed as `I4` is.";
+    F4E1M2 = ACL_FLOAT4_E1M2, 4, "A 4-bit float with 1 exponent bit, packed as `I4` is.";
+}
+
+impl DataType {
+    /// How many bytes a contiguous tensor of this shape takes.
+    pub(super) fn bytes_of(self, shape: &[usize]) -> Result<usize> {
+        let len = shape.iter().copied().fold(1, usize::saturating_mul);
+        let bits = len.checked_mul(self.bits());
+        bits.map(|bits| bits.div_ceil(8))
+            .ok_or(Error::SizeOverflow { len, element_size: self.size() })
+    }
+
+    /// How many elements fit in `bytes`.
+    pub(super) fn capacity(self, bytes: usize) -> usize {
+        // Every size is a power of two.
+        (((bytes as u128) << 3) >> self.bits().trailing_zeros()) as usize
+    }
 }
 
 mod sealed {
@@ -59,7 +84,7 @@ mod sealed {
 }
 
 /// A Rust type that is also a [`DataType`]. For the others, see
-/// [`Tensor::reinterpret`](super::Tensor::reinterpret).
+/// [`Tensor::from_bytes`](super::Tensor::from_bytes).
 pub trait Element: Pod + sealed::Sealed {
     /// Its name to the operators.
     const TYPE: DataType;
@@ -105,6 +130,35 @@ impl Scalar {
     pub fn data_type(self) -> DataType {
         self.data_type
     }
+
+    fn get<T: Pod>(self) -> T {
+        bytemuck::pod_read_unaligned(&bytemuck::bytes_of(&self.storage)[..size_of::<T>()])
+    }
+
+    /// The value, converted as C would.
+    pub(super) fn to_i64(self) -> i64 {
+        match self.data_type {
+            DataType::I64 | DataType::U64 => self.get(),
+            _ => self.to_f64() as i64,
+        }
+    }
+
+    pub(super) fn to_f64(self) -> f64 {
+        match self.data_type {
+            DataType::F16 => self.get::<f16>().into(),
+            DataType::Bf16 => self.get::<bf16>().into(),
+            DataType::F32 => self.get::<f32>().into(),
+            DataType::F64 => self.get(),
+            DataType::I8 => self.get::<i8>().into(),
+            DataType::I16 => self.get::<i16>().into(),
+            DataType::I32 => self.get::<i32>().into(),
+            DataType::I64 => self.get::<i64>() as f64,
+            DataType::U16 => self.get::<u16>().into(),
+            DataType::U32 => self.get::<u32>().into(),
+            DataType::U64 => self.get::<u64>() as f64,
+            _ => self.get::<u8>().into(),
+        }
+    }
 }
 
 impl<T: Element> From<T> for Scalar {
@@ -119,10 +173,7 @@ impl From<bool> for Scalar {
     }
 }
 
-/// What a tensor's axes mean, for operators such as convolution that ask.
-///
-/// The tiled formats, such as `FRACTAL_NZ`, are absent: their padding reaches beyond the elements
-/// that a shape and strides describe.
+/// What a tensor's axes mean, for operators such as convolution that ask, or how it is stored.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
 #[doc(alias = "aclFormat")]
 #[non_exhaustive]
@@ -140,12 +191,16 @@ pub enum Format {
     Ncdhw,
     /// Batch, depth, height, width, channel.
     Ndhwc,
+    /// Matrices stored as tiles of 16 rows by 32 bytes, and padded to whole tiles. This is for the
+    /// weights of matrix products: see [`Tensor::to_tiled`](super::Tensor::to_tiled).
+    #[doc(alias = "FRACTAL_NZ")]
+    FractalNz,
 }
 
 impl Format {
     pub(super) fn rank(self) -> Option<usize> {
         match self {
-            Self::Nd => None,
+            Self::Nd | Self::FractalNz => None,
             Self::Ncl => Some(3),
             Self::Nchw | Self::Nhwc => Some(4),
             Self::Ncdhw | Self::Ndhwc => Some(5),
@@ -160,6 +215,7 @@ impl Format {
             Self::Nhwc => sys::ACL_FORMAT_NHWC,
             Self::Ncdhw => sys::ACL_FORMAT_NCDHW,
             Self::Ndhwc => sys::ACL_FORMAT_NDHWC,
+            Self::FractalNz => sys::ACL_FORMAT_FRACTAL_NZ,
         }
     }
 }

@@ -3,7 +3,7 @@
 use std::ffi::c_void;
 use std::ptr::NonNull;
 
-use aclrt::ops::{self, Invocation, Scalar, Tensor};
+use aclrt::ops::{self, Invocation, Operator, Scalar, Tensor};
 use aclrt::sys::{self, Library};
 use aclrt::{Runtime, Stream};
 use aclrt_emu::{Emulator, Fault};
@@ -114,7 +114,8 @@ fn list_that_is_not_completed_frees_its_items() -> Outcome {
 fn looking_up_mismatched_phases_does_not_change_a_declared_operator() {
     emulate(Emulator::builder(), |Rig { device, .. }| {
         let (stream, x) = (device.stream()?, tensor(device, &[3.0f32], &[1])?);
-        Invocation::new(&stream, "aclnnSiluGetWorkspaceSize", "aclnnMul")?;
+        static MISMATCHED: Operator = Operator::new("aclnnSiluGetWorkspaceSize", "aclnnMul");
+        Invocation::new(&stream, &MISMATCHED)?;
         ops::mul(&stream, &x, &x, &x)?;
         assert_eq!(x.to_vec::<f32>()?, [9.0]);
         Ok(())
