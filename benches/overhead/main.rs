@@ -6,6 +6,7 @@
 mod heap;
 mod measure;
 mod null;
+mod operators;
 mod peer;
 mod scaling;
 
@@ -54,5 +55,6 @@ fn main() -> Outcome {
     let kernel = device.load_binary(&std::fs::read(&library.path)?)?.kernel("add")?;
     let bench = Bench { library, runtime, device, kernel };
     peer::compare(&bench)?;
+    operators::report(&bench)?;
     scaling::report(&bench)
 }

@@ -37,3 +37,13 @@ SUCCEEDS(aclInit) SUCCEEDS(aclrtBinaryUnLoad) SUCCEEDS(aclrtDestroyEvent) SUCCEE
 SUCCEEDS(aclrtLaunchKernelWithArgsArray) SUCCEEDS(aclrtMemcpyAsync) SUCCEEDS(aclrtRecordEvent)
 SUCCEEDS(aclrtStreamWaitEvent) SUCCEEDS(aclrtSynchronizeStream) SUCCEEDS(aclmdlRICaptureBegin)
 SUCCEEDS(aclmdlRIExecuteAsync) SUCCEEDS(aclmdlRIDestroy)
+
+/* One operator, which needs no workspace. A descriptor is any pointer that is not null. */
+void *aclCreateTensor(void) { calls++; return &current; }
+int aclnnMulGetWorkspaceSize(void *a, void *b, void *out, uint64_t *size, void **executor) {
+    calls++;
+    *size = 0;
+    *executor = &current;
+    return 0;
+}
+SUCCEEDS(aclnnMul) SUCCEEDS(aclDestroyTensor) SUCCEEDS(aclDestroyAclOpExecutor)

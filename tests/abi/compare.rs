@@ -33,7 +33,8 @@ pub struct Comparison {
 }
 
 pub fn compare(ours: &[Declaration], include: &[PathBuf]) -> Comparison {
-    let preprocessed = compile(VENDOR_HEADERS, &["-E", "-P", "-dD"], include);
+    let headers = VENDOR_HEADERS.to_owned() + &operator_headers(ours, include);
+    let preprocessed = compile(&headers, &["-E", "-P", "-dD"], include);
     assert!(
         preprocessed.status.success(),
         "cannot read the headers in {include:?}:\n{}",
@@ -42,7 +43,7 @@ pub fn compare(ours: &[Declaration], include: &[PathBuf]) -> Comparison {
     let vendor_text = String::from_utf8_lossy(&preprocessed.stdout);
     let mut program = Program {
         vendor_names: identifiers(&vendor_text).collect(),
-        source: VENDOR_HEADERS.into(),
+        source: headers,
         result: Comparison::default(),
     };
     ours.iter().for_each(|declaration| program.add(declaration));
@@ -53,6 +54,18 @@ pub fn compare(ours: &[Declaration], include: &[PathBuf]) -> Comparison {
         program.result.differences = format!("{errors}{}", compiled.status);
     }
     program.result
+}
+
+/// An `#include` of each header in `aclnnop` that has one of our operators. There are hundreds more.
+fn operator_headers(ours: &[Declaration], include: &[PathBuf]) -> String {
+    let names = ours.iter().map(|declaration| declaration.name.as_str());
+    let wanted: HashSet<_> = names.filter(|name| name.ends_with("GetWorkspaceSize")).collect();
+    let folders = include.iter().flat_map(|folder| fs::read_dir(folder.join("aclnnop")));
+    let headers = folders.flatten().flatten().filter(|header| {
+        let text = fs::read_to_string(header.path()).unwrap_or_default();
+        identifiers(&text).any(|name| wanted.contains(name))
+    });
+    headers.map(|header| format!("#include <aclnnop/{}>\n", header.file_name().display())).collect()
 }
 
 fn compile(source: &str, mode: &[&str], include: &[PathBuf]) -> Output {

@@ -1,5 +1,5 @@
 // Each of the vendor's headers that declares a part of wrapper.h. Only the first is in every
-// release and package.
+// release and package. `compare.rs` adds the operators' headers.
 #include <acl/acl.h>
 
 #include <cstddef>
@@ -28,33 +28,6 @@
 #endif
 #if __has_include(<aclnn/opdev/op_errno.h>)
 #include <aclnn/opdev/op_errno.h>
-#endif
-#if __has_include(<aclnnop/aclnn_add.h>)
-#include <aclnnop/aclnn_add.h>
-#endif
-#if __has_include(<aclnnop/aclnn_argmax.h>)
-#include <aclnnop/aclnn_argmax.h>
-#endif
-#if __has_include(<aclnnop/aclnn_cast.h>)
-#include <aclnnop/aclnn_cast.h>
-#endif
-#if __has_include(<aclnnop/aclnn_embedding.h>)
-#include <aclnnop/aclnn_embedding.h>
-#endif
-#if __has_include(<aclnnop/aclnn_matmul.h>)
-#include <aclnnop/aclnn_matmul.h>
-#endif
-#if __has_include(<aclnnop/aclnn_mul.h>)
-#include <aclnnop/aclnn_mul.h>
-#endif
-#if __has_include(<aclnnop/aclnn_rms_norm.h>)
-#include <aclnnop/aclnn_rms_norm.h>
-#endif
-#if __has_include(<aclnnop/aclnn_silu.h>)
-#include <aclnnop/aclnn_silu.h>
-#endif
-#if __has_include(<aclnnop/aclnn_softmax.h>)
-#include <aclnnop/aclnn_softmax.h>
 #endif
 #if __has_include(<hccl/hccl.h>)
 #include <hccl/hccl.h>
