@@ -39,7 +39,7 @@ const LEFT_OUT: &[(&[Product], &str)] = &[
 ];
 
 /// Programs match the failures of these as [`Error::Runtime`], on any product.
-const ALWAYS_RUNTIME_ERRORS: &str = "Add ArgMax Cast Embedding Matmul Mul RmsNorm Silu Softmax";
+const ALWAYS_RUNTIME_ERRORS: &str = "Add ArgMax Cast Matmul Mul RmsNorm Silu";
 
 fn names(list: &str, operator: &str) -> bool {
     list.split(' ').any(|name| operator.strip_prefix("aclnn") == Some(name))

@@ -9,15 +9,15 @@ crate::operators! {
     // SAFETY: the parameters are those of `sys::Api`, and `families` gives the argument.
     unsafe extern "aclnn" {
         /// `sum = a + b`, and `out` and `rstd` as [`rms_norm`] gives them for that sum. All but
-        /// `rstd` share a type.
+        /// `rstd` share a type, and the outputs must be contiguous.
         ///
-        /// With `f16` or `bf16` and a `gamma` of `[1, H]`, `rstd` may be left out, and then so may
-        /// `sum`.
+        /// From CANN 9.0, with `f16` or `bf16` and a `gamma` of `[1, H]`, `rstd` may be left out,
+        /// and then so may `sum`.
         #[doc(alias = "aclnnAddRmsNorm")]
         pub safe fn add_rms_norm(
             a: &Tensor, b: &Tensor, gamma: &Tensor, epsilon: f64, #[out] out: &Tensor,
             #[out] rstd: Option<&Tensor>, #[out] sum: Option<&Tensor>,
-        ) = aclnnAddRmsNorm where ends_in(a, gamma);
+        ) = aclnnAddRmsNorm where holds_sum(a, gamma, [Some(out), sum], rstd);
 
         /// Normalizes each of `groups` groups of the channels of `x`, which is `[batch, channels,
         /// ..]` with `positions` elements in a channel. `gamma` and `beta` are `[channels]`, and
@@ -51,18 +51,33 @@ crate::operators! {
 
 /// CANN checks `out`, but accepts an `rstd` that is too small.
 fn holds_each_row(x: &Tensor, gamma: &Tensor, out: &Tensor, rstd: &Tensor) -> Result<()> {
-    let mut shape = Axes::from(x.shape());
-    shape[x.shape().len().saturating_sub(gamma.shape().len())..].fill(1);
-    require_packed("rms_norm", "an `rstd`", rstd, &shape)?;
+    require_packed("rms_norm", "an `rstd`", rstd, &rows(x, gamma))?;
     require_contiguous("rms_norm", &[out])
 }
 
-/// The kernel takes the length of a row from `gamma`.
-fn ends_in(x: &Tensor, gamma: &Tensor) -> Result<()> {
-    let (x, gamma) = (x.shape(), gamma.shape());
+/// The shape of `x`, with the axes that are normalized set to 1.
+fn rows(x: &Tensor, gamma: &Tensor) -> Axes {
+    let mut shape = Axes::from(x.shape());
+    shape[x.shape().len().saturating_sub(gamma.shape().len())..].fill(1);
+    shape
+}
+
+/// The kernel takes the length of a row from `gamma`. On CANN 8.5 it writes straight to the outputs.
+fn holds_sum(
+    x: &Tensor,
+    gamma: &Tensor,
+    outputs: [Option<&Tensor>; 2],
+    rstd: Option<&Tensor>,
+) -> Result<()> {
+    const NAME: &str = "add_rms_norm";
+    let (shape, row) = (x.shape(), gamma.shape());
+    let is_one_row = matches!((shape, row), ([.., last], [1, len]) if last == len);
     require!(
-        x.ends_with(gamma) || matches!((x, gamma), ([.., last], [1, row]) if last == row),
-        "`add_rms_norm` needs a `gamma` with the last axes of {x:?}, got {gamma:?}"
+        shape.ends_with(row) || is_one_row && rstd.is_none(),
+        "`{NAME}` needs a `gamma` with the last axes of {shape:?}, got {row:?}"
     );
-    Ok(())
+    for output in outputs.into_iter().flatten() {
+        require_packed(NAME, "an `out` and a `sum`", output, shape)?;
+    }
+    rstd.map_or(Ok(()), |rstd| require_packed(NAME, "an `rstd`", rstd, &rows(x, gamma)))
 }

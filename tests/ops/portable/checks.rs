@@ -19,7 +19,7 @@ fn arguments_that_would_overrun_an_output_are_refused() -> Outcome {
     let (s, t) = (&device.stream()?, |shape: &[usize]| zeros(&device, shape).unwrap());
     let (x, half, heads) = (&t(&[2, 8]), &t(&[2, 4]), &t(&[1, 2, 2, 8]));
     let (gapped, turned) = (&x.narrow(1, ..4)?, &heads.transpose(1, 2)?);
-    let mode = RotaryMode::Half;
+    let (mode, row) = (RotaryMode::Half, &t(&[8]));
     for (outcome, words) in [
         (ops::swiglu(s, x, -1, &t(&[1, 4])), "an `out` of [2, 4], got [1, 4]"),
         (ops::swiglu(s, x, -1, gapped), "ignores their strides"),
@@ -29,6 +29,8 @@ fn arguments_that_would_overrun_an_output_are_refused() -> Outcome {
         (ops::rotary_embedding(s, heads, heads, heads, mode, turned), "ignores their strides"),
         (ops::rotary_embedding_in_place(s, heads, turned, x, x, 1, mode), "ignores their strides"),
         (ops::add_rms_norm(s, x, x, &t(&[16]), 0.1, x, None, None), "last axes of [2, 8]"),
+        (ops::add_rms_norm(s, x, x, row, 0.1, x, None, Some(half)), "a `sum` of [2, 8]"),
+        (ops::add_rms_norm(s, x, x, row, 0.1, x, Some(row), Some(x)), "an `rstd` of [2, 1]"),
         (ops::repeat_interleave(s, x, i64::MAX, 0, x), "cannot repeat"),
         (ops::repeat_interleave(s, x, -1, 0, x), "cannot repeat"),
         (ops::pad_reflect(s, x, &[-1, 1], x), "cannot crop"),
