@@ -7,8 +7,8 @@ use std::sync::Arc;
 
 use crate::error::{Error, ErrorCode, Result};
 use crate::fork;
-use crate::logging::log;
 use crate::sys::{self, Api, Library};
+use crate::user_code::{Quiet, log};
 
 /// Calls a runtime function through a [`Caller`] and gives `Result<()>`. Needs an `unsafe` block.
 macro_rules! call {
@@ -54,30 +54,56 @@ impl Handle {
     }
 }
 
+/// Users' code in which the crate cannot call the runtime.
+#[derive(Clone, Copy)]
+pub(crate) enum Confinement {
+    /// CANN forbids it.
+    Callback,
+    /// The thread holds a stream's lock.
+    RawWork,
+}
+
 thread_local! {
-    static IN_CALLBACK: Cell<bool> = const { Cell::new(false) };
+    static CONFINEMENT: Cell<Option<Confinement>> = const { Cell::new(None) };
 }
 
+/// Whether this thread is in code where calls fail and drops only park.
 #[inline]
-pub(crate) fn in_callback() -> bool {
-    IN_CALLBACK.get()
+pub(crate) fn is_confined() -> bool {
+    CONFINEMENT.get().is_some()
 }
 
-/// Fails where CANN forbids calls: in a host callback, and in a forked child.
+/// Fails in such code, and in a forked child.
 ///
-/// Also goes before any lock that is held across a call: its holder may be waiting for the
-/// callback's stream, or may not exist in the child.
-#[inline]
-pub(crate) fn refuse_in_callback() -> Result<()> {
-    fork::check()?;
-    if in_callback() { Err(Error::InCallback) } else { Ok(()) }
+/// Also goes before any lock that is held across a call: its holder may be waiting for a callback's
+/// stream, or may not exist in the child.
+#[inline(always)]
+pub(crate) fn require_callable() -> Result<()> {
+    #[cold]
+    fn refusal() -> Error {
+        match CONFINEMENT.get() {
+            _ if fork::is_child() => Error::Forked,
+            Some(Confinement::RawWork) => Error::invalid(
+                "the closure of `enqueue_raw` cannot use a device through this crate: prepare what \
+                 it needs before the call",
+            ),
+            _ => Error::InCallback,
+        }
+    }
+    if fork::is_child() | is_confined() { Err(refusal()) } else { Ok(()) }
 }
 
-/// Runs `body`, which must not unwind, as a host callback: calls fail and drops only park.
-pub(crate) fn as_callback(body: impl FnOnce()) {
-    let outer = IN_CALLBACK.replace(true);
-    body();
-    IN_CALLBACK.set(outer);
+impl Confinement {
+    pub fn run<T>(self, body: impl FnOnce() -> T) -> T {
+        struct Outer(Option<Confinement>);
+        impl Drop for Outer {
+            fn drop(&mut self) {
+                CONFINEMENT.set(self.0);
+            }
+        }
+        let _outer = Outer(CONFINEMENT.replace(Some(self)));
+        body()
+    }
 }
 
 /// What [`call!`] goes through.
@@ -96,13 +122,14 @@ impl<C: Caller> Caller for &C {
 /// For the few functions that need no context.
 impl Caller for Library {
     fn call(&self, function: &'static str, invoke: impl FnOnce(&Api) -> Option<i32>) -> Result<()> {
-        refuse_in_callback()?;
+        require_callable()?;
         check(self, function, invoke(self.api()))
     }
 }
 
+/// Turns a C function's code into a result. `None` stands for a function that is missing.
 #[inline(always)]
-fn check(library: &Library, function: &'static str, code: Option<i32>) -> Result<()> {
+pub(crate) fn check(library: &Library, function: &'static str, code: Option<i32>) -> Result<()> {
     match code {
         Some(sys::ACL_SUCCESS) => Ok(()),
         Some(code) => Err(failure(library, function, code)),
@@ -155,6 +182,7 @@ pub(crate) struct Restore<'a> {
 impl Restore<'_> {
     #[cold]
     fn run(&self) {
+        let _quiet = Quiet::new();
         // SAFETY: the runtime gave this handle, and checks it against its live contexts.
         let restored = unsafe { call!(self.library, aclrtSetCurrentContext(self.context.get())) };
         if let Err(error) = restored {
@@ -184,7 +212,7 @@ impl Context {
     /// Makes this context current until the guard is dropped.
     #[inline(always)]
     pub fn enter(&self) -> Result<Restore<'_>> {
-        refuse_in_callback()?;
+        require_callable()?;
         let current = current_context(&self.library)?;
         let context = if current == self.raw { Handle::NULL } else { current };
         let restore = Restore { library: &self.library, context };
@@ -192,16 +220,6 @@ impl Context {
             self.make_current()?;
         }
         Ok(restore)
-    }
-
-    /// Calls without any set-up, if this context is current and calls are allowed.
-    #[inline(always)]
-    pub fn if_current(&self) -> Option<Current<'_>> {
-        let get = self.library.api().aclrtGetCurrentContext?;
-        let (allowed, mut current) = (!in_callback() && !fork::is_child(), Handle::NULL);
-        // SAFETY: `current` outlives the call.
-        let known = allowed && unsafe { get(current.out()) } == sys::ACL_SUCCESS;
-        (known && current == self.raw).then_some(Current(&self.library))
     }
 
     #[cold]
@@ -216,16 +234,5 @@ impl Caller for Context {
     fn call(&self, function: &'static str, invoke: impl FnOnce(&Api) -> Option<i32>) -> Result<()> {
         let _restore = self.enter()?;
         check(&self.library, function, invoke(self.library.api()))
-    }
-}
-
-/// A context that was just seen to be current.
-#[derive(Clone, Copy)]
-pub(crate) struct Current<'a>(&'a Library);
-
-impl Caller for Current<'_> {
-    #[inline(always)]
-    fn call(&self, function: &'static str, invoke: impl FnOnce(&Api) -> Option<i32>) -> Result<()> {
-        check(self.0, function, invoke(self.0.api()))
     }
 }

@@ -68,8 +68,6 @@ mod fork;
 mod graph;
 mod kernel;
 mod ledger;
-mod lock;
-mod logging;
 mod memory;
 #[cfg(feature = "ops")]
 pub mod ops;
@@ -79,11 +77,12 @@ mod runtime;
 mod stream;
 pub mod sys;
 mod timeout;
+mod user_code;
 
 #[doc(no_inline)]
 pub use bytemuck;
 pub use callback::Completion;
-pub use device::{CoreCounts, Device, MemoryInfo};
+pub use device::{CoreCounts, Device, MemoryInfo, Use};
 pub use error::{ArgumentMismatch, Error, ErrorCode, Exhausted, Failure, Result};
 pub use event::*;
 pub use graph::*;

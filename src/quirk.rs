@@ -56,11 +56,14 @@ macro_rules! quirks {
 
 quirks! { |release, product|
     /// `aclrtStreamWaitEventWithTimeout` refuses the timeout 0, which elsewhere means "never".
-    #[allow(dead_code)]
     RefusesEndlessWait = release < V9_1,
     /// A task group's rewrite is lost if it comes before the graph's first replay.
-    #[allow(dead_code)]
     LosesRewriteBeforeReplay = release < V9_0,
+    /// Work behind a failed task can end before the host hears of the failure.
+    RunsPastFailures = matches!(
+        product,
+        Product::AtlasInference | Product::AtlasTraining | Product::Ascend310 | Product::Unknown
+    ),
     /// `aclrtMemcpy2dAsync` refuses a copy within a device.
     RefusesDeviceCopy2d = release < V9_0,
     /// `aclmdlRIDebugJsonPrint` ignores the request for kernels' arguments.

@@ -4,17 +4,19 @@ use std::collections::BTreeMap;
 use std::ffi::CStr;
 use std::path::Path;
 use std::sync::Arc;
+use std::sync::atomic::AtomicBool;
+use std::sync::atomic::Ordering::{AcqRel, Acquire, Release};
 use std::time::Duration;
 use std::{fmt, ptr};
 
 use parking_lot::Mutex;
 
-use crate::call::{call, refuse_in_callback};
+use crate::call::{call, require_callable};
 use crate::device::{Device, Shared};
 use crate::error::{Error, ErrorCode, Result};
-use crate::logging::log;
 use crate::product::Feature;
 use crate::sys::{self, Library, LoadError};
+use crate::user_code::{Quiet, log};
 use crate::{fork, timeout};
 
 /// The runtimes that came from files. Those are never unloaded, so loading one again gives the
@@ -43,8 +45,8 @@ static LOADED: Mutex<Vec<Runtime>> = Mutex::new(Vec::new());
 pub struct Runtime {
     shared: Arc<Shared>,
     references: Arc<Mutex<References>>,
-    /// Held during a shutdown, which frees objects with no handle to keep their devices open.
-    stopping: Arc<Mutex<()>>,
+    /// Set during a shutdown, which frees objects with no handle to keep their devices open.
+    stopping: Arc<AtomicBool>,
 }
 
 /// What we have taken from CANN's process-wide counts.
@@ -81,7 +83,7 @@ impl Runtime {
     /// Initialises a library that is loaded already. It is fine if other code has done so before.
     #[doc(alias = "aclInit")]
     pub fn new(library: Library) -> Result<Self> {
-        refuse_in_callback()?;
+        require_callable()?;
         fork::watch()?;
         let identity = |library: &Library| library.symbol(c"aclInit");
         let runtime = if library.path().is_some() {
@@ -188,7 +190,8 @@ impl Runtime {
     /// Opens a device, or gives another handle to it. The thread keeps the context that it had.
     #[doc(alias = "aclrtSetDevice")]
     pub fn device(&self, index: usize) -> Result<Device> {
-        refuse_in_callback()?;
+        require_callable()?;
+        let _quiet = Quiet::new();
         let mut references = self.references.lock();
         if let Some(device) = references.devices.get(&index) {
             return Ok(device.clone());
@@ -206,7 +209,7 @@ impl Runtime {
 
     /// Limits how long each event wait that is queued from now on may hold up its stream; `None`
     /// lifts the limit. An expired wait lets the stream go on, and fails its next synchronize with
-    /// [`ErrorCode::WAIT_TIMEOUT`].
+    /// [`ErrorCode::TASK_TIMEOUT`].
     ///
     /// The setting covers the whole process, and is rounded up to seconds. It needs
     /// [`Feature::DefaultWaitTimeout`], and may not reach the waits that
@@ -214,12 +217,18 @@ impl Runtime {
     /// The waits that the crate itself adds around graphs and collectives never expire.
     #[doc(alias = "aclrtSetOpWaitTimeout")]
     pub fn set_wait_timeout(&self, timeout: Option<Duration>) -> Result<()> {
-        refuse_in_callback()?;
+        require_callable()?;
         let seconds = timeout.map_or(Ok(0), timeout::seconds)?.unsigned_abs();
         // Some products accept the call and ignore it.
         self.shared.require(self.shared.soc_name().1, Feature::DefaultWaitTimeout)?;
+        // One change at a time. While it is made, waits count as having the shorter limit.
+        let (_turn, known) = (self.references.lock(), &self.shared.wait_timeout);
+        let shorter = [known.load(Acquire), seconds].into_iter().filter(|&limit| limit > 0).min();
+        known.store(shorter.unwrap_or(0), Release);
         // SAFETY: the call takes only a number.
-        unsafe { call!(self.library(), aclrtSetOpWaitTimeout(seconds)) }
+        unsafe { call!(self.library(), aclrtSetOpWaitTimeout(seconds)) }?;
+        known.store(seconds, Release);
+        Ok(())
     }
 
     /// Waits for the work of dropped streams, frees everything, and gives back this crate's
@@ -234,12 +243,21 @@ impl Runtime {
     /// start again.
     #[doc(alias("aclrtResetDevice", "aclFinalizeReference", "aclFinalize"))]
     pub fn shutdown(&self) -> Result<()> {
-        refuse_in_callback()?;
-        let Some(_stopping) = self.stopping.try_lock() else {
+        require_callable()?;
+        if self.stopping.swap(true, AcqRel) {
             return Err(Error::invalid("another shutdown is under way: let it finish"));
-        };
-        let ledger = &self.shared.ledger;
-        let mut outcome = self.release_callbacks();
+        }
+        self.shared.watchdog.outlast();
+        let released = self.release_callbacks();
+        let outcome = self.stop(released);
+        self.stopping.store(false, Release);
+        self.shared.ledger.run_user_code();
+        outcome
+    }
+
+    /// The part of a shutdown that no device may be opened during. `outcome` is that so far.
+    fn stop(&self, mut outcome: Result<()>) -> Result<()> {
+        let (ledger, _quiet) = (&self.shared.ledger, Quiet::new());
         let mut references = self.references.lock();
         if let Some((&device, _)) =
             references.devices.iter().find(|(_, open)| open.other_handles() > 0)
@@ -252,11 +270,11 @@ impl Runtime {
         }
         // Dropping the devices empties their pools.
         let indices: Vec<_> = std::mem::take(&mut references.devices).into_keys().collect();
-        // A task's failure is reported once, so a stream that just failed can succeed now.
         outcome = outcome.and(ledger.drain_retired());
-        outcome = outcome.and(ledger.abort_stranded());
         ledger.abandon();
+        self.shared.stop_monitor();
         for index in indices {
+            ledger.close_device(index);
             // SAFETY: this is our reference, and none of our objects on the device is reachable.
             outcome = outcome.and(unsafe { call!(self.library(), aclrtResetDevice(index as i32)) });
         }
@@ -278,6 +296,7 @@ impl Runtime {
             let before = handles();
             outcome = outcome.and(self.shared.ledger.drain_retired());
             self.shared.ledger.collect_all();
+            self.shared.ledger.run_user_code();
             if !(1..before).contains(&handles()) {
                 return outcome;
             }

@@ -29,18 +29,27 @@ pub type Subject<'a> = Box<dyn FnMut() -> Cost + 'a>;
 /// Repeats `operation`, which calls into `library`.
 pub fn subject<'a, E: std::fmt::Debug>(
     library: &'a NullLibrary,
+    operation: impl FnMut() -> Result<(), E> + 'a,
+) -> Subject<'a> {
+    batched(library, BATCH, operation)
+}
+
+/// The same with `batch` operations in a batch.
+pub fn batched<'a, E: std::fmt::Debug>(
+    library: &'a NullLibrary,
+    batch: u64,
     mut operation: impl FnMut() -> Result<(), E> + 'a,
 ) -> Subject<'a> {
     Box::new(move || {
         let (calls, allocations, start) = (library.calls(), heap::allocations(), Instant::now());
-        for _ in 0..BATCH {
+        for _ in 0..batch {
             operation().expect("the library never fails");
         }
         let (nanos, allocations) = (start.elapsed().as_nanos(), heap::allocations() - allocations);
         Cost {
-            nanos: nanos as f64 / BATCH as f64,
-            calls: (library.calls() - calls) as f64 / BATCH as f64,
-            allocations: allocations as f64 / BATCH as f64,
+            nanos: nanos as f64 / batch as f64,
+            calls: (library.calls() - calls) as f64 / batch as f64,
+            allocations: allocations as f64 / batch as f64,
         }
     })
 }

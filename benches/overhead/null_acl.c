@@ -1,4 +1,6 @@
 /* An AscendCL runtime that only counts calls, so that the bindings' cost is all there is to time. */
+#include <stdlib.h>
+
 #include "null.h"
 
 static _Atomic size_t allocations;
@@ -30,6 +32,13 @@ int aclrtFunctionGetParamInfo(void *function, size_t index, size_t *offset, size
 }
 int aclrtGetFunctionAttribute(void *function, int attribute, int64_t *value) { *value = 2; return 0; }
 int aclmdlRICaptureEnd(void *stream, void **out) { *out = new_handle(); return 0; }
+
+int aclrtMallocHost(void **out, size_t size) { *out = malloc(size); return 0; }
+int aclrtFreeHost(void *address) { free(address); return 0; }
+
+/* No task ever fails. */
+SUCCEEDS(rtRegTaskFailCallbackByModule) SUCCEEDS(aclrtGetDeviceIdFromExceptionInfo)
+SUCCEEDS(aclrtGetStreamIdFromExceptionInfo) SUCCEEDS(aclrtGetErrorCodeFromExceptionInfo)
 
 CREATES(aclrtCreateStreamWithConfig) CREATES(aclrtCreateEventExWithFlag)
 

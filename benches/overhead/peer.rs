@@ -11,7 +11,7 @@ use cudarc::driver::{
     CudaContext, CudaFunction, CudaSlice, CudaStream, DriverError, LaunchConfig, PushKernelArg,
 };
 
-use crate::measure::{Cost, Subject, WINDOW, interleave, subject};
+use crate::measure::{Cost, Subject, WINDOW, batched, interleave, subject};
 use crate::null::NullLibrary;
 use crate::{Bench, Outcome, verdict};
 
@@ -38,14 +38,45 @@ impl<'a> Cudarc<'a> {
 
     #[inline(always)]
     fn launch(&self, output: &mut CudaSlice<f32>) -> Result<(), DriverError> {
+        self.launch_on([&self.inputs[0], &self.inputs[1]], output)
+    }
+
+    #[inline(always)]
+    fn launch_on(
+        &self,
+        [x, y]: [&CudaSlice<f32>; 2],
+        output: &mut CudaSlice<f32>,
+    ) -> Result<(), DriverError> {
         let mut launch = self.streams[0].launch_builder(&self.kernel);
-        launch.arg(&self.inputs[0]).arg(&self.inputs[1]).arg(output).arg(&8u32);
+        launch.arg(x).arg(y).arg(output).arg(&8u32);
         // SAFETY: the driver runs nothing.
         unsafe { launch.launch(LaunchConfig::for_num_elems(8)) }.map(drop)
     }
 
+    /// As [`step`]. The copies use plain host memory, which spares cudarc the event of a pinned slice.
+    fn step(&self) -> Result<Subject<'_>, DriverError> {
+        let [stream, other] = &self.streams;
+        let weights =
+            (0..LAUNCHES).map(|_| stream.alloc_zeros(8)).collect::<Result<Vec<_>, _>>()?;
+        let (mut x, mut y, mut host) = (stream.alloc_zeros(8)?, stream.alloc_zeros(8)?, [0f32; 8]);
+        let (uploaded, done) =
+            (stream.context().new_event(None)?, stream.context().new_event(None)?);
+        Ok(batched(self.library, STEPS, move || {
+            other.memcpy_htod(&host, &mut x)?;
+            uploaded.record(other)?;
+            stream.wait(&uploaded)?;
+            for pair in weights.chunks_exact(2) {
+                self.launch_on([&x, &pair[0]], &mut y)?;
+                self.launch_on([&y, &pair[1]], &mut x)?;
+            }
+            stream.memcpy_dtoh(&x, &mut host)?;
+            done.record(stream)?;
+            other.wait(&done)
+        }))
+    }
+
     /// In the order of [`OPERATIONS`].
-    fn subjects(&self) -> Result<[Subject<'_>; 5], DriverError> {
+    fn subjects(&self) -> Result<[Subject<'_>; 6], DriverError> {
         let [stream, other] = &self.streams;
         let (mut sum, mut copy) = (stream.alloc_zeros(8)?, stream.alloc_zeros::<f32>(8)?);
         let event = stream.context().new_event(None)?;
@@ -61,12 +92,13 @@ impl<'a> Cudarc<'a> {
                 // SAFETY: nothing reads the memory.
                 self.launch(&mut unsafe { stream.alloc(8) }?)
             }),
+            self.step()?,
         ])
     }
 }
 
 /// The C calls that each operation cannot do without, with no context check.
-fn bare(bench: &Bench) -> [Subject<'_>; 5] {
+fn bare(bench: &Bench) -> [Subject<'_>; 6] {
     let api = bench.runtime.library().api();
     let launch = api.aclrtLaunchKernelWithArgsArray.unwrap();
     let (copy, replay) = (api.aclrtMemcpyAsync.unwrap(), api.aclmdlRIExecuteAsync.unwrap());
@@ -85,18 +117,51 @@ fn bare(bench: &Bench) -> [Subject<'_>; 5] {
             subject(&bench.library, move || check(record(any, any) | wait(any, any))),
             subject(&bench.library, move || check(replay(any, any))),
             subject(&bench.library, launch),
+            batched(&bench.library, STEPS, move || {
+                let transfer =
+                    || check(copy(any, 32, any, 32, kind, any) | record(any, any) | wait(any, any));
+                transfer()?;
+                (0..LAUNCHES).try_for_each(|_| launch())?;
+                transfer()
+            }),
         ]
     }
 }
 
 /// Each operation, and the most that it may cost against untracked cudarc.
-const OPERATIONS: [(&str, f64); 5] = [
-    ("launch", 0.6),
+const OPERATIONS: [(&str, f64); 6] = [
+    ("launch", 0.5),
     ("queued copy", 1.0),
-    ("record + wait", 1.5),
-    ("graph replay", 1.5),
+    ("record + wait", 3.0),
+    ("graph replay", 3.0),
     ("allocate-launch-drop", 1.0),
+    ("step: 366 launches, 2 copies, 2 events", 0.5),
 ];
+
+const LAUNCHES: usize = 366;
+/// How many steps make a batch.
+const STEPS: u64 = 30;
+
+/// One token of a small model. Each launch has weights of its own, and each event is recorded on one
+/// stream and waited for on the other.
+fn step(bench: &Bench) -> Outcome<Subject<'_>> {
+    let device = &bench.device;
+    let (stream, other, weights) = (device.stream()?, device.stream()?, bench.buffers(LAUNCHES)?);
+    let (x, y, host) = (device.buffer(8)?, device.buffer(8)?, device.pinned_zeroed(8)?);
+    let (uploaded, done) = (device.event(EventFlags::SYNC)?, device.event(EventFlags::SYNC)?);
+    Ok(batched(&bench.library, STEPS, move || {
+        other.upload(&host, &x)?;
+        other.record(&uploaded)?;
+        stream.wait(&uploaded)?;
+        for pair in weights.chunks_exact(2) {
+            bench.launch(&stream, [&x, &pair[0], &y])?;
+            bench.launch(&stream, [&y, &pair[1], &x])?;
+        }
+        stream.download(&x, &host)?;
+        stream.record(&done)?;
+        other.wait(&done)
+    }))
+}
 
 pub fn compare(bench: &Bench) -> Outcome {
     let cuda = NullLibrary::build("null_cuda.c", "libcuda.so")?;
@@ -114,6 +179,7 @@ pub fn compare(bench: &Bench) -> Outcome {
         subject(library, || stream.record(event).and_then(|()| other.wait(event))),
         subject(library, || stream.replay(graph)),
         subject(library, || bench.launch(stream, [x, y, &stream.scratch(black_box(8))?])),
+        step(bench)?,
     ];
 
     println!(

@@ -4,29 +4,27 @@ use std::future::Future;
 use std::pin::Pin;
 use std::sync::Arc;
 use std::task::{Context, Poll};
-use std::time::Duration;
-use std::{fmt, thread};
+use std::{fmt, mem, thread};
 
-use super::signal::{self, Outcome, Signal};
-use crate::call::{in_callback, refuse_in_callback};
-use crate::device::Device;
+use super::signal::{self, Phase, Signal};
+use crate::call::{is_confined, require_callable};
+use crate::device::{Awaited, Device, Watchdog};
 use crate::error::{Error, Result};
-use crate::event::Event;
-use crate::ledger::{Mark, Queue, Stall};
-use crate::product::Feature;
+use crate::event::{Awaiting, Behind, Event};
+use crate::fork;
+use crate::ledger::{Mark, Stall, Unreported};
 use crate::stream::Stream;
-
-/// How long to wait for a stream whose last task is the callback that has just woken us. That
-/// takes microseconds, unless another thread or other code queues work meanwhile.
-const GRACE: Duration = Duration::from_millis(250);
+use crate::user_code::discard_panic;
 
 /// The future of [`Stream::completion`] and [`Event::completion`].
 ///
-/// The runtime's callback thread wakes it, so it works under any executor and nothing polls the
-/// device. Dropping or forgetting it cancels nothing on the device, and is always safe.
+/// The runtime's callback thread wakes it, so it works under any executor, and polling never
+/// blocks. Dropping or forgetting it cancels nothing on the device, and is always safe.
 ///
-/// `Ok` proves that the work has *ended*: the pinned memory that it used can be borrowed without
-/// blocking. If the stream is [aborted](Stream::abort) first, the result is [`Error::Aborted`].
+/// `Ok` proves that the work has ended: the pinned memory that it used can be borrowed without
+/// blocking. If the work may depend on a failed task, the result is that failure, which can come
+/// before the work has ended. If the stream is [aborted](Stream::abort) first, it is
+/// [`Error::Aborted`].
 ///
 /// ```
 /// # let device = aclrt_emu::runtime()?.device(0)?;
@@ -50,38 +48,29 @@ enum State {
 
 struct Waiting {
     signal: Arc<Signal>,
-    /// What the callback's start proves passed.
-    mark: Option<Mark>,
-    /// The stream to ask whether its work succeeded.
-    queue: Option<Arc<Queue>>,
-    /// Dropped last, so that no shutdown can begin while the queue is destroying its stream.
+    /// Among the futures on the signal.
+    number: u64,
+    /// Where the panics of the stream's earlier callbacks are.
+    errors: Option<Unreported>,
     device: Device,
 }
 
 impl Stream {
     /// A future for the work queued here so far. Work that is queued later does not delay it.
     ///
-    /// If nothing more has been queued by the time that it completes, it also reports a failed
-    /// task, as [`synchronize`](Self::synchronize) does. Otherwise, on an adopted stream, and if
-    /// the runtime has not answered within 250 ms, the failure is left for a later completion or
-    /// synchronize.
-    ///
-    /// It fails on a recording stream and after [`stop_on_failure`](Self::stop_on_failure).
+    /// It reports what [`synchronize`](Self::synchronize) would, but only that call lets the stream
+    /// get over a failed task. It fails on a recording stream.
     pub fn completion(&self) -> Completion {
         Completion::new(self.start_waiting().map(Some))
     }
 
     fn start_waiting(&self) -> Result<Waiting> {
         self.require_eager("await")?;
-        require_reliable_callbacks(self.device())?;
-        let signal = Signal::new(None);
-        signal.watch(self.queue());
-        Ok(Waiting {
-            mark: self.queue_callback(signal.trigger())?,
-            device: self.device().clone(),
-            signal,
-            queue: Some(self.queue().clone()).filter(|queue| !queue.is_adopted()),
-        })
+        require_callable()?;
+        let signal = Signal::new(self.device(), &[(self.raw(), self.raw().state.abort_count())]);
+        let mark = self.queue_callback(signal.trigger())?;
+        mark.inspect(|&mark| _ = signal.mark.set(mark));
+        Ok(Waiting::new(self.device(), signal, Some(self.raw().errors.clone())))
     }
 }
 
@@ -89,43 +78,38 @@ impl Event {
     /// A future for the latest record at the time of this call; ready at once if there is none.
     /// Needs [`EventFlags::SYNC`](crate::EventFlags::SYNC) or `IPC`.
     ///
-    /// Like [`synchronize`](Self::synchronize), it does not say whether the work succeeded. Until
-    /// the record completes, it takes up one of the device's streams, even if it is dropped;
-    /// [`Stream::completion`] is cheaper. It fails after [`Stream::stop_on_failure`].
+    /// A helper stream waits for the record. The futures on one record share that wait, and the
+    /// records of one stream share the helper if they are awaited in their order.
     pub fn completion(&self) -> Completion {
         Completion::new(self.start_waiting())
     }
 
     fn start_waiting(&self) -> Result<Option<Waiting>> {
         let device = self.device();
-        self.require_awaitable()?;
-        require_reliable_callbacks(device)?;
-        if self.query()? {
-            return Ok(None);
+        if device.library().api().aclrtLaunchHostFunc.is_none() {
+            return Err(Error::missing("aclrtLaunchHostFunc"));
         }
-        let helper = device.stream()?;
-        let signal = Signal::new(Some(helper.queue()));
-        let mark = self
-            .hold_back(&helper, |source| signal.watch(source))
-            .and_then(|mark| helper.queue_callback(signal.trigger()).map(|_| mark));
-        // An abort that came before the helper had its work found nothing there to discard. After
-        // a failure, nothing is left to watch for one that comes later.
-        if signal.source_was_aborted() || (mark.is_err() && device.supports(Feature::StreamAbort)) {
-            signal.abort_helper(device.ledger());
-        }
-        Ok(Some(Waiting { device: device.clone(), signal, mark: mark?, queue: None }))
+        let start = |behind: &Behind, mark: Option<Mark>| {
+            let source = behind.source.as_ref().map(|(stream, source)| (&**stream, source.aborts));
+            let carriers: Vec<_> = source.into_iter().chain([behind.helper()]).collect();
+            let signal = Signal::new(device, &carriers);
+            mark.inspect(|&mark| _ = signal.mark.set(mark));
+            let callback = behind.stream.queue_callback(signal.trigger())?;
+            callback.inspect(|&mark| _ = signal.callback.set(mark));
+            Ok(signal)
+        };
+        let signal = match self.awaited(start)? {
+            Awaiting::Unrecorded => return Ok(None),
+            Awaiting::Pending(signal) => signal,
+            Awaiting::Completed(mark) => {
+                let signal = Signal::new(device, &[]);
+                mark.inspect(|&mark| _ = signal.mark.set(mark));
+                signal.end(Phase::Reached);
+                signal
+            }
+        };
+        Ok(Some(Waiting::new(device, signal, None)))
     }
-}
-
-fn require_reliable_callbacks(device: &Device) -> Result<()> {
-    refuse_in_callback()?;
-    if device.stops_on_failure() {
-        return Err(Error::invalid(
-            "a device that stops on failure runs no callback after one, so a future could wait \
-             for ever: use `synchronize`",
-        ));
-    }
-    Ok(())
 }
 
 impl Completion {
@@ -137,44 +121,96 @@ impl Completion {
     }
 }
 
+fn no_thread(error: std::io::Error) -> Error {
+    Error::invalid(format!("a future needs a thread, which the host cannot start: {error}"))
+}
+
 impl Waiting {
+    fn new(device: &Device, signal: Arc<Signal>, errors: Option<Unreported>) -> Self {
+        Self { number: signal.join(), signal, errors, device: device.clone() }
+    }
+
     fn poll(&self, context: &Context<'_>) -> Poll<Result<()>> {
-        if in_callback() && !signal::is_waking() {
-            return Poll::Ready(Err(Error::InCallback));
+        if !signal::is_waking() {
+            require_callable()?;
         }
-        match self.signal.outcome_or_wake(context.waker()) {
-            None if Stall::is_active() => Poll::Ready(Err(Error::invalid(
+        let (ledger, signal) = (self.device.ledger(), &self.signal);
+        match signal.phase(self.number, context.waker()) {
+            Phase::Waiting if Stall::is_active() => Poll::Ready(Err(Error::invalid(
                 "this future may need the replay that is being updated, which cannot end before \
                  the update closure returns: await it afterwards",
             ))),
-            None => Poll::Pending,
-            Some(_) if in_callback() => {
+            Phase::Waiting => {
+                if signal.claim_watch() {
+                    let awaited = Arc::<Signal>::downgrade(signal);
+                    Watchdog::watch(self.device.shared(), awaited).map_err(no_thread)?;
+                }
+                signal.check(ledger)?;
+                Poll::Pending
+            }
+            Phase::Examining => Poll::Pending,
+            _ if is_confined() => {
                 // The executor polls inside `wake`, where the task could not use the device.
                 let waker = context.waker().clone();
-                match thread::Builder::new().spawn(|| waker.wake()) {
-                    Ok(_) => Poll::Pending,
-                    Err(_) => Poll::Ready(Err(Error::InCallback)),
-                }
+                thread::Builder::new().spawn(|| waker.wake()).map_err(|_| Error::InCallback)?;
+                Poll::Pending
             }
-            Some(Outcome::Discarded) => Poll::Ready(Err(Error::Aborted)),
-            Some(Outcome::Reached) => Poll::Ready(self.conclude()),
+            Phase::Discarded => Poll::Ready(Err(Error::Aborted)),
+            Phase::Failed(failure) => {
+                Poll::Ready(signal.check(ledger).and(Err(Error::Runtime(failure))))
+            }
+            Phase::Refused(reason) => Poll::Ready(Err(Error::invalid(reason))),
+            Phase::Examined => Poll::Ready(self.conclude()),
+            Phase::Reached => {
+                let mark = signal.mark.get().copied().inspect(|&mark| ledger.confirm(mark));
+                let Some(mark) = mark.filter(|&mark| ledger.needs_examining(mark)) else {
+                    return Poll::Ready(self.conclude());
+                };
+                if signal.claim_examination() {
+                    self.examine(mark)?;
+                }
+                Poll::Pending
+            }
         }
     }
 
-    fn conclude(&self) -> Result<()> {
-        let (ledger, Some(mark)) = (self.device.ledger(), self.mark) else {
-            return Ok(());
+    /// Lets another thread make the calls that may block.
+    fn examine(&self, mark: Mark) -> Result<()> {
+        let (shared, signal) = (self.device.shared().clone(), self.signal.clone());
+        let examine = move || {
+            let held = shared.watchdog.hold_shutdown();
+            // With no future left, a shutdown may have begun.
+            let is_wanted = signal.has_futures();
+            let outcome =
+                if is_wanted { shared.ledger.examine_woken(mark) } else { Err(Error::Aborted) };
+            drop(held);
+            drop(shared);
+            signal.conclude_examination(&outcome);
+            signal.wake();
         };
-        ledger.confirm(mark);
-        match &self.queue {
-            Some(queue) if queue.timeline.ends_at(mark) => {
-                match ledger.synchronize(queue, Some(GRACE)) {
-                    Err(Error::Timeout(_)) => Ok(()),
-                    verdict => verdict,
-                }
-            }
-            _ => Ok(()),
+        thread::Builder::new().spawn(examine).map(drop).map_err(no_thread).inspect_err(|error| {
+            self.signal.conclude_examination(&Err(Error::invalid(error.to_string())));
+            discard_panic(|| self.signal.wake());
+        })
+    }
+
+    fn conclude(&self) -> Result<()> {
+        let ledger = self.device.ledger();
+        ledger.waiting(|| {
+            self.signal.check(ledger)?;
+            self.errors
+                .as_ref()
+                .map_or(Ok(()), |errors| errors.take().and_then(|()| self.device.errors().take()))
+        })
+    }
+}
+
+impl Drop for Waiting {
+    fn drop(&mut self) {
+        if fork::is_child() {
+            return mem::forget(self.signal.clone());
         }
+        self.signal.leave(self.number);
     }
 }
 
@@ -182,6 +218,7 @@ impl Future for Completion {
     type Output = Result<()>;
 
     fn poll(mut self: Pin<&mut Self>, context: &mut Context<'_>) -> Poll<Result<()>> {
+        fork::check()?;
         match self.0.take() {
             None => Poll::Ready(Err(Error::invalid("this future has completed already"))),
             Some(State::Ready(result)) => Poll::Ready(result),

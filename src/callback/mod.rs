@@ -7,7 +7,7 @@ mod signal;
 pub use completion::Completion;
 
 use self::registry::{Callback, Closure, Registration, trampoline};
-use crate::call::call;
+use crate::call::{call, require_callable};
 use crate::device::{Resource, Use};
 use crate::error::Result;
 use crate::ledger::{Mark, Object};
@@ -19,6 +19,8 @@ impl Stream {
     ///
     /// It runs once, or in a capture once per replay, for as long as the graph lives. If the launch
     /// fails or the stream is [aborted](Self::abort), it may be dropped without having run.
+    /// Such a closure, like that of a dropped graph, is dropped by a later call that waits, or that
+    /// drops a stream or a graph. That is never done under a lock of this crate's.
     ///
     /// - A device's callbacks share one thread of the runtime, so one must not wait for another.
     /// - Whatever needs the runtime fails there with [`Error::InCallback`](crate::Error::InCallback).
@@ -47,8 +49,10 @@ impl Stream {
     /// Gives the mark that is passed when the callback starts, unless it went into a graph.
     fn queue_callback(&self, closure: Closure) -> Result<Option<Mark>> {
         let device = self.device();
-        let errors = if self.is_recording() { device.errors() } else { &self.queue().errors };
-        let callback = Callback::new(closure, errors.clone());
+        let errors = if self.is_recording() { device.errors() } else { &self.raw().errors };
+        // Before the closure is stored: a forked child could not drop it from there.
+        require_callable()?;
+        let callback = Callback::new(closure, errors.clone(), device.ledger().leftovers.clone());
         // This also collects the entries that earlier callbacks left parked.
         let registration = device.create(|| Ok(Registration::new(&callback)))?;
         let id = registration.0;
@@ -59,7 +63,7 @@ impl Stream {
         let resource = Resource::new(device, Some(object.needed_only_by_replays()));
         self.enqueue(Work::Other, [Use::new(&resource)], |epoch| {
             if !self.is_recording() {
-                let place = || (self.queue().timeline.clone(), epoch.close());
+                let place = || (self.raw().state.clone(), epoch.close());
                 callback.place.get_or_init(place);
                 // A query can confirm the closed epoch before the runtime has the callback.
                 Use::new(&resource).mark(device, epoch.mark())?;
@@ -73,7 +77,10 @@ impl Stream {
             }
         })
         // The runtime may have queued it all the same.
-        .inspect_err(|_| id.withdraw())?;
+        .inspect_err(|_| {
+            id.withdraw();
+            callback.discard();
+        })?;
         Ok(callback.place.get().map(|&(_, mark)| mark))
     }
 }

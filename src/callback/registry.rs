@@ -14,10 +14,10 @@ use std::{mem, ptr};
 
 use parking_lot::Mutex;
 
-use crate::call::as_callback;
+use crate::call::Confinement;
 use crate::error::Error;
-use crate::ledger::{Mark, Timeline, Unreported};
-use crate::logging::discard_panic;
+use crate::ledger::{Mark, StreamState, Unreported};
+use crate::user_code::{Leftovers, Quiet, discard_panic};
 
 /// No user code runs under this lock, not even a closure's `Drop`.
 static CALLBACKS: Mutex<BTreeMap<Id, Arc<Callback>>> = Mutex::new(BTreeMap::new());
@@ -25,31 +25,60 @@ static CALLBACKS: Mutex<BTreeMap<Id, Arc<Callback>>> = Mutex::new(BTreeMap::new(
 pub(super) type Closure = Box<dyn FnMut() + Send>;
 
 pub(super) struct Callback {
-    closure: Mutex<Closure>,
-    /// Where panics are reported.
-    errors: Unreported,
+    /// Empty once it has run on a stream.
+    closure: Mutex<Option<Guarded>>,
+    leftovers: Arc<Leftovers>,
     /// Where in a stream it runs, once. A graph's callback has no such place.
-    pub place: OnceLock<(Arc<Timeline>, Mark)>,
+    pub place: OnceLock<(Arc<StreamState>, Mark)>,
 }
 
 impl Callback {
-    pub fn new(closure: Closure, errors: Unreported) -> Arc<Self> {
-        Arc::new(Self { closure: Mutex::new(closure), errors, place: OnceLock::new() })
+    /// Panics go to `errors`. A closure that is left when this is dropped goes to `leftovers`.
+    pub fn new(closure: Closure, errors: Unreported, leftovers: Arc<Leftovers>) -> Arc<Self> {
+        let closure = Mutex::new(Some(Guarded { closure, errors }));
+        Arc::new(Self { closure, leftovers, place: OnceLock::new() })
     }
 
-    fn catch_panic(&self, body: impl FnOnce()) {
-        if let Err(payload) = catch_unwind(AssertUnwindSafe(body)) {
-            let error = Error::CallbackPanicked { message: message_of(&*payload).to_owned() };
-            self.errors.put(error);
-            discard_panic(|| drop(payload));
+    /// Drops a closure that could not be queued, in the call that it was passed to.
+    pub fn discard(&self) {
+        if !Quiet::is_active() {
+            let closure = self.closure.try_lock().and_then(|mut closure| closure.take());
+            drop(closure);
         }
     }
 }
 
 impl Drop for Callback {
     fn drop(&mut self) {
-        let closure = mem::replace(self.closure.get_mut(), Box::new(|| ()));
-        self.catch_panic(|| drop(closure));
+        if let Some(closure) = self.closure.get_mut().take() {
+            self.leftovers.push(closure);
+        }
+    }
+}
+
+/// A closure that cannot unwind, whether it is called or dropped.
+struct Guarded {
+    closure: Closure,
+    errors: Unreported,
+}
+
+impl Guarded {
+    fn call(&mut self) {
+        catch_panic(&self.errors, &mut self.closure);
+    }
+}
+
+impl Drop for Guarded {
+    fn drop(&mut self) {
+        let closure = mem::replace(&mut self.closure, Box::new(|| ()));
+        catch_panic(&self.errors, || drop(closure));
+    }
+}
+
+fn catch_panic(errors: &Unreported, body: impl FnOnce()) {
+    if let Err(payload) = catch_unwind(AssertUnwindSafe(body)) {
+        errors.put(Error::CallbackPanicked { message: message_of(&*payload).to_owned() });
+        discard_panic(|| drop(payload));
     }
 }
 
@@ -93,21 +122,21 @@ impl Drop for Registration {
 
 /// What the runtime calls, on a thread of its own.
 pub(super) extern "C" fn trampoline(user_data: *mut c_void) {
-    as_callback(|| {
+    Confinement::Callback.run(|| {
         let id = Id(user_data.addr());
         let Some(callback) = CALLBACKS.lock().get(&id).cloned() else {
             return;
         };
         let mut closure = callback.closure.lock();
-        let Some((timeline, mark)) = callback.place.get() else {
-            return callback.catch_panic(&mut *closure);
+        let Some((stream, mark)) = callback.place.get() else {
+            return closure.iter_mut().for_each(Guarded::call);
         };
+        // Dropped here, whoever else still holds the entry, so that a synchronize covers the drop.
+        let mut once = closure.take();
+        drop(closure);
         id.withdraw();
         // The stream has come this far, so the closure can borrow what earlier work wrote.
-        timeline.raise(*mark);
-        // Dropped here, whoever else still holds the entry, so that a synchronize covers the drop.
-        let mut once = mem::replace(&mut *closure, Box::new(|| ()));
-        callback.catch_panic(&mut once);
-        callback.catch_panic(|| drop(once));
+        stream.raise(*mark);
+        once.iter_mut().for_each(Guarded::call);
     });
 }

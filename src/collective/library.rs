@@ -5,7 +5,7 @@ use std::ffi::CStr;
 use std::sync::Arc;
 use std::{panic, thread};
 
-use crate::call::{Context, recent_message, refuse_in_callback};
+use crate::call::{Context, recent_message, require_callable};
 use crate::device::Device;
 use crate::error::{Error, ErrorCode, Exhausted, Failure, Result};
 use crate::sys::{self, Api, Library};
@@ -44,7 +44,7 @@ pub(super) struct Hccl(Library);
 impl Hccl {
     /// The HCCL that belongs with the device's runtime, loaded on first use.
     pub fn of(device: &Device) -> Result<Arc<Self>> {
-        refuse_in_callback()?;
+        require_callable()?;
         let load = |runtime: &Library| Ok(Self(runtime.companion("libhccl.so", c"HcclAllReduce")?));
         device.shared().extension(load).cloned()
     }
@@ -63,7 +63,7 @@ impl Hccl {
         function: &'static str,
         invoke: impl FnOnce(&Api) -> Option<sys::HcclResult>,
     ) -> Result<()> {
-        refuse_in_callback()?;
+        require_callable()?;
         let served = SERVED.get().unwrap_or(context.device);
         SERVED.set(Some(served));
         if served == context.device {

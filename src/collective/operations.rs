@@ -176,7 +176,7 @@ impl Stream {
                 unsafe { library.call(context, name, invoke) }.inspect_err(|error| {
                     // A capture runs nothing, and cannot end with a stream left unjoined.
                     if may_be_running(error) && !self.is_recording() {
-                        epoch.lose();
+                        epoch.poison();
                     }
                 })
             })

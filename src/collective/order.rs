@@ -5,18 +5,18 @@
 //! puts each behind the one before. In a capture that order goes into the graph, and a replay then
 //! counts as one operation of each communicator in it.
 
-use std::any::Any;
 use std::collections::BTreeMap;
 use std::sync::{Arc, Weak};
 
 use parking_lot::{Mutex, MutexGuard};
 
-use crate::call::refuse_in_callback;
+use crate::call::require_callable;
 use crate::device::Device;
 use crate::error::Result;
 use crate::event::Link;
-use crate::ledger::{Mark, Queue};
+use crate::ledger::{Mark, RawStream};
 use crate::stream::{Recorder, ReplayHook, Stream};
+use crate::user_code::Quiet;
 
 /// Held during each HCCL call on a device, which may mean until other ranks have made theirs.
 /// It is taken after a graph's lock and before an event's or a stream's.
@@ -37,9 +37,9 @@ impl DeviceTurn {
         })
     }
 
-    pub fn take(&self) -> Result<MutexGuard<'_, ()>> {
-        refuse_in_callback()?;
-        Ok(self.0.lock())
+    pub fn take(&self) -> Result<(MutexGuard<'_, ()>, Quiet)> {
+        require_callable()?;
+        Ok((self.0.lock(), Quiet::new()))
     }
 }
 
@@ -88,7 +88,7 @@ impl Sequence {
 
     /// Also for a call that failed, since it may have queued a part.
     fn continue_on(&self, stream: &Stream) {
-        self.last.lock().mark = Some(stream.queue().timeline.open());
+        self.last.lock().mark = Some(stream.raw().state.open());
     }
 }
 
@@ -101,29 +101,25 @@ struct Captured {
 struct Member {
     sequence: Arc<Sequence>,
     /// The capture's stream with the latest operation. It goes when the capture ends.
-    last: Weak<Queue>,
+    last: Weak<RawStream>,
 }
 
 impl Captured {
-    fn of<'a>(recorder: &'a Recorder, turn: &Arc<DeviceTurn>) -> &'a Self {
-        let hook: &dyn Any = &**recorder.hook.get_or_init(|| {
-            let (turn, members) = (turn.clone(), Mutex::default());
-            Arc::new(Self { turn, members })
-        });
-        hook.downcast_ref().expect("only collectives hook replays")
+    fn of(recorder: &Recorder, turn: &Arc<DeviceTurn>) -> Arc<Self> {
+        recorder.hook(|| Self { turn: turn.clone(), members: Mutex::default() })
     }
 
     /// Puts `stream` behind the latest captured operation of `sequence`.
     fn lead_to(&self, sequence: &Arc<Sequence>, stream: &Stream) -> Result<()> {
         let mut members = self.members.lock();
-        let here = Arc::downgrade(stream.queue());
+        let here = Arc::downgrade(stream.raw());
         let mut known = members.iter_mut();
         let Some(member) = known.find(|member| Arc::ptr_eq(&member.sequence, sequence)) else {
             members.push(Member { sequence: sequence.clone(), last: here });
             return Ok(());
         };
-        if let Some(queue) = member.last.upgrade().filter(|_| !member.last.ptr_eq(&here)) {
-            let earlier = Stream::view(stream.device(), queue, stream.recorder().cloned());
+        if let Some(last) = member.last.upgrade().filter(|_| !member.last.ptr_eq(&here)) {
+            let earlier = Stream::view(stream.device(), last, stream.recorder().cloned());
             Link::default().follow_captured(stream, &earlier)?;
         }
         member.last = here;

@@ -4,9 +4,10 @@ use std::collections::VecDeque;
 use std::mem;
 use std::sync::Arc;
 
+use parking_lot::Mutex;
+
 use crate::call::Handle;
 use crate::ledger::{Ledger, Mark, Marks, Object, is_crowd};
-use crate::lock::Lock;
 
 const SMALLEST: usize = 512;
 /// Each power of two is split into `1 << STEP_BITS` sizes, so a block wastes at most an eighth.
@@ -16,9 +17,9 @@ const STEP_BITS: u32 = 3;
 /// alignment and padding.
 pub(crate) struct Block {
     pub address: Handle,
-    size: usize,
-    /// The timeline to file the block under.
-    lane: usize,
+    pub(super) size: usize,
+    /// The stream to file the block under.
+    stream: usize,
     /// Those of its earlier lives. While the block is lent, its resource has them.
     pub(super) marks: Marks,
     object: Arc<Object>,
@@ -41,12 +42,12 @@ fn bin_of(size: usize) -> usize {
 }
 
 /// Free blocks of one size, oldest first. Boxed, because moving them was most of the pool's cost.
-type Lane = VecDeque<Box<Block>>;
+type Shelf = VecDeque<Box<Block>>;
 
 #[derive(Default)]
 struct Bins {
-    /// By size, then by timeline.
-    lanes: Vec<Vec<Lane>>,
+    /// By size, then by stream.
+    shelves: Vec<Vec<Shelf>>,
     /// The block that came back last, which is the likeliest to be wanted next.
     newest: Option<Box<Block>>,
     lent: usize,
@@ -56,25 +57,25 @@ struct Bins {
 
 impl Bins {
     #[inline(always)]
-    fn lane(&mut self, size: usize, lane: usize) -> &mut Lane {
+    fn shelf(&mut self, size: usize, stream: usize) -> &mut Shelf {
         let bin = bin_of(size);
-        if self.lanes.get(bin).is_none_or(|lanes| lanes.len() <= lane) {
-            self.add_lane(bin, lane);
+        if self.shelves.get(bin).is_none_or(|shelves| shelves.len() <= stream) {
+            self.add_shelf(bin, stream);
         }
-        &mut self.lanes[bin][lane]
+        &mut self.shelves[bin][stream]
     }
 
     #[inline]
     fn file_newest(&mut self) {
         if let Some(block) = self.newest.take() {
-            self.lane(block.size, block.lane).push_back(block);
+            self.shelf(block.size, block.stream).push_back(block);
         }
     }
 
     #[cold]
-    fn add_lane(&mut self, bin: usize, lane: usize) {
-        self.lanes.resize_with(self.lanes.len().max(bin + 1), Vec::new);
-        self.lanes[bin].resize_with(lane + 1, Lane::new);
+    fn add_shelf(&mut self, bin: usize, stream: usize) {
+        self.shelves.resize_with(self.shelves.len().max(bin + 1), Vec::new);
+        self.shelves[bin].resize_with(stream + 1, Shelf::new);
     }
 
     #[inline]
@@ -85,37 +86,41 @@ impl Bins {
 }
 
 #[derive(Default)]
-pub(crate) struct Cache(Lock<Bins>);
+pub(crate) struct Cache(Mutex<Bins>);
 
 impl Cache {
-    /// A free block of `size` that work on timeline `lane` can use at once. With `in_order`, that
-    /// includes blocks that earlier work on the same timeline is still using.
+    /// A free block of `size` that work on `stream` can use at once. With `in_order`, that
+    /// includes blocks that earlier work on the same stream is still using.
     #[inline]
     pub fn take(
         &self,
         size: usize,
-        lane: usize,
+        stream: usize,
         in_order: bool,
         ledger: &Ledger,
     ) -> Option<Box<Block>> {
         let obstacle = |marks: &Marks| {
-            let in_the_way = |mark: Mark| !(in_order && mark.timeline() == lane);
-            marks.find_pending(ledger, in_the_way).map(Mark::timeline)
+            let in_the_way = |mark: Mark| !(in_order && mark.stream() == stream);
+            marks.find_pending(ledger, in_the_way).map(Mark::stream)
         };
         let mut bins = self.0.lock();
         let fits = |block: &mut Box<Block>| block.size == size && obstacle(&block.marks).is_none();
         let mut block = match bins.newest.take_if(fits) {
             Some(newest) => newest,
-            None => Self::search(&mut bins, size, lane, obstacle)?,
+            None => Self::search(&mut bins, size, stream, obstacle)?,
         };
-        block.lane = lane;
+        block.stream = stream;
         bins.cached -= size;
         bins.lend(size);
+        if ledger.has_doubts() {
+            // What failed in an earlier life is not held against this one.
+            block.marks.forget(|mark| ledger.passed(mark));
+        }
         Some(block)
     }
 
-    /// Tries the last block of lane `own`. Then looks at the oldest blocks of each lane, and
-    /// refiles those that wait for another timeline.
+    /// Tries the last block of stream `own`. Then looks at the oldest blocks of each stream, and
+    /// refiles those that wait for another stream.
     #[inline(never)]
     fn search(
         bins: &mut Bins,
@@ -124,39 +129,39 @@ impl Cache {
         obstacle: impl Fn(&Marks) -> Option<usize>,
     ) -> Option<Box<Block>> {
         bins.file_newest();
-        let own = bins.lane(size, own);
+        let own = bins.shelf(size, own);
         if own.back().is_some_and(|last| obstacle(&last.marks).is_none()) {
             return own.pop_back();
         }
-        for lane in 0..bins.lanes[bin_of(size)].len() {
-            while let Some(free) = bins.lane(size, lane).pop_front() {
+        for stream in 0..bins.shelves[bin_of(size)].len() {
+            while let Some(free) = bins.shelf(size, stream).pop_front() {
                 match obstacle(&free.marks) {
                     None => return Some(free),
-                    Some(user) if user == lane => {
-                        bins.lane(size, lane).push_front(free);
+                    Some(user) if user == stream => {
+                        bins.shelf(size, stream).push_front(free);
                         break;
                     }
-                    Some(user) => bins.lane(size, user).push_back(free),
+                    Some(user) => bins.shelf(size, user).push_back(free),
                 }
             }
         }
         None
     }
 
-    /// The timelines that hold back free blocks of `size`, and whether each holds back a crowd.
+    /// The streams that hold back free blocks of `size`, and whether each holds back a crowd.
     pub fn held_back(&self, size: usize) -> Vec<(usize, bool)> {
         let bins = self.0.lock();
-        let lanes = bins.lanes.get(bin_of(size)).into_iter().flatten().enumerate();
-        lanes
+        let shelves = bins.shelves.get(bin_of(size)).into_iter().flatten().enumerate();
+        shelves
             .filter(|(_, blocks)| !blocks.is_empty())
-            .map(|(lane, blocks)| (lane, is_crowd(blocks.len(), blocks.len() * size)))
+            .map(|(stream, blocks)| (stream, is_crowd(blocks.len(), blocks.len() * size)))
             .collect()
     }
 
     /// Enters a new allocation as lent.
-    pub fn adopt(&self, address: Handle, size: usize, lane: usize, object: Object) -> Box<Block> {
+    pub fn adopt(&self, address: Handle, size: usize, stream: usize, object: Object) -> Box<Block> {
         self.0.lock().lend(size);
-        Box::new(Block { address, size, lane, marks: Marks::default(), object: Arc::new(object) })
+        Box::new(Block { address, size, stream, marks: Marks::default(), object: Arc::new(object) })
     }
 
     #[inline]
@@ -170,12 +175,12 @@ impl Cache {
 
     /// Hands every free block to the ledger, which frees it once idle. Says whether there was one.
     pub fn trim(&self, ledger: &Ledger) -> bool {
-        let (lanes, cached) = {
+        let (shelves, cached) = {
             let mut bins = self.0.lock();
             bins.file_newest();
-            (mem::take(&mut bins.lanes), mem::take(&mut bins.cached))
+            (mem::take(&mut bins.shelves), mem::take(&mut bins.cached))
         };
-        for block in lanes.into_iter().flatten().flatten() {
+        for block in shelves.into_iter().flatten().flatten() {
             ledger.retire(block.object, block.marks.pending(ledger));
         }
         cached > 0

@@ -2,33 +2,41 @@
 
 mod cache;
 mod exclusion;
+mod helpers;
+mod monitor;
 mod resource;
 mod retained;
 mod shared;
+mod watchdog;
 
 use std::collections::BTreeSet;
 use std::fmt;
 use std::sync::Arc;
-use std::sync::atomic::AtomicBool;
-use std::sync::atomic::Ordering::Relaxed;
 
 use parking_lot::Mutex;
 
 pub(crate) use cache::Block;
-pub(crate) use resource::{Resource, Use, Uses};
+pub(crate) use helpers::{Helper, Source};
+pub use resource::Use;
+pub(crate) use resource::{Resource, Uses};
 pub(crate) use retained::{Claims, Retained};
 pub(crate) use shared::Shared;
+pub(crate) use watchdog::{Awaited, Watchdog};
 
 use self::cache::Cache;
 use self::exclusion::Locks;
-use crate::call::{Caller, Context, Handle, Restore, call, current_context};
+use self::helpers::Helpers;
+use crate::call::{
+    Caller, Context, Handle, Restore, call, check, current_context, require_callable,
+};
 use crate::error::{Error, Exhausted, Result};
+use crate::fork;
 use crate::kernel::Residents;
 use crate::ledger::{Heap, Ledger, Unreported};
-use crate::logging::log;
 use crate::product::Product;
 use crate::quirk::{Quirk, Quirks};
 use crate::sys::{self, Api};
+use crate::user_code::{Quiet, log};
 
 /// One Ascend device, through its primary context. Clones are cheap and equal.
 ///
@@ -43,6 +51,9 @@ use crate::sys::{self, Api};
 /// ```
 #[derive(Clone)]
 #[doc(alias("aclrtContext", "aclrtGetCurrentContext", "aclrtSetCurrentContext"))]
+#[doc(alias("aclrtExceptionInfoCallbackRegister", "aclrtExceptionInfoCallbackUnregister"))]
+#[doc(alias("aclrtGetDeviceIdFromExceptionInfo", "aclrtGetErrorCodeFromExceptionInfo"))]
+#[doc(alias("aclrtGetStreamIdFromExceptionInfo", "rtRegTaskFailCallbackByModule"))]
 pub struct Device(Arc<State>);
 
 struct State {
@@ -54,7 +65,9 @@ struct State {
     cache: Cache,
     binaries: Residents,
     errors: Unreported,
-    stops_on_failure: AtomicBool,
+    /// The ledger hears of a failed task before any work behind it ends.
+    reports_failures: bool,
+    helpers: Helpers,
     peers: Mutex<BTreeSet<usize>>,
     locks: Locks,
 }
@@ -84,7 +97,7 @@ pub struct CoreCounts {
 impl Device {
     /// Takes a reference on the device, which only a shutdown gives back.
     pub(crate) fn open(shared: &Arc<Shared>, index: usize) -> Result<Self> {
-        let library = &*shared.library;
+        let (library, is_monitored) = (&*shared.library, shared.start_monitor()?);
         let _restore = Restore { library, context: current_context(library)? };
         // SAFETY: the call takes only a number.
         unsafe { call!(library, aclrtSetDevice(index as i32)) }?;
@@ -98,16 +111,18 @@ impl Device {
             return Err(error);
         }
         let (name, product) = shared.soc_name();
+        let quirks = Quirks::of(library.api(), product);
         Ok(Self(Arc::new(State {
             context: Context { library: shared.library.clone(), raw, device: index },
             shared: shared.clone(),
             name,
             product,
-            quirks: Quirks::of(library.api(), product),
+            quirks,
             cache: Cache::default(),
             binaries: Residents::default(),
             errors: Unreported::default(),
-            stops_on_failure: AtomicBool::new(false),
+            reports_failures: is_monitored && !quirks.has(Quirk::RunsPastFailures),
+            helpers: Helpers::default(),
             peers: Mutex::default(),
             locks: Locks::default(),
         })))
@@ -154,7 +169,32 @@ impl Device {
     /// gives the first error. Unlike the C call, this works while a capture is open.
     #[doc(alias = "aclrtSynchronizeDevice")]
     pub fn synchronize(&self) -> Result<()> {
-        self.ledger().synchronize_all(|queue| queue.context.device == self.index())
+        self.ledger().waiting(|| self.ledger().synchronize_device(self.index()))
+    }
+
+    /// Runs `body` with this device's primary context current, as the calls of other C libraries
+    /// need. A different context that was current before is put back, also after a panic.
+    ///
+    /// To queue work with such a library, use [`Stream::enqueue_raw`](crate::Stream::enqueue_raw).
+    ///
+    /// ```
+    /// # let device = aclrt_emu::runtime()?.device(0)?;
+    /// let (get, mut index) = (device.library().api().aclrtGetDevice.unwrap(), -1);
+    /// // SAFETY: `index` outlives the call.
+    /// device.with_context(|| device.check("aclrtGetDevice", unsafe { get(&mut index) }))??;
+    /// assert_eq!(index, 0);
+    /// # Ok::<(), Box<dyn std::error::Error>>(())
+    /// ```
+    pub fn with_context<T>(&self, body: impl FnOnce() -> T) -> Result<T> {
+        let _restore = self.context().enter()?;
+        Ok(body())
+    }
+
+    /// Turns the code that a C function has just returned on this thread into a result, with the
+    /// runtime's message.
+    pub fn check(&self, function: &'static str, code: i32) -> Result<()> {
+        fork::check()?;
+        check(self.library(), function, Some(code))
     }
 
     /// The primary context. It must not be destroyed, nor the device reset by force.
@@ -184,7 +224,8 @@ impl Device {
         &self.0.shared.ledger
     }
 
-    pub(crate) fn shared(&self) -> &Shared {
+    #[inline(always)]
+    pub(crate) fn shared(&self) -> &Arc<Shared> {
         &self.0.shared
     }
 
@@ -202,13 +243,12 @@ impl Device {
         &self.0.errors
     }
 
-    /// Whether [`Stream::stop_on_failure`](crate::Stream::stop_on_failure) was called here.
-    pub(crate) fn stops_on_failure(&self) -> bool {
-        self.0.stops_on_failure.load(Relaxed)
+    pub(crate) fn reports_failures(&self) -> bool {
+        self.0.reports_failures
     }
 
-    pub(crate) fn note_stop_on_failure(&self) {
-        self.0.stops_on_failure.store(true, Relaxed);
+    pub(crate) fn helpers(&self) -> &Helpers {
+        &self.0.helpers
     }
 
     /// The devices whose memory this one has been given access to.
@@ -251,9 +291,14 @@ impl Device {
     /// Makes a runtime object. Doing so is when dropped objects are collected, and if the device
     /// has run out, all that have become idle are freed for a second attempt.
     pub(crate) fn create<T>(&self, mut attempt: impl FnMut() -> Result<T>) -> Result<T> {
+        require_callable()?;
+        let _quiet = Quiet::new();
         self.ledger().collect();
         match attempt() {
-            Err(Error::OutOfResources { .. }) => {
+            Err(Error::OutOfResources { resource, .. }) => {
+                if resource == Exhausted::Streams {
+                    self.helpers().release(self.ledger());
+                }
                 self.ledger().collect_all();
                 attempt()
             }
@@ -268,6 +313,7 @@ impl Device {
         heap: Heap,
         mut attempt: impl FnMut() -> Result<T>,
     ) -> Result<T> {
+        let _quiet = Quiet::new();
         let mut outcome = self.create(&mut attempt);
         while outcome.as_ref().is_err_and(|error| error.is_out_of(Exhausted::Memory)) {
             let trimmed = heap != Heap::Pinned && self.cache().trim(self.ledger());
@@ -289,6 +335,10 @@ impl Caller for Device {
 
 impl Drop for State {
     fn drop(&mut self) {
+        if fork::is_child() {
+            return;
+        }
+        self.helpers.release(&self.shared.ledger);
         self.cache.trim(&self.shared.ledger);
         self.binaries.release(&self.shared.ledger);
         if let Err(error) = self.errors.take() {

@@ -1,11 +1,14 @@
 //! Anything that queued work can use, and that must therefore outlive it.
 
-use std::mem;
+use std::ops::Range;
 use std::sync::Arc;
+use std::{fmt, mem};
 
 use super::{Block, Device};
+use crate::call::require_callable;
 use crate::error::Result;
-use crate::ledger::{Holder, HostUsage, Loan, Mark, Object, Usage};
+use crate::fork;
+use crate::ledger::{Holder, HostUsage, Loan, Mark, Object, RawStream, Usage};
 
 /// What happens to a resource when its last handle goes.
 enum Backing {
@@ -57,19 +60,63 @@ impl Resource {
         Self { device: device.clone(), usage: Usage::default(), host: None, backing }
     }
 
-    /// Blocks until the work queued so far on this resource has ended.
-    pub fn wait_idle(&self) -> Result<()> {
+    /// Blocks until the work queued so far on this resource has ended, and then runs `judge`.
+    fn after_uses(&self, pending: &[Mark], judge: impl FnOnce() -> Result<()>) -> Result<()> {
         let ledger = self.device.ledger();
-        ledger.wait_for(&self.usage.pending(ledger)?)
+        let outcome = ledger.wait_for(pending).and_then(|()| judge());
+        // A fresh allocation is also written in this way, and must run no users' code.
+        if !pending.is_empty() {
+            ledger.run_user_code();
+        }
+        outcome
     }
 
-    /// Lends pinned memory to the host, once conflicting work has ended.
-    pub fn borrow(&self, write: bool) -> Result<Loan<'_>> {
+    /// Waits until the host can read `addresses`. Fails if they may hold a failed task's results.
+    pub fn prepare_read(&self, addresses: Range<usize>) -> Result<()> {
+        require_callable()?;
+        let ledger = self.device.ledger();
+        self.after_uses(&self.usage.pending(ledger)?, || self.usage.check(addresses, ledger))
+    }
+
+    /// Lets `write` replace `addresses` from the host, once the queued work has ended.
+    pub fn overwrite(
+        &self,
+        addresses: Range<usize>,
+        write: impl FnOnce() -> Result<()>,
+    ) -> Result<()> {
+        require_callable()?;
+        let ledger = self.device.ledger();
+        self.after_uses(&self.usage.pending(ledger)?, || {
+            write()?;
+            self.usage.overwritten(addresses, ledger)
+        })
+    }
+
+    /// Lends pinned memory to the host, once conflicting work has ended and succeeded.
+    pub fn borrow(&self, write: bool, addresses: Range<usize>) -> Result<Loan<'_>> {
+        fork::check()?;
         let ledger = self.device.ledger();
         let host = self.host.as_ref().expect("only pinned memory is borrowed");
         let (loan, pending) = host.borrow(&self.usage, write, ledger)?;
-        ledger.wait_for(&pending)?;
+        self.after_uses(&pending, || match write {
+            true => host.check_write(&self.usage, addresses, ledger),
+            false => host.writes.check(addresses, ledger),
+        })?;
         Ok(loan)
+    }
+
+    /// Notes that `stream` is about to wait for this, a latch or a word.
+    pub fn hold_up(&self, stream: &RawStream) {
+        self.usage.hold_up(stream, self.device.ledger());
+    }
+
+    /// The device memory that dropping this would free.
+    pub fn bytes(&self) -> usize {
+        match &self.backing {
+            Backing::None => 0,
+            Backing::Owned(object) => object.bytes,
+            Backing::Pooled(block) => block.size,
+        }
     }
 
     pub(super) fn object(&self) -> Option<&Arc<Object>> {
@@ -101,6 +148,7 @@ impl Drop for Resource {
         // No graph holds the resource any more, so its own marks are all there is.
         let ledger = self.device.ledger();
         match mem::replace(&mut self.backing, Backing::None) {
+            backing if fork::is_child() => mem::forget(backing),
             Backing::None => {}
             Backing::Owned(object) => ledger.retire(object, self.usage.marks.pending(ledger)),
             Backing::Pooled(mut block) => {
@@ -111,7 +159,7 @@ impl Drop for Resource {
     }
 }
 
-#[derive(Clone, Copy, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
 enum Access {
     /// Not pinned memory, so reading and writing are all one.
     Device,
@@ -121,9 +169,14 @@ enum Access {
     PinnedWrite,
 }
 
-/// One resource of one piece of work.
+/// Something that one piece of work touches, for [`Stream::enqueue_raw`](crate::Stream::enqueue_raw).
+///
+/// Make one with `into()` from a reference to a [`DeviceBuffer`](crate::DeviceBuffer), a
+/// [`Kernel`](crate::Kernel), a [`ResettableEvent`](crate::ResettableEvent) or a
+/// [`Notify`](crate::Notify). For pinned memory, use [`reading`](Self::reading) or
+/// [`writing`](Self::writing).
 #[derive(Clone, Copy)]
-pub(crate) struct Use<'a> {
+pub struct Use<'a> {
     pub(super) resource: &'a Arc<Resource>,
     access: Access,
 }
@@ -131,24 +184,28 @@ pub(crate) struct Use<'a> {
 impl<'a> Use<'a> {
     /// For anything but pinned memory.
     #[inline(always)]
-    pub fn new(resource: &'a Arc<Resource>) -> Self {
+    pub(crate) fn new(resource: &'a Arc<Resource>) -> Self {
         debug_assert!(resource.host.is_none());
         Self { resource, access: Access::Device }
     }
 
     /// For device memory that may be on another device of the same runtime.
-    pub fn peer(resource: &'a Arc<Resource>) -> Self {
+    pub(crate) fn peer(resource: &'a Arc<Resource>) -> Self {
         Self { access: Access::Peer, ..Self::new(resource) }
     }
 
     #[inline(always)]
-    pub fn pinned_read(resource: &'a Arc<Resource>) -> Self {
+    pub(crate) fn pinned_read(resource: &'a Arc<Resource>) -> Self {
         Self { resource, access: Access::PinnedRead }
     }
 
     #[inline(always)]
-    pub fn pinned_write(resource: &'a Arc<Resource>) -> Self {
+    pub(crate) fn pinned_write(resource: &'a Arc<Resource>) -> Self {
         Self { resource, access: Access::PinnedWrite }
+    }
+
+    pub(crate) fn is_pinned(self) -> bool {
+        matches!(self.access, Access::PinnedRead | Access::PinnedWrite)
     }
 
     #[inline(always)]
@@ -166,7 +223,7 @@ impl<'a> Use<'a> {
 
     /// Notes that work on `device` uses the resource. The caller holds the stream's lock.
     #[inline(always)]
-    pub fn mark(self, device: &Device, mark: Mark) -> Result<()> {
+    pub(crate) fn mark(self, device: &Device, mark: Mark) -> Result<()> {
         if self.access == Access::Device && self.resource.device == *device {
             self.resource.usage.marks.add(mark, device.ledger());
             return Ok(());
@@ -186,6 +243,12 @@ impl<'a> Use<'a> {
             _ => note(usage),
         }
         Ok(())
+    }
+}
+
+impl fmt::Debug for Use<'_> {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.debug_struct("Use").field("access", &self.access).finish_non_exhaustive()
     }
 }
 

@@ -8,6 +8,7 @@ use smallvec::SmallVec;
 
 use super::{Device, Resource, Use};
 use crate::error::Result;
+use crate::fork;
 use crate::ledger::{Holder, Object};
 
 /// One use of a resource in a [`Retained`]: its address, and whether it is written as pinned memory.
@@ -91,6 +92,14 @@ impl Retained {
         }
     }
 
+    /// Takes the place of `self`, and gives the resources that only the old one had. Later replays
+    /// do not count as uses of those.
+    pub fn replace(&mut self, new: Self) -> Vec<Arc<Resource>> {
+        let old = std::mem::replace(self, new);
+        let gone = old.resources.iter().filter(|(claim, _)| !self.resources.contains_key(claim));
+        gone.map(|(_, (resource, _))| resource.clone()).collect()
+    }
+
     /// The runtime objects that must not be destroyed before the graph that points to them.
     pub fn objects(&self) -> impl Iterator<Item = Arc<Object>> {
         self.resources
@@ -103,6 +112,9 @@ impl Retained {
 
 impl Drop for Retained {
     fn drop(&mut self) {
+        if fork::is_child() {
+            return;
+        }
         for (claim, (resource, _)) in &self.resources {
             resource.unlink(claim.write, &self.holder);
         }

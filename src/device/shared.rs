@@ -4,17 +4,25 @@ use std::any::Any;
 use std::ffi::CStr;
 use std::ptr;
 use std::sync::Arc;
+use std::sync::atomic::AtomicU32;
 
 use parking_lot::Mutex;
 
+use super::monitor::Monitor;
+use super::watchdog::Watchdog;
 use crate::error::{Error, Result};
 use crate::ledger::Ledger;
 use crate::product::{Feature, Product};
 use crate::sys::Library;
+use crate::user_code::Quiet;
 
 pub(crate) struct Shared {
     pub library: Arc<Library>,
     pub ledger: Ledger,
+    pub watchdog: Arc<Watchdog>,
+    /// The seconds of [`Runtime::set_wait_timeout`](crate::Runtime::set_wait_timeout), or zero.
+    pub wait_timeout: AtomicU32,
+    monitor: Mutex<Option<Monitor>>,
     /// Each is an `Arc<T>` of another `T`. They are read with no lock, on every operator call.
     extensions: boxcar::Vec<Box<dyn Any + Send + Sync>>,
     extending: Mutex<()>,
@@ -25,9 +33,29 @@ impl Shared {
         Self {
             library: Arc::new(library),
             ledger: Ledger::default(),
+            watchdog: Arc::default(),
+            wait_timeout: AtomicU32::new(0),
+            monitor: Mutex::default(),
             extensions: boxcar::Vec::new(),
             extending: Mutex::default(),
         }
+    }
+
+    /// Makes sure that the ledger hears of failed tasks, and says whether the library allows that.
+    pub(super) fn start_monitor(&self) -> Result<bool> {
+        let mut monitor = self.monitor.lock();
+        if monitor.is_none() {
+            let (failures, watchdog) = (self.ledger.failures.clone(), self.watchdog.clone());
+            *monitor = Monitor::start(&self.library, move |device, failure| {
+                failures.note(device, failure);
+                watchdog.alert();
+            })?;
+        }
+        Ok(monitor.is_some())
+    }
+
+    pub fn stop_monitor(&self) {
+        drop(self.monitor.lock().take());
     }
 
     /// The state that a module keeps per runtime, such as a further library, made on first use.
@@ -40,7 +68,7 @@ impl Shared {
         if let Some(extension) = known() {
             return Ok(extension);
         }
-        let _extending = self.extending.lock();
+        let (_quiet, _extending) = (Quiet::new(), self.extending.lock());
         if known().is_none() {
             self.extensions.push(Box::new(Arc::new(create(&self.library)?)));
         }

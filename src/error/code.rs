@@ -34,8 +34,8 @@ named_codes! {
     PARAM_INVALID = ACL_ERROR_RT_PARAM_INVALID, "The inner layer refused an argument.";
     CONTEXT_NULL = ACL_ERROR_RT_CONTEXT_NULL, "The thread has no context.";
     INVALID_HANDLE = ACL_ERROR_RT_INVALID_HANDLE, "A handle is not live.";
-    WAIT_TIMEOUT = ACL_ERROR_RT_WAIT_TIMEOUT, "A queued wait expired.";
-    TASK_TIMEOUT = ACL_ERROR_RT_TASK_TIMEOUT, "A task expired.";
+    WAIT_TIMEOUT = ACL_ERROR_RT_WAIT_TIMEOUT, "A wait expired. CANN names this code, but reports a queued wait as [`TASK_TIMEOUT`](Self::TASK_TIMEOUT).";
+    TASK_TIMEOUT = ACL_ERROR_RT_TASK_TIMEOUT, "A queued wait, or another task, expired.";
     DEVICE_TASK_ABORT = ACL_ERROR_RT_DEVICE_TASK_ABORT, "The device's work was aborted.";
     STREAM_ABORT = ACL_ERROR_RT_STREAM_ABORT, "The stream's work was aborted.";
     STREAM_UNJOINED = ACL_ERROR_RT_STREAM_UNJOINED, "A capture ended with a fork not joined.";
@@ -87,8 +87,9 @@ impl ErrorCode {
                 "check that CANN's operator package for this product is installed, and that the \
                  operator supports the product and these types"
             }
-            Self::WAIT_TIMEOUT => {
-                "a queued wait timed out; check that something records the event or notify"
+            Self::WAIT_TIMEOUT | Self::TASK_TIMEOUT => {
+                "a queued task timed out; if it is a wait, check that something records the event \
+                 or notify"
             }
             Self::STREAM_UNJOINED => "a stream joined the capture and was not joined back",
             Self::AICORE_EXCEPTION | Self::VECTOR_CORE_EXCEPTION => {
@@ -108,6 +109,16 @@ impl ErrorCode {
                     | sys::ACL_ERROR_RT_SOC_VERSION
                     | sys::ACL_ERROR_RT_DRV_INTERNAL_ERROR
             )
+    }
+
+    /// Whether a wait that returns this has met a failed task, and has not merely failed itself.
+    pub(super) fn is_of_a_task(self) -> bool {
+        match self {
+            Self::WAIT_TIMEOUT | Self::TASK_TIMEOUT => true,
+            Self::INTERNAL_ERROR | Self::DRV_INTERNAL_ERROR => false,
+            // The outer layer's codes, and those that blame the caller.
+            _ => !matches!(self.0, 100_000..200_000 | 500_000..501_000),
+        }
     }
 
     /// Whether work behind a queued wait may have started without it, or a replay stopped halfway.

@@ -30,7 +30,7 @@ pub enum Error {
     #[error(transparent)]
     Load(#[from] LoadError),
 
-    /// A C function failed, or reported that earlier queued work had failed.
+    /// A C function failed, or queued work that the result may depend on has failed.
     #[error("{0}")]
     Runtime(Failure),
 
@@ -245,6 +245,25 @@ impl Error {
             None => "the loaded library lacks it".into(),
         };
         Self::Unsupported { function, reason }
+    }
+
+    /// A wait for a stream ran out of time outside the runtime.
+    pub(crate) fn stream_timeout() -> Self {
+        let function = "aclrtSynchronizeStreamWithTimeout";
+        Self::from_code(function, ErrorCode::STREAM_SYNC_TIMEOUT, String::new())
+    }
+
+    /// The failure of queued work, if that is what a wait returned.
+    pub(crate) fn task_failure(&self) -> Option<&Failure> {
+        match self {
+            Self::Runtime(failure) if failure.code.is_of_a_task() => Some(failure),
+            _ => None,
+        }
+    }
+
+    /// For a caller that leaves a task's failure, which is booked, to be reported by others.
+    pub(crate) fn unless_task_failure(self) -> Result<()> {
+        if self.task_failure().is_some() { Ok(()) } else { Err(self) }
     }
 
     pub(crate) fn is_out_of(&self, wanted: Exhausted) -> bool {

@@ -2,15 +2,17 @@
 
 use std::fmt;
 use std::sync::Arc;
+use std::sync::atomic::Ordering::Acquire;
 use std::time::Duration;
 
 use super::EventFlags;
-use super::history::Observation;
-use crate::call::{Caller, Handle, call};
+use super::observation::Observation;
+use crate::call::{Handle, call};
 use crate::device::{Device, Resource, Use};
-use crate::error::{Error, Result};
-use crate::ledger::{Mark, Object};
+use crate::error::{Error, ErrorCode, Result};
+use crate::ledger::{Epoch, Mark, Object, safe_until};
 use crate::product::Feature;
+use crate::quirk::Quirk;
 use crate::stream::Stream;
 use crate::{sys, timeout};
 
@@ -18,15 +20,20 @@ use crate::{sys, timeout};
 #[allow(private_bounds)]
 pub trait AnyEvent: Family {}
 
-/// As a wait's timeout, this overrides the process-wide one.
-pub(super) const NEVER_EXPIRES: Option<i32> = Some(0);
+/// When a queued wait gives up.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub(crate) enum Expiry {
+    /// As the process-wide setting says.
+    Default,
+    Never,
+    Seconds(i32),
+}
 
 /// What differs between the families.
 pub(crate) trait Family {
     fn core(&self) -> &Core;
     fn record_on(&self, stream: &Stream) -> Result<()>;
-    /// `seconds` is `None` for the process-wide default.
-    fn wait_on(&self, stream: &Stream, seconds: Option<i32>) -> Result<()>;
+    fn wait_on(&self, stream: &Stream, expiry: Expiry) -> Result<()>;
     /// Blocks until the latest record, which must exist, has completed. The host can go on asking
     /// about the event while the result lives.
     fn await_record(&self) -> Result<Option<Observation<'_>>>;
@@ -101,25 +108,56 @@ impl Core {
     }
 
     #[inline(always)]
-    pub fn submit_record(&self, caller: impl Caller, stream: &Stream) -> Result<()> {
+    pub fn submit_record(&self, stream: &Stream) -> Result<()> {
         // SAFETY: both handles are live.
-        unsafe { call!(caller, aclrtRecordEvent(self.raw.get(), stream.as_raw())) }
+        unsafe { call!(stream.device(), aclrtRecordEvent(self.raw.get(), stream.as_raw())) }
     }
 
+    /// Queues a wait, and tells the ledger what the work behind it then depends on.
     #[inline(always)]
-    pub fn submit_wait(
+    pub fn submit_wait(&self, stream: &Stream, epoch: &Epoch<'_>, expiry: Expiry) -> Result<()> {
+        let device = stream.device();
+        if expiry != Expiry::Default
+            || device.shared().wait_timeout.load(Acquire) != 0
+            || device != self.device()
+        {
+            return self.submit_unusual_wait(stream, epoch, expiry);
+        }
+        // SAFETY: both handles are live.
+        unsafe { call!(device, aclrtStreamWaitEvent(stream.as_raw(), self.raw.get())) }
+    }
+
+    #[inline(never)]
+    fn submit_unusual_wait(
         &self,
-        caller: impl Caller,
         stream: &Stream,
-        seconds: Option<i32>,
+        epoch: &Epoch<'_>,
+        expiry: Expiry,
     ) -> Result<()> {
-        let (stream, event) = (stream.as_raw(), self.raw.get());
+        let (device, event) = (stream.device(), self.raw.get());
+        let (limit, argument) = match expiry {
+            Expiry::Default => (device.shared().wait_timeout.load(Acquire), None),
+            Expiry::Seconds(seconds) => (seconds.unsigned_abs(), Some(seconds)),
+            // A release that lacks the call cannot tell one wait from another.
+            Expiry::Never if device.library().api().aclrtStreamWaitEventWithTimeout.is_none() => {
+                (device.shared().wait_timeout.load(Acquire), None)
+            }
+            Expiry::Never if device.has(Quirk::RefusesEndlessWait) => (0, Some(i32::MAX)),
+            Expiry::Never => (0, Some(0)),
+        };
+        // The runtime does report a wait that expires inside a graph.
+        if limit > 0 && !stream.is_recording() {
+            device.ledger().expiries.note(epoch.mark(), safe_until(limit));
+        }
+        if device != self.device() {
+            device.ledger().failures.follow(epoch.mark(), self.device().index());
+        }
         // SAFETY: both handles are live.
         unsafe {
-            match seconds {
-                None => call!(caller, aclrtStreamWaitEvent(stream, event)),
+            match argument {
+                None => call!(device, aclrtStreamWaitEvent(stream.as_raw(), event)),
                 Some(seconds) => {
-                    call!(caller, aclrtStreamWaitEventWithTimeout(stream, event, seconds))
+                    call!(device, aclrtStreamWaitEventWithTimeout(stream.as_raw(), event, seconds))
                 }
             }
         }
@@ -137,12 +175,20 @@ impl Core {
     pub fn synchronize(&self, record: Option<Mark>, timeout: Option<Duration>) -> Result<()> {
         let (device, event) = (self.device(), self.raw.get());
         // SAFETY: the event is live.
-        device.ledger().host_wait(record, timeout, |millis| unsafe {
+        let waited = device.ledger().host_wait(record, timeout, |millis| unsafe {
             match millis {
                 None => call!(device, aclrtSynchronizeEvent(event)),
                 Some(millis) => call!(device, aclrtSynchronizeEventWithTimeout(event, millis)),
             }
-        })
+        });
+        match waited {
+            // On a device that stops on failure, the wait can succeed for a record that never ran.
+            // The query cannot.
+            Ok(()) => self.query().map(drop),
+            // The runtime refuses the wait once a graph has the id of the record's stream.
+            Err(error) if error.code() == Some(ErrorCode::PARAM_INVALID) && self.query()? => Ok(()),
+            Err(error) => Err(error),
+        }
     }
 
     pub fn id(&self) -> Result<u32> {
@@ -228,11 +274,12 @@ impl Stream {
     #[doc(alias = "aclrtStreamWaitEvent")]
     #[inline]
     pub fn wait(&self, event: &impl AnyEvent) -> Result<()> {
-        event.wait_on(self, None)
+        event.wait_on(self, Expiry::Default)
     }
 
     /// Like [`wait`](Self::wait), but after `timeout`, rounded up to seconds, the stream goes on
-    /// and its next synchronize fails. Needs [`Feature::WaitTimeout`].
+    /// and the work behind the wait counts as failed, with [`ErrorCode::TASK_TIMEOUT`]. Needs
+    /// [`Feature::WaitTimeout`].
     ///
     /// It is an error where the runtime would drop the timeout: for an event of another device, an
     /// IPC event, and an [`Event`](super::Event) in a capture or in external use.
@@ -245,6 +292,6 @@ impl Stream {
         if core.flags == EventFlags::IPC || core.device() != self.device() {
             return Err(timeout_ignored("that crosses devices or processes"));
         }
-        event.wait_on(self, Some(timeout::seconds(timeout)?))
+        event.wait_on(self, Expiry::Seconds(timeout::seconds(timeout)?))
     }
 }

@@ -4,17 +4,21 @@ use std::fmt;
 use std::sync::Arc;
 use std::time::Duration;
 
-use super::common::{self, AnyEvent, Core, Family, NEVER_EXPIRES};
-use super::history::{Capture, History, Observation, Record};
+use parking_lot::{Mutex, MutexGuard};
+
+use super::common::{self, AnyEvent, Core, Expiry, Family};
+use super::helper::Awaiter;
+use super::history::{Capture, History, Record};
+use super::observation::{Observation, Shown, Window};
 use super::{EventFlags, RecordFlag, WaitFlag};
-use crate::call::{call, refuse_in_callback};
+use crate::call::{call, require_callable};
 use crate::device::Device;
 use crate::error::{Error, Result};
-use crate::ledger::{Mark, Queue};
-use crate::lock::{Lock, LockGuard};
+use crate::ledger::Epoch;
 use crate::product::Feature;
 use crate::stream::{Stream, Work};
 use crate::sys;
+use crate::user_code::Quiet;
 
 /// A point in a stream that other streams and the host can wait for. Each record replaces the one
 /// before, so it needs no reset. Clones are the same event.
@@ -61,7 +65,9 @@ pub(super) struct Inner {
     pub exclusive: bool,
     /// Held across records and waits: one that slipped past a captured record on another thread
     /// would pull its stream into that capture.
-    pub history: Lock<History>,
+    pub history: Mutex<History>,
+    pub window: Window,
+    pub awaiter: Mutex<Awaiter>,
 }
 
 impl Device {
@@ -94,35 +100,35 @@ impl Device {
 
 impl Event {
     pub(super) fn new(core: Core, exclusive: bool) -> Self {
-        let history = Lock::new(if exclusive { History::default() } else { History::foreign() });
-        Self(Arc::new(Inner { core, exclusive, history }))
+        let (history, shown) = match exclusive {
+            true => (History::default(), Shown::NEVER),
+            false => (History::foreign(), Shown::FOREIGN),
+        };
+        let (history, window) = (Mutex::new(history), Window::new(shown));
+        Self(Arc::new(Inner { core, exclusive, history, window, awaiter: Mutex::default() }))
     }
 
-    /// Whether the latest record has completed. `true` if there is none.
+    /// Whether the latest record has completed. `true` if there is none. Once it has, this fails as
+    /// [`synchronize`](Self::synchronize) does.
     #[doc(alias = "aclrtQueryEventStatus")]
     pub fn query(&self) -> Result<bool> {
-        let observation = Observation::new(&self.0.history)?;
-        let completed = self.0.core.query()?;
-        if completed {
-            self.confirm(&observation);
-        }
-        Ok(completed)
+        self.device().ledger().waiting(|| self.query_on_host())
     }
 
     /// Blocks until the latest record has completed; returns at once if there is none.
     ///
     /// The work before the record has then ended, so its memory can be borrowed or freed with no
-    /// further wait. Whether it succeeded is for [`Stream::synchronize`] to say.
+    /// further wait. It is an error if that work may depend on a failed task.
     #[doc(alias = "aclrtSynchronizeEvent")]
     pub fn synchronize(&self) -> Result<()> {
-        self.wait_on_host(None).map(drop)
+        self.device().ledger().waiting(|| self.wait_on_host(None).map(drop))
     }
 
     /// Like [`synchronize`](Self::synchronize), but gives up with [`Error::Timeout`] after
     /// `timeout`, rounded up to milliseconds.
     #[doc(alias = "aclrtSynchronizeEventWithTimeout")]
     pub fn synchronize_timeout(&self, timeout: Duration) -> Result<()> {
-        self.wait_on_host(Some(timeout)).map(drop)
+        self.device().ledger().waiting(|| self.wait_on_host(Some(timeout)).map(drop))
     }
 
     /// Waits for both records and gives the time between them. Both need
@@ -144,7 +150,8 @@ impl Event {
     #[doc(alias = "aclrtGetEventId")]
     pub fn id(&self) -> Result<u32> {
         self.0.core.require(EventFlags::all().difference(EventFlags::IPC), "an id")?;
-        if matches!(self.history()?.latest, Record::Never) {
+        require_callable()?;
+        if self.0.window.is_unrecorded() {
             return Err(Error::invalid("an `Event` has no id until it is recorded"));
         }
         self.0.core.id()
@@ -168,86 +175,54 @@ impl Event {
     }
 
     #[inline(always)]
-    pub(super) fn history(&self) -> Result<LockGuard<'_, History>> {
-        refuse_in_callback()?;
+    pub(super) fn history(&self) -> Result<MutexGuard<'_, History>> {
+        require_callable()?;
         Ok(self.0.history.lock())
     }
 
-    fn wait_on_host(&self, timeout: Option<Duration>) -> Result<Observation<'_>> {
-        let observation = Observation::new(&self.0.history)?;
-        self.0.core.synchronize(observation.mark, timeout)?;
-        self.confirm(&observation);
-        Ok(observation)
-    }
-
-    /// Tells the ledger that the observed record has completed.
-    fn confirm(&self, observation: &Observation<'_>) {
-        if let Some(mark) = observation.mark.filter(|_| observation.is_current()) {
-            self.device().ledger().confirm(mark);
-        }
-    }
-
-    pub(crate) fn require_awaitable(&self) -> Result<()> {
-        self.0.core.require(EventFlags::WAITABLE, "awaiting")
-    }
-
-    /// Makes `helper` wait, with no timeout, for the latest record unless that has ended, and gives
-    /// the record's mark. `watch` gets the record's stream before the runtime is asked, so that an
-    /// abort shows in one or the other.
-    pub(crate) fn hold_back(
+    /// Queues an ordinary record on a running stream.
+    #[inline(always)]
+    pub(super) fn submit_record(
         &self,
-        helper: &Stream,
-        watch: impl FnOnce(&Queue),
-    ) -> Result<Option<Mark>> {
-        let ledger = self.device().ledger();
-        // Declared before the lock, since dropping it may destroy a stream.
-        let source;
-        let history = self.history()?;
-        let mark = history.check_host()?;
-        source = mark.map_or(Ok(None), |mark| ledger.queue_of(mark))?;
-        source.as_deref().map(watch);
-        let ended = mark.is_some_and(|mark| ledger.passed(mark)) || self.0.core.query()?;
-        if !ended {
-            // An expiry would pass for completion.
-            helper.enqueue(Work::Other, [], |_| {
-                self.0.core.submit_wait(helper.device(), helper, NEVER_EXPIRES)
-            })?;
-        }
-        Ok(mark)
+        history: &mut History,
+        stream: &Stream,
+        epoch: &Epoch<'_>,
+    ) -> Result<()> {
+        let (inner, mark) = (&self.0, epoch.close());
+        let mark = Some(mark).filter(|_| inner.exclusive);
+        let submitted = match mark.filter(|_| !history.is_external()) {
+            Some(mark) => {
+                stream.raw().records.note(inner, mark, epoch);
+                inner.window.change(Shown::at(mark), || inner.core.submit_record(stream))
+            }
+            None => self.submit_unproven_record(stream),
+        };
+        let record = if submitted.is_ok() { Record::Queued(mark) } else { Record::Failed };
+        history.note_record(RecordFlag::Default, record);
+        submitted
     }
 
-    #[inline(never)]
-    fn record_checked(&self, stream: &Stream) -> Result<()> {
-        stream.device().require_same(self.device())?;
-        let capture = self.capture_of(stream)?;
+    /// For an event whose completion tells the host nothing about the stream.
+    #[cold]
+    fn submit_unproven_record(&self, stream: &Stream) -> Result<()> {
+        let Inner { core, exclusive, window, .. } = &*self.0;
+        match exclusive {
+            true => core.submit_record(stream),
+            false => window.change(Shown::FOREIGN, || core.submit_record(stream)),
+        }
+    }
+
+    #[cold]
+    fn record_captured(&self, stream: &Stream) -> Result<()> {
+        let capture = self.capture_of(stream)?.expect("the stream is recording");
+        let _quiet = Quiet::new();
         let mut history = self.history()?;
-        history.check_record(capture)?;
+        history.check_record(Some(capture))?;
         // Queued work does not need the event, but the runtime writes to it when a capture ends.
-        stream.enqueue(Work::Other, capture.map(|_| self.0.core.used()), |epoch| {
-            let mark = epoch.close();
-            let submitted = self.0.core.submit_record(stream.device(), stream);
-            let record = match (capture, &submitted) {
-                (Some(capture), _) => Record::Captured(Arc::downgrade(capture)),
-                (None, Ok(())) => Record::Queued(self.0.exclusive.then_some(mark)),
-                (None, Err(_)) => Record::Failed,
-            };
-            history.note_record(RecordFlag::Default, record);
-            submitted
-        })
-    }
-
-    #[inline(never)]
-    fn wait_checked(&self, stream: &Stream, seconds: Option<i32>) -> Result<()> {
-        self.0.core.require_waitable_on(stream)?;
-        let capture = self.capture_of(stream)?;
-        let mut history = self.history()?;
-        history.check_wait(capture)?;
-        if seconds.is_some() && (capture.is_some() || history.is_external()) {
-            return Err(common::timeout_ignored("in a capture or in external use"));
-        }
-        stream.enqueue(Work::Other, [], |_| {
-            history.note_wait(WaitFlag::Default);
-            self.0.core.submit_wait(stream.device(), stream, seconds)
+        stream.enqueue(Work::Other, [self.0.core.used()], |_| {
+            self.0.window.close(Shown::CAPTURED)?;
+            history.note_record(RecordFlag::Default, Record::Captured(Arc::downgrade(capture)));
+            self.0.core.submit_record(stream)
         })
     }
 
@@ -272,33 +247,45 @@ impl Family for Event {
 
     #[inline(always)]
     fn record_on(&self, stream: &Stream) -> Result<()> {
-        if let Some(current) = stream.shortcut(self.device())
-            && let mut history = self.0.history.lock()
-            && history.is_queued()
-        {
-            let epoch = stream.queue().timeline.lock();
-            epoch.note_work();
-            let mark = epoch.close();
-            history.note_record(RecordFlag::Default, Record::Failed);
-            self.0.core.submit_record(current, stream)?;
-            history.latest = Record::Queued(Some(mark));
-            return Ok(());
+        stream.device().require_same(self.device())?;
+        if stream.is_recording() {
+            return self.record_captured(stream);
         }
-        self.record_checked(stream)
+        let mut history = self.history()?;
+        history.check_record(None)?;
+        stream.enqueue(
+            Work::Other,
+            [],
+            #[inline(always)]
+            |epoch| self.submit_record(&mut history, stream, epoch),
+        )
     }
 
     #[inline(always)]
-    fn wait_on(&self, stream: &Stream, seconds: Option<i32>) -> Result<()> {
-        if seconds.is_none()
-            && let Some(current) = stream.shortcut(self.device())
-            && let history = self.0.history.lock()
-            && history.is_queued_and_awaited()
-        {
-            let epoch = stream.queue().timeline.lock();
-            epoch.note_work();
-            return self.0.core.submit_wait(current, stream, None);
+    fn wait_on(&self, stream: &Stream, expiry: Expiry) -> Result<()> {
+        self.0.core.require_waitable_on(stream)?;
+        let capture = self.capture_of(stream)?;
+        let mut history = self.history()?;
+        history.check_wait(capture)?;
+        if matches!(expiry, Expiry::Seconds(_)) && (capture.is_some() || history.is_external()) {
+            return Err(common::timeout_ignored("in a capture or in external use"));
         }
-        self.wait_checked(stream, seconds)
+        history.note_wait(WaitFlag::Default);
+        if stream.device() != self.device() {
+            self.wait_across_devices(stream, &history)?;
+        }
+        stream.enqueue(
+            Work::Other,
+            [],
+            #[inline(always)]
+            |epoch| {
+                let ledger = stream.device().ledger();
+                if let Some(mark) = history.awaited().filter(|_| ledger.has_doubts()) {
+                    ledger.depend(stream.raw(), mark);
+                }
+                self.0.core.submit_wait(stream, epoch, expiry)
+            },
+        )
     }
 
     fn await_record(&self) -> Result<Option<Observation<'_>>> {

@@ -1,14 +1,13 @@
 //! Records and waits that cross the boundary of a graph.
 
-use super::ex::Inner;
 use super::history::{History, Record};
+use super::observation::Shown;
+use super::relay::{Direction, Relays};
 use super::{Event, EventFlags, RecordFlag, WaitFlag};
-use crate::call::call;
 use crate::error::{Error, Result};
-use crate::lock::Lock;
 use crate::product::Feature;
-use crate::stream::{Recorder, ReplayLock, Stream, Work};
-use crate::sys;
+use crate::stream::{Recorder, Stream};
+use crate::user_code::Quiet;
 
 impl Stream {
     /// Like [`record`](Self::record), with a choice of whether the record leaves the graph.
@@ -22,15 +21,12 @@ impl Stream {
             return self.record(event);
         }
         let capture = event.external_capture(self)?;
-        let mut history = event.history()?;
+        let (_quiet, mut history) = (Quiet::new(), event.history()?);
         history.check_external_record(&capture.holder)?;
-        self.enqueue(Work::Other, [event.0.core.used()], |_| {
-            history.note_record(flag, Record::External);
-            event.enter(capture, &mut history);
-            let (event, flag) = (event.as_raw(), sys::ACL_EVENT_RECORD_EXTERNAL);
-            // SAFETY: both handles are live, and the graph, which points to the event, keeps it.
-            unsafe { call!(self.device(), aclrtRecordEventWithFlag(event, self.as_raw(), flag)) }
-        })
+        event.cross(self, capture, &mut history, Direction::Out)?;
+        let latest = history.awaited();
+        history.note_record(flag, Record::External(latest));
+        Ok(())
     }
 
     /// Like [`wait`](Self::wait), with a choice of whether the record lies outside the graph.
@@ -43,17 +39,11 @@ impl Stream {
             return self.wait(event);
         }
         let capture = event.external_capture(self)?;
-        let mut history = event.history()?;
+        let (_quiet, mut history) = (Quiet::new(), event.history()?);
         history.check_external_wait(&capture.holder)?;
-        self.enqueue(Work::Other, [event.0.core.used()], |_| {
-            history.note_wait(flag);
-            event.enter(capture, &mut history);
-            let (event, flag) = (event.as_raw(), sys::ACL_EVENT_WAIT_EXTERNAL);
-            // SAFETY: both handles are live, and the graph, which points to the event, keeps it.
-            unsafe {
-                call!(self.device(), aclrtStreamWaitEventWithFlag(self.as_raw(), event, 0, flag))
-            }
-        })
+        event.cross(self, capture, &mut history, Direction::In)?;
+        history.note_wait(flag);
+        Ok(())
     }
 }
 
@@ -74,16 +64,17 @@ impl Event {
         Ok(recorder)
     }
 
-    /// Notes the event's one external record or wait in a graph.
-    fn enter(&self, capture: &Recorder, history: &mut History) {
+    /// Captures the event's one external record or wait in a graph.
+    fn cross(
+        &self,
+        stream: &Stream,
+        capture: &Recorder,
+        history: &mut History,
+        direction: Direction,
+    ) -> Result<()> {
+        let relays = capture.hook(|| Relays::new(&capture.holder));
+        relays.add(stream, self, direction, || self.0.window.close(Shown::EXTERNAL))?;
         history.note_external(&capture.holder);
-        capture.locks.lock().push(self.0.clone());
-    }
-}
-
-/// Queueing a replay records the event or waits for it, and so takes its lock as those do.
-impl ReplayLock for Inner {
-    fn get(&self) -> &Lock<dyn Send> {
-        &self.history
+        Ok(())
     }
 }

@@ -6,10 +6,8 @@
 use std::sync::{Arc, Weak};
 
 use super::{RecordFlag, WaitFlag};
-use crate::call::refuse_in_callback;
 use crate::error::{Error, Result};
 use crate::ledger::{Holder, Mark};
-use crate::lock::Lock;
 
 /// The capture that a call is part of.
 pub(super) type Capture<'a> = Option<&'a Arc<Holder>>;
@@ -19,59 +17,23 @@ pub(super) type Capture<'a> = Option<&'a Arc<Holder>>;
 pub(super) enum Record {
     #[default]
     Never,
-    /// On a running stream. Has a mark if the event's completion proves that mark passed.
+    /// On a running stream. Has the mark of the work before it, if that is known.
     Queued(Option<Mark>),
     /// The runtime may or may not have it.
     Failed,
     /// Inside this capture, where it only links streams.
     Captured(Weak<Holder>),
-    /// Replays make it.
-    External,
+    /// Replays make it. Has the mark of the latest.
+    External(Option<Mark>),
 }
 
 #[derive(Default)]
 pub(super) struct History {
     pub latest: Record,
-    /// Counts records, so that a host wait can tell whether it waited for the one it knew of.
-    records: u64,
-    /// The number of live [`Observation`]s.
-    observers: usize,
     record_flag: Option<RecordFlag>,
     wait_flag: Option<WaitFlag>,
     /// The open captures in which the event has an external record or wait.
     external_in: Vec<Weak<Holder>>,
-}
-
-/// The host is waiting for the event or asking about it, without the lock. That keeps the event out
-/// of captures, since the runtime would follow it into one that another thread may be destroying.
-pub(crate) struct Observation<'a> {
-    history: &'a Lock<History>,
-    records: u64,
-    /// What the completion of the latest record proves.
-    pub(super) mark: Option<Mark>,
-    pub(super) has_record: bool,
-}
-
-impl<'a> Observation<'a> {
-    pub(super) fn new(history: &'a Lock<History>) -> Result<Self> {
-        refuse_in_callback()?;
-        let mut locked = history.lock();
-        let mark = locked.check_host()?;
-        locked.observers += 1;
-        let has_record = !matches!(locked.latest, Record::Never);
-        Ok(Self { history, records: locked.records, mark, has_record })
-    }
-
-    /// After another record, an answer may be about that one, on another stream.
-    pub(super) fn is_current(&self) -> bool {
-        self.history.lock().records == self.records
-    }
-}
-
-impl Drop for Observation<'_> {
-    fn drop(&mut self) {
-        self.history.lock().observers -= 1;
-    }
 }
 
 fn is(known: &Weak<Holder>, capture: Capture<'_>) -> bool {
@@ -87,9 +49,7 @@ fn refuse<T>(rule: &str) -> Result<T> {
     Err(Error::invalid(rule))
 }
 
-const FAILED: &str = "the event's latest record failed: record it again";
-const OBSERVED: &str =
-    "another thread is waiting for the event or asking about it: use another one in the capture";
+pub(super) const FAILED: &str = "the event's latest record failed: record it again";
 
 impl History {
     /// The history of an event that other code may have recorded.
@@ -97,22 +57,25 @@ impl History {
         Self { latest: Record::Queued(None), ..Self::default() }
     }
 
+    #[inline(always)]
     pub fn is_external(&self) -> bool {
         self.record_flag == Some(RecordFlag::External) || self.wait_flag == Some(WaitFlag::External)
     }
 
-    /// Whether the latest record is an ordinary one on a running stream.
-    #[inline(always)]
-    pub fn is_queued(&self) -> bool {
-        matches!(self.latest, Record::Queued(Some(_)))
+    pub fn has_record(&self) -> bool {
+        !matches!(self.latest, Record::Never | Record::External(None))
     }
 
-    /// Whether, in addition, streams have waited for the event in the ordinary way.
+    /// The work that a wait would be for.
     #[inline(always)]
-    pub fn is_queued_and_awaited(&self) -> bool {
-        self.is_queued() && matches!(self.wait_flag, Some(WaitFlag::Default))
+    pub fn awaited(&self) -> Option<Mark> {
+        match self.latest {
+            Record::Queued(mark) | Record::External(mark) => mark,
+            _ => None,
+        }
     }
 
+    #[inline(always)]
     pub fn check_record(&self, capture: Capture<'_>) -> Result<()> {
         match &self.latest {
             _ if self.record_flag == Some(RecordFlag::External) => {
@@ -121,7 +84,6 @@ impl History {
             Record::Captured(known) if !is(known, capture) && is_open(known) => {
                 refuse("the event was recorded in a capture that is still open: use another event")
             }
-            _ if capture.is_some() && self.observers > 0 => refuse(OBSERVED),
             _ if capture.is_some() && self.is_external() => refuse(
                 "a graph waits for this event from outside, and would never see a plain record \
                  inside a capture: use `RecordFlag::External`",
@@ -145,13 +107,13 @@ impl History {
             _ if self.wait_flag == Some(WaitFlag::External) => {
                 refuse("an event with an external wait takes only external waits")
             }
-            (Record::Never, _) | (Record::Queued(_) | Record::External, None) => Ok(()),
+            (Record::Never, _) | (Record::Queued(_) | Record::External(_), None) => Ok(()),
             (Record::Captured(known), _) if is(known, capture) => Ok(()),
             (Record::Captured(_), _) => refuse(
                 "a record inside a capture is invisible outside it: record with \
                  `RecordFlag::External`",
             ),
-            (Record::Queued(_) | Record::External, Some(_)) => refuse(
+            (Record::Queued(_) | Record::External(_), Some(_)) => refuse(
                 "a capture cannot wait for a record made outside it: use a new event and \
                  `WaitFlag::External`",
             ),
@@ -169,9 +131,6 @@ impl History {
     }
 
     fn check_external(&self, capture: &Arc<Holder>) -> Result<()> {
-        if self.observers > 0 {
-            return refuse(OBSERVED);
-        }
         if !self.is_external() && !matches!(self.latest, Record::Never) {
             return refuse(
                 "an event must not be recorded before its first external use: use a new one",
@@ -183,26 +142,8 @@ impl History {
         Ok(())
     }
 
-    /// Checks that the host can observe the event, and gives the mark that it would confirm.
-    pub fn check_host(&self) -> Result<Option<Mark>> {
-        match self.latest {
-            _ if self.is_external() => refuse(
-                "the host cannot observe an event in external use: let a stream wait for it, and \
-                 wait for that stream",
-            ),
-            Record::Never | Record::External => Ok(None),
-            Record::Queued(mark) => Ok(mark),
-            Record::Captured(_) => refuse(
-                "the event's latest record is inside a capture, where it cannot be waited for, \
-                 queried or timed: record it around the replay",
-            ),
-            Record::Failed => refuse(FAILED),
-        }
-    }
-
     #[inline(always)]
     pub fn note_record(&mut self, flag: RecordFlag, record: Record) {
-        self.records += 1;
         self.record_flag = Some(flag);
         self.latest = record;
     }

@@ -1,6 +1,6 @@
 //! The waits that the crate adds between streams. Safety rests on them, so they never expire.
 
-use super::common::{Family, NEVER_EXPIRES};
+use super::common::{Expiry, Family};
 use super::{Event, EventFlags};
 use crate::device::Device;
 use crate::error::Result;
@@ -17,31 +17,49 @@ impl Link {
     pub fn follow_captured(&mut self, stream: &Stream, earlier: &Stream) -> Result<()> {
         let event = self.event(stream.device())?;
         earlier.record(event)?;
-        hold(stream, event)
+        event.wait_unchecked(stream)
     }
 
     /// Orders the later work of `stream` behind the work that bears `mark`.
+    #[inline(always)]
     pub fn follow(&mut self, stream: &Stream, mark: Option<Mark>) -> Result<()> {
-        let (device, own) = (stream.device(), stream.queue().timeline.open().timeline());
-        let Some(mark) = mark.filter(|mark| mark.timeline() != own) else {
+        match mark {
+            Some(mark) if mark.stream() != stream.raw().state.index() => self.cross(stream, mark),
+            _ => Ok(()),
+        }
+    }
+
+    #[inline(never)]
+    fn cross(&mut self, stream: &Stream, mark: Mark) -> Result<()> {
+        let (device, ledger) = (stream.device(), stream.device().ledger());
+        if ledger.has_doubts() {
+            ledger.depend_for_order(stream.raw(), mark);
+        }
+        let Some(source) = ledger.stream_of(mark)? else {
             return Ok(());
         };
-        let Some(queue) = device.ledger().queue_of(mark)? else {
-            return Ok(());
-        };
-        let (earlier, event) = (Stream::view(device, queue, None), self.event(device)?);
-        let mut recorded = false;
+        let aborts = source.state.abort_count();
+        let (earlier, event) = (Stream::view(device, source, None), self.event(device)?);
+        let (mut history, mut recorded) = (event.history()?, None);
         earlier.enqueue(Work::Other, [], |epoch| {
             // If the stream has no owner any more, it may be on its way to being destroyed.
-            if device.ledger().passed(mark) {
+            if ledger.passed(mark) {
                 return Ok(());
             }
-            recorded = true;
+            recorded = Some(epoch.mark());
             epoch.note_unowned_record();
-            stream.queue().note_awaited(epoch.mark(), device.ledger());
-            event.core().submit_record(device, &earlier)
+            event.submit_record(&mut history, &earlier, epoch)
         })?;
-        if recorded { hold(stream, event) } else { Ok(()) }
+        let Some(recorded) = recorded else {
+            return Ok(());
+        };
+        ledger.wait_behind(stream.raw(), (&earlier.raw().state, aborts), recorded, || {
+            stream.enqueue(Work::Other, [], |epoch| {
+                // An abort that discards this wait poisons the stream.
+                epoch.note_unstoppable();
+                event.core().submit_wait(stream, epoch, Expiry::Never)
+            })
+        })
     }
 
     fn event(&mut self, device: &Device) -> Result<&Event> {
@@ -50,12 +68,4 @@ impl Link {
             none => Ok(none.insert(device.event(EventFlags::SYNC)?)),
         }
     }
-}
-
-/// An abort that discards this wait loses the stream.
-fn hold(stream: &Stream, event: &Event) -> Result<()> {
-    stream.enqueue(Work::Other, [], |epoch| {
-        epoch.note_unstoppable();
-        event.core().submit_wait(stream.device(), stream, NEVER_EXPIRES)
-    })
 }

@@ -90,7 +90,7 @@ impl Stream {
     }
 
     /// Like [`wait_notify`](Self::wait_notify), but after `timeout`, rounded up to seconds, the
-    /// stream goes on and its next synchronize fails. Needs [`Feature::WaitTimeout`].
+    /// stream goes on and the work behind the wait counts as failed. Needs [`Feature::WaitTimeout`].
     #[doc(alias = "aclrtWaitAndResetNotify")]
     pub fn wait_notify_timeout(&self, notify: &Notify, timeout: Duration) -> Result<()> {
         // On the other products it depends on the firmware whether the timeout is dropped.
@@ -99,10 +99,17 @@ impl Stream {
     }
 
     fn consume(&self, notify: &Notify, seconds: u32) -> Result<()> {
+        self.depend_on(&notify.resource)?;
         // SAFETY: both handles are live, and the notify is kept until the wait has ended.
         self.enqueue(Work::Other, [Use::new(&notify.resource)], |_| unsafe {
             call!(self.device(), aclrtWaitAndResetNotify(notify.as_raw(), self.as_raw(), seconds))
         })
+    }
+}
+
+impl<'a> From<&'a Notify> for Use<'a> {
+    fn from(notify: &'a Notify) -> Self {
+        Self::new(&notify.resource)
     }
 }
 

@@ -2,18 +2,20 @@
 
 use std::fmt;
 use std::sync::Arc;
-use std::sync::atomic::AtomicBool;
-use std::sync::atomic::Ordering::Relaxed;
+use std::sync::atomic::AtomicU64;
+use std::sync::atomic::Ordering::{Acquire, Release};
 use std::time::Duration;
 
 use super::EventFlags;
-use super::common::{self, AnyEvent, Core, Family, NEVER_EXPIRES};
-use super::history::Observation;
-use crate::call::call;
-use crate::device::Device;
+use super::common::{self, AnyEvent, Core, Expiry, Family};
+use super::observation::Observation;
+use crate::call::{call, require_callable};
+use crate::device::{Device, Use};
 use crate::error::{Error, Result};
+use crate::ledger::{Epoch, Mark};
 use crate::stream::{Stream, Work};
 use crate::sys;
+use crate::user_code::log;
 
 /// A latch on the device: a record sets it, waits pass while it is set, and a reset clears it.
 /// Unlike with an [`Event`](super::Event), a wait can be queued before its record. Clones are the
@@ -42,8 +44,13 @@ pub struct ResettableEvent(Arc<Inner>);
 /// There is no lock: a waiter stuck on a full queue would shut out the recorder.
 struct Inner {
     core: Core,
-    recorded: AtomicBool,
+    /// The mark of the latest record, [`NEVER`] or [`UNKNOWN`].
+    recorded: AtomicU64,
 }
+
+const NEVER: u64 = 0;
+/// Other code, or a graph, may have made the record.
+const UNKNOWN: u64 = u64::MAX;
 
 const ALONE: EventFlags = EventFlags::DEVICE_USE_ONLY.union(EventFlags::EXTERNAL);
 
@@ -56,7 +63,7 @@ impl Device {
         let core = Core::create(self, flags, |out| unsafe {
             call!(self, aclrtCreateEventWithFlag(out, flags.bits()))
         })?;
-        Ok(ResettableEvent(Arc::new(Inner { core, recorded: AtomicBool::new(false) })))
+        Ok(ResettableEvent(Arc::new(Inner { core, recorded: AtomicU64::new(NEVER) })))
     }
 
     /// Uses an event that other code made, without taking ownership.
@@ -73,15 +80,22 @@ impl Device {
     ) -> Result<ResettableEvent> {
         flags.validate("ResettableEvent", ALONE)?;
         let core = Core::adopt(self, flags, raw)?;
-        Ok(ResettableEvent(Arc::new(Inner { core, recorded: AtomicBool::new(true) })))
+        Ok(ResettableEvent(Arc::new(Inner { core, recorded: AtomicU64::new(UNKNOWN) })))
     }
 }
 
 impl ResettableEvent {
     /// Whether the latest record has completed. `false` if there is none; a reset does not show.
+    /// Once it has, this fails as [`synchronize`](Self::synchronize) does.
     #[doc(alias("aclrtQueryEventStatus", "aclrtQueryEvent"))]
     pub fn query(&self) -> Result<bool> {
-        self.observable()?.query()
+        let (core, ledger) = (self.observable()?, self.device().ledger());
+        let since = ledger.failures.count();
+        ledger.waiting(|| match core.query()?.then(|| self.mark()) {
+            None => Ok(false),
+            Some(Some(mark)) => ledger.try_verdict(mark),
+            Some(None) => ledger.failures.check_device(self.device().index(), since).map(|()| true),
+        })
     }
 
     /// Whether every wait that was queued for the event has passed. Needs [`EventFlags::SYNC`].
@@ -95,17 +109,18 @@ impl ResettableEvent {
     }
 
     /// Blocks until the latest record has completed. It is an error if there is none, since the
-    /// runtime would return at once and not wait for one.
+    /// runtime would return at once and not wait for one, and if the work before it may depend on a
+    /// failed task.
     #[doc(alias = "aclrtSynchronizeEvent")]
     pub fn synchronize(&self) -> Result<()> {
-        self.recorded()?.synchronize(None, None)
+        self.wait_on_host(None)
     }
 
     /// Like [`synchronize`](Self::synchronize), but gives up with [`Error::Timeout`] after
     /// `timeout`, rounded up to milliseconds.
     #[doc(alias = "aclrtSynchronizeEventWithTimeout")]
     pub fn synchronize_timeout(&self, timeout: Duration) -> Result<()> {
-        self.recorded()?.synchronize(None, Some(timeout))
+        self.wait_on_host(Some(timeout))
     }
 
     /// As [`Event::elapsed_since`](super::Event::elapsed_since).
@@ -143,10 +158,40 @@ impl ResettableEvent {
 
     /// A wait that safety rests on, and that therefore never expires.
     pub(crate) fn hold(&self, stream: &Stream) -> Result<()> {
-        self.wait_on(stream, NEVER_EXPIRES)
+        self.wait_on(stream, Expiry::Never)
+    }
+
+    /// A record without which some stream would wait for ever. After an error it is tried again, and
+    /// may then have been made twice.
+    pub(crate) fn open(&self, stream: &Stream) -> Result<()> {
+        self.record_on(stream).inspect_err(|_| {
+            if let Err(error) = self.record_on(stream) {
+                log!(Error, "a stream is stuck at a latch that could not be set: {error}");
+            }
+        })
+    }
+
+    /// That of the latest record, if it is known.
+    fn mark(&self) -> Option<Mark> {
+        Some(self.0.recorded.load(Acquire))
+            .filter(|mark| ![NEVER, UNKNOWN].contains(mark))
+            .map(Mark)
+    }
+
+    fn wait_on_host(&self, timeout: Option<Duration>) -> Result<()> {
+        let (core, ledger) = (self.recorded()?, self.device().ledger());
+        let since = ledger.failures.count();
+        ledger.waiting(|| {
+            core.synchronize(None, timeout)?;
+            match self.mark() {
+                Some(mark) => ledger.verdict(mark, timeout),
+                None => ledger.failures.check_device(self.device().index(), since),
+            }
+        })
     }
 
     fn observable(&self) -> Result<&Core> {
+        require_callable()?;
         if self.flags().intersects(ALONE) {
             return Err(Error::invalid(format!(
                 "the host cannot observe an event with {:?}: wait for a stream instead",
@@ -158,7 +203,7 @@ impl ResettableEvent {
 
     fn recorded(&self) -> Result<&Core> {
         let core = self.observable()?;
-        if !self.0.recorded.load(Relaxed) {
+        if self.0.recorded.load(Acquire) == NEVER {
             return Err(Error::invalid(
                 "the host cannot wait for an event that was never recorded",
             ));
@@ -167,7 +212,12 @@ impl ResettableEvent {
     }
 
     /// Queues a task on the latch. Its slot must not go to another event before that task has run.
-    fn enqueue(&self, stream: &Stream, submit: impl FnOnce() -> Result<()>) -> Result<()> {
+    fn enqueue(
+        &self,
+        stream: &Stream,
+        work: Work,
+        submit: impl FnOnce(&Epoch<'_>) -> Result<()>,
+    ) -> Result<()> {
         if self.flags() == EventFlags::DEVICE_USE_ONLY {
             return Err(Error::invalid(
                 "streams cannot use an event with `EventFlags::DEVICE_USE_ONLY`",
@@ -176,7 +226,7 @@ impl ResettableEvent {
         if stream.is_recording() {
             self.0.core.require(EventFlags::EXTERNAL, "using a `ResettableEvent` in a capture")?;
         }
-        stream.enqueue(Work::Other, [self.0.core.used()], |_| submit())
+        stream.enqueue(work, [self.0.core.used()], submit)
     }
 }
 
@@ -189,18 +239,25 @@ impl Family for ResettableEvent {
 
     fn record_on(&self, stream: &Stream) -> Result<()> {
         stream.device().require_same(self.device())?;
-        self.enqueue(stream, || self.0.core.submit_record(stream.device(), stream))?;
-        self.0.recorded.store(true, Relaxed);
-        Ok(())
+        self.enqueue(stream, Work::Latch { stands_in: false }, |epoch| {
+            self.0.core.submit_record(stream)?;
+            self.0
+                .recorded
+                .store(if stream.is_recording() { UNKNOWN } else { epoch.mark().0 }, Release);
+            Ok(())
+        })
     }
 
-    fn wait_on(&self, stream: &Stream, seconds: Option<i32>) -> Result<()> {
+    fn wait_on(&self, stream: &Stream, expiry: Expiry) -> Result<()> {
         self.0.core.require_waitable_on(stream)?;
-        self.enqueue(stream, || self.0.core.submit_wait(stream.device(), stream, seconds))
+        stream.depend_on(&self.0.core.resource)?;
+        self.enqueue(stream, Work::Latch { stands_in: false }, |epoch| {
+            self.0.core.submit_wait(stream, epoch, expiry)
+        })
     }
 
     fn await_record(&self) -> Result<Option<Observation<'_>>> {
-        if self.0.recorded.load(Relaxed) {
+        if self.0.recorded.load(Acquire) != NEVER {
             self.synchronize().map(|()| None)
         } else {
             Err(common::never_recorded())
@@ -215,9 +272,15 @@ impl Stream {
         self.device().require_same(event.device())?;
         event.0.core.require(EventFlags::WAITABLE, "resetting")?;
         // SAFETY: both handles are live, and the event is kept until the reset has run.
-        event.enqueue(self, || unsafe {
+        event.enqueue(self, Work::Other, |_| unsafe {
             call!(self.device(), aclrtResetEvent(event.as_raw(), self.as_raw()))
         })
+    }
+}
+
+impl<'a> From<&'a ResettableEvent> for Use<'a> {
+    fn from(event: &'a ResettableEvent) -> Self {
+        Self::new(&event.0.core.resource)
     }
 }
 

@@ -111,6 +111,7 @@ impl Stream {
         self.device().require(Feature::ValueOperations)?;
         comparison.require_satisfiable(value)?;
         let address = word.word_address()?;
+        self.depend_on(&word.0.resource)?;
         // SAFETY: the address is that of an aligned word, which is kept until the wait has ended.
         self.enqueue(Work::Value(address.addr()), [word.used()], |_| unsafe {
             call!(self.device(), aclrtValueWait(address, value, comparison.to_raw(), self.as_raw()))

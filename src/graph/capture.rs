@@ -7,15 +7,17 @@ use parking_lot::Mutex;
 
 use super::edit::Edits;
 use super::group::{Groups, Slot};
-use super::{Graph, State, graph_object};
-use crate::call::{Handle, call};
-use crate::device::Device;
+use super::{Graph, Home, State, graph_object};
+use crate::call::{Handle, call, require_callable};
+use crate::device::{Device, Retained};
 use crate::error::{Error, Result};
 use crate::event::Link;
-use crate::logging::log;
+use crate::fork;
+use crate::ledger::Object;
 use crate::product::Feature;
 use crate::stream::{Recorder, Stream};
 use crate::sys;
+use crate::user_code::{Quiet, log};
 
 /// An open capture, inside the closure of [`Device::capture`].
 ///
@@ -87,19 +89,22 @@ impl Capture {
         let fork = self.origin.device().reserved_stream(Some(&self.recorder))?;
         // Kept before it is linked: a wait that fails may still have pulled it in.
         let fork = &self.forks[self.forks.push(fork)];
-        self.link(&self.origin, fork)
-            .inspect_err(|_| self.recorder.spoil("a fork failed, so the capture is incomplete"))?;
+        self.link(&self.origin, fork).inspect_err(|_| {
+            self.recorder.holder.poison("a fork failed, so the capture is incomplete")
+        })?;
         Ok(fork)
     }
 
     /// Puts `later` behind the work on `earlier`.
     fn link(&self, earlier: &Stream, later: &Stream) -> Result<()> {
+        let _quiet = Quiet::new();
         self.link.lock().follow_captured(later, earlier)
     }
 
     fn begin(device: &Device) -> Result<Self> {
+        require_callable()?;
         device.require(Feature::Capture)?;
-        let recorder = Recorder::new(&device.ledger().new_holder());
+        let recorder = Recorder::new(&device.ledger().new_holder(device.index()), false);
         let capture = Self {
             origin: device.reserved_stream(Some(&recorder))?,
             forks: boxcar::Vec::new(),
@@ -118,14 +123,18 @@ impl Capture {
     }
 
     fn finish(mut self) -> Result<Graph> {
-        self.recorder.require_unspoiled()?;
+        self.recorder.holder.require_unpoisoned()?;
         let (device, holder) = (self.origin.device().clone(), self.recorder.holder.clone());
-        let groups = Groups::new(&device, &holder, std::mem::take(self.groups.get_mut()))?;
+        let has_groups = !self.groups.get_mut().is_empty();
+        let mut groups = has_groups.then(|| Groups::new(&device, &holder)).transpose()?;
         for (_, fork) in self.forks.iter() {
             self.link(fork, &self.origin)?;
         }
         let raw = self.end()?;
         holder.end_capture();
+        if let Some(groups) = &mut groups {
+            groups.slots = std::mem::take(self.groups.get_mut());
+        }
         let body = self.recorder.take_body();
         let state = State {
             body,
@@ -133,11 +142,9 @@ impl Capture {
             edits: Edits::default(),
             last_replay: None,
             order: Link::default(),
-            hook: self.recorder.hook.get().cloned(),
-            locks: self.recorder.take_locks(),
-            poison: None,
+            hooks: self.recorder.take_hooks(),
         };
-        Ok(Graph { device, raw, holder, state: state.into() })
+        Ok(Graph { raw, holder, state: state.into(), owner: 0.into(), device: Home(device) })
     }
 
     fn end(&self) -> Result<Handle> {
@@ -160,9 +167,9 @@ impl Capture {
     }
 
     /// Ends the capture and destroys its graph. An error means that it is still open.
-    fn discard(&self) -> Result<()> {
+    fn discard(&self, parts: &[Arc<Object>]) -> Result<()> {
         match self.end() {
-            Ok(raw) => drop(graph_object(self.origin.device().context(), raw, Vec::new())),
+            Ok(raw) => drop(graph_object(self.origin.device().context(), raw, parts.to_vec())),
             Err(error) if self.is_open() => return Err(error),
             // Ending with loose forks fails, and the runtime then destroys the graph itself.
             Err(error) => log!(Debug, "discarded an unfinished capture: {error}"),
@@ -174,13 +181,20 @@ impl Capture {
 impl Drop for Capture {
     fn drop(&mut self) {
         let holder = &self.recorder.holder;
+        if fork::is_child() || !holder.is_capturing() {
+            return;
+        }
+        let body = self.recorder.take_body();
+        let slots = std::mem::take(&mut *self.groups.lock());
+        let retained = slots.iter().map(|slot| &slot.retained).chain([&body.retained]);
+        let parts: Vec<_> = retained.flat_map(Retained::objects).collect();
         // An open capture makes the runtime refuse other code's device-wide waits, so try twice.
-        if holder.is_capturing()
-            && self.is_open()
-            && let Err(error) = self.discard().or_else(|_| self.discard())
+        if self.is_open()
+            && let Err(error) = self.discard(&parts).or_else(|_| self.discard(&parts))
         {
             let device = self.origin.device().index();
             log!(Warn, "leaked a graph of device {device}, whose capture is still open: {error}");
+            parts.iter().for_each(|part| part.leak("a capture that is still open points to it"));
         }
         holder.end_capture();
     }

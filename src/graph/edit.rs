@@ -5,11 +5,12 @@
 use std::collections::{BTreeMap, HashMap};
 use std::fmt;
 
+use super::group::Groups;
 use super::task::in_capture_order;
 use super::{Graph, State, Task, TaskParams};
 use crate::call::{Handle, call};
 use crate::device::{Claims, Device, Retained, Uses};
-use crate::error::{Error, Result};
+use crate::error::{Error, ErrorCode, Result};
 use crate::event::Comparison;
 use crate::kernel::{Kernel, KernelArgs, LaunchConfig};
 use crate::memory::DeviceBuffer;
@@ -73,9 +74,10 @@ impl Graph {
 
     /// Waits for the replays and the updates of task groups: the runtime edits only an idle graph.
     fn wait_until_idle(&self, state: &State) -> Result<()> {
-        let ledger = self.device.ledger();
+        let ledger = self.device().ledger();
         ledger.wait_for(&self.holder.replays.pending(ledger).collect::<Vec<_>>())?;
-        state.groups.iter().try_for_each(|groups| groups.stream.synchronize())
+        self.holder.replays.all().try_for_each(|mark| ledger.explain(mark))?;
+        state.groups.iter().try_for_each(Groups::wait_for_updates)
     }
 
     /// Matches the tasks with the work that was captured: the nth launch of a function is the nth
@@ -185,7 +187,7 @@ impl Edit<'_> {
         let change = Change {
             task: task.clone(),
             action,
-            claims: self.retained.add(&self.graph.device, uses.into_uses())?,
+            claims: self.retained.add(self.graph.device(), uses.into_uses())?,
         };
         if let Some(earlier) = self.changes.insert(task.sequence(), change) {
             self.retained.release(earlier.claims);
@@ -199,13 +201,21 @@ impl Edit<'_> {
     /// Earlier snapshots are stale from then on, and an edit that names one is refused whole. If
     /// the runtime fails a change, the graph is [poisoned](Error::Poisoned).
     ///
+    /// CANN undoes the rewrites of task groups here. Those of kernels are made again. A group that
+    /// was rewritten with operators or raw work must be rewritten again before the next replay.
+    ///
     /// The device's other streams take no new work while the changes are made. If a call on one of
     /// them stays blocked for 5 seconds, as on a full queue, the edit is refused.
     #[doc(alias("aclmdlRITaskSetParams", "aclmdlRIUpdate"))]
     pub fn apply(self) -> Result<()> {
+        let ledger = self.graph.device().ledger();
+        ledger.waiting(|| self.apply_locked())
+    }
+
+    fn apply_locked(self) -> Result<()> {
         let Self { graph, mut changes, retained } = self;
         let state = &mut *graph.lock()?;
-        state.require_sound(&graph.holder)?;
+        graph.require_sound(state)?;
         if changes.is_empty() {
             return Ok(());
         }
@@ -214,22 +224,34 @@ impl Edit<'_> {
         }
         changes.values().try_for_each(|change| state.edits.admit(&change.task))?;
         graph.wait_until_idle(state)?;
-        state.require_sound(&graph.holder)?;
+        graph.require_sound(state)?;
 
-        graph.device.exclusively(|| {
+        let (device, revision) = (graph.device(), state.edits.revision);
+        let applied = device.exclusively(|| {
             // After a failure, the tasks may point to the old resources or the new.
             state.body.retained.absorb(retained);
             state.edits.revision += 1;
-            state.poison = Some("an edit failed and may have ruined the graph: capture it again");
+            // The runtime takes the graph for running until it has looked at each stream that has
+            // replayed it, and looks at one in each call.
+            let mut retries = device.ledger().streams().count();
             for change in changes.values_mut() {
                 // SAFETY: the task is a current one of the graph, which is locked and idle, and which
                 // now holds what the change uses.
-                unsafe { change.submit(&graph.device) }?;
+                while let Err(error) = unsafe { change.submit(device) } {
+                    if error.code() != Some(ErrorCode::MODEL_UPDATE_FAILED) || retries == 0 {
+                        return Err(error);
+                    }
+                    retries -= 1;
+                }
             }
             // SAFETY: the graph is live, locked and idle, and no other call is freeing its queues.
-            unsafe { call!(graph.device, aclmdlRIUpdate(graph.as_raw())) }
-        })?;
-        state.poison = None;
+            unsafe { call!(device, aclmdlRIUpdate(graph.as_raw())) }
+        });
+        let applied = applied.and_then(|()| state.groups.iter_mut().try_for_each(Groups::redo));
+        if applied.is_err() && state.edits.revision != revision {
+            graph.holder.poison("an edit failed and may have ruined the graph: capture it again");
+        }
+        applied?;
 
         let shares = state.edits.shares.get_or_insert_default();
         for (sequence, change) in changes {

@@ -7,13 +7,15 @@
 use std::sync::Arc;
 
 use super::Capture;
+use super::rewrite::{Hold, STALE};
+use super::superseded::Superseded;
 use crate::call::{Handle, call};
 use crate::device::{Device, Retained};
 use crate::error::{Error, Result};
 use crate::event::{EventFlags, ResettableEvent};
-use crate::ledger::{Holder, Mark, Object};
+use crate::ledger::{Holder, Mark};
 use crate::product::Feature;
-use crate::stream::{Recorder, Stream};
+use crate::stream::{Recorder, Repeat, Stream};
 
 /// Names a group of launches in one graph. See [`Capture::task_group`].
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
@@ -36,37 +38,75 @@ pub(super) struct Slot {
     pub gate: ResettableEvent,
     /// All that the group's tasks may use.
     pub retained: Retained,
+    /// How many calls were captured.
+    pub calls: usize,
+    pub contents: Contents,
+}
+
+/// Where a group's launches come from. Applying an edit puts the captured ones back.
+pub(super) enum Contents {
+    Captured,
+    /// A rewrite that these make again.
+    Repeatable(Vec<Repeat>),
+    /// A rewrite with operators or raw work.
+    Rewritten,
+    /// Such a rewrite, which an edit has undone. The captured launches may use freed memory.
+    Undone,
 }
 
 /// The groups of a graph that has any.
 pub(super) struct Groups {
     pub slots: Vec<Slot>,
+    /// Declared before the stream, which is retired only once this has let it go.
+    pub hold: Option<Hold>,
     /// Carries the updates and the gates' records.
     pub stream: Stream,
     /// The same stream as an update closure sees it.
     pub recording: Stream,
     pub recorder: Arc<Recorder>,
+    pub superseded: Arc<Superseded>,
     /// An update failed, so the groups may belong to different steps.
     pub stale: bool,
+    /// A replay has reached the runtime.
+    pub has_run: bool,
+    /// There was an update after the latest replay.
+    pub is_ahead: bool,
 }
 
 impl Groups {
-    pub fn new(device: &Device, holder: &Arc<Holder>, slots: Vec<Slot>) -> Result<Option<Self>> {
-        if slots.is_empty() {
-            return Ok(None);
-        }
-        let (stream, recorder) = (device.reserved_stream(None)?, Recorder::new(holder));
-        let recording = Stream::view(device, stream.queue().clone(), Some(recorder.clone()));
-        Ok(Some(Self { slots, stream, recording, recorder, stale: false }))
+    /// With no slots yet.
+    pub fn new(device: &Device, holder: &Arc<Holder>) -> Result<Self> {
+        let (stream, recorder) = (device.reserved_stream(None)?, Recorder::new(holder, true));
+        Ok(Self {
+            slots: Vec::new(),
+            hold: None,
+            recording: Stream::view(device, stream.raw().clone(), Some(recorder.clone())),
+            stream,
+            recorder,
+            superseded: Superseded::new(holder),
+            stale: false,
+            has_run: false,
+            is_ahead: false,
+        })
     }
 
-    pub fn objects(&self) -> impl Iterator<Item = Arc<Object>> {
-        self.slots.iter().flat_map(|slot| slot.retained.objects())
+    /// Fails if the graph must not run before an update.
+    pub fn require_current(&self) -> Result<()> {
+        if self.stale {
+            return Err(Error::poisoned(STALE));
+        }
+        if self.slots.iter().any(|slot| matches!(slot.contents, Contents::Undone)) {
+            return Err(Error::poisoned(
+                "CANN undoes the rewrites of task groups when an edit is applied, and those with \
+                 operators or raw work cannot be repeated: rewrite these groups again",
+            ));
+        }
+        Ok(())
     }
 
     /// A mark that covers all the updates queued so far.
     pub fn pending_updates(&self) -> Mark {
-        self.stream.queue().timeline.open()
+        self.stream.raw().state.open()
     }
 }
 
@@ -84,7 +124,7 @@ impl Open<'_> {
         let (ended, group) = self.recorder.end_group(|| {
             // SAFETY: the stream is live, and `raw` outlives the call.
             unsafe { call!(stream.device(), aclmdlRICaptureTaskGrpEnd(stream.as_raw(), raw.out())) }
-                .inspect_err(|_| self.recorder.spoil(FAILED))
+                .inspect_err(|_| self.recorder.holder.poison(FAILED))
         });
         (ended.map(|()| raw), group)
     }
@@ -93,7 +133,7 @@ impl Open<'_> {
 impl Drop for Open<'_> {
     fn drop(&mut self) {
         if !self.ended {
-            self.recorder.spoil(FAILED);
+            self.recorder.holder.poison(FAILED);
             drop(self.end());
         }
     }
@@ -119,11 +159,17 @@ impl Capture {
         let (raw, group) = open.end();
         let raw = raw?;
         if group.failed {
-            self.recorder.spoil(FAILED);
+            self.recorder.holder.poison(FAILED);
             return Err(Error::poisoned(FAILED).into());
         }
         let mut slots = self.groups.lock();
-        slots.push(Slot { raw, gate, retained: group.retained });
+        slots.push(Slot {
+            raw,
+            gate,
+            retained: group.retained,
+            calls: group.calls,
+            contents: Contents::Captured,
+        });
         Ok(TaskGroup { graph: self.recorder.holder.id(), index: slots.len() - 1 })
     }
 
@@ -141,7 +187,7 @@ impl Capture {
         let begin = || unsafe { call!(device, aclmdlRICaptureTaskGrpBegin(stream.as_raw())) };
         let begun = gated
             .and_then(|()| self.recorder.begin_group(stream, begin))
-            .inspect_err(|_| self.recorder.spoil(FAILED))?;
+            .inspect_err(|_| self.recorder.holder.poison(FAILED))?;
         let open = Open { recorder: &self.recorder, stream, ended: false };
         begun.map(|()| (gate, open))
     }

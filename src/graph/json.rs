@@ -40,7 +40,7 @@ impl Graph {
         let flags = match detail {
             JsonDetail::Summary => sys::ACL_MDLRI_DEBUG_JSON_PRINT_SUMMARY,
             JsonDetail::Arguments => {
-                self.device.require(Feature::JsonArguments)?;
+                self.device().require(Feature::JsonArguments)?;
                 sys::ACL_MDLRI_DEBUG_JSON_PRINT_VERBOSE
             }
         };
@@ -49,7 +49,9 @@ impl Graph {
             .map_err(|error| Error::TemporaryFile(io::Error::from(error)))?;
         let state = self.lock()?;
         // SAFETY: the graph is live and locked, and `path` outlives the call.
-        unsafe { call!(self.device, aclmdlRIDebugJsonPrint(self.as_raw(), path.as_ptr(), flags)) }?;
+        unsafe {
+            call!(self.device(), aclmdlRIDebugJsonPrint(self.as_raw(), path.as_ptr(), flags))
+        }?;
         drop(state);
         let json = fs::read(&file).map_err(Error::TemporaryFile)?;
         Ok(escape_names(&String::from_utf8_lossy(&json), process::id()))

@@ -9,11 +9,16 @@ mod lock;
 mod name;
 mod params;
 mod replay;
+mod rewrite;
+mod superseded;
 mod task;
 mod update;
 
 use std::fmt;
 use std::sync::Arc;
+use std::sync::atomic::AtomicUsize;
+
+use parking_lot::Mutex;
 
 pub use capture::Capture;
 pub use edit::Edit;
@@ -29,13 +34,13 @@ pub use update::Update;
 use self::edit::Edits;
 use self::group::Groups;
 use crate::call::{Context, Handle, call};
-use crate::device::Device;
+use crate::device::{Device, Retained};
 use crate::error::{Error, Result};
 use crate::event::Link;
 use crate::ledger::{Holder, Mark, Object};
-use crate::lock::Lock;
-use crate::stream::{Body, ReplayHook, ReplayLock};
-use crate::sys;
+use crate::stream::{Body, ReplayHook};
+use crate::user_code::Quiet;
+use crate::{fork, sys};
 
 /// Captured work, from [`Device::capture`], that [`Stream::replay`](crate::Stream::replay) runs.
 ///
@@ -54,11 +59,22 @@ use crate::sys;
 /// ```
 #[doc(alias("aclmdlRI", "aclmdlRIDestroy"))]
 pub struct Graph {
-    device: Device,
     raw: Handle,
     holder: Arc<Holder>,
     /// Covers replay, update and inspection.
-    state: Lock<State>,
+    state: Mutex<State>,
+    /// The thread that holds that lock, or zero.
+    owner: AtomicUsize,
+    device: Home,
+}
+
+/// A graph's device. Dropped last, when the closures of the graph's callbacks can be dropped too.
+struct Home(Device);
+
+impl Drop for Home {
+    fn drop(&mut self) {
+        self.0.ledger().run_user_code();
+    }
 }
 
 struct State {
@@ -68,31 +84,14 @@ struct State {
     last_replay: Option<Mark>,
     /// Puts a stream behind the last replay.
     order: Link,
-    hook: Option<Arc<dyn ReplayHook>>,
-    /// Those of the events with an external record or wait, each once.
-    locks: Vec<Arc<dyn ReplayLock>>,
-    /// Why the graph can never run again.
-    poison: Option<&'static str>,
-}
-
-impl State {
-    #[inline(always)]
-    fn require_sound(&self, holder: &Holder) -> Result<()> {
-        let is_stranded = |groups: &Groups| groups.stream.queue().is_stranded();
-        if holder.is_disordered() || self.groups.as_ref().is_some_and(is_stranded) {
-            return Err(Error::poisoned(
-                "a replay failed or was aborted, or a wait around it timed out, so replays might \
-                 overlap: capture the graph again",
-            ));
-        }
-        self.poison.map_or(Ok(()), |reason| Err(Error::poisoned(reason)))
-    }
+    hooks: Vec<Arc<dyn ReplayHook>>,
 }
 
 impl Graph {
     /// The device that the graph runs on.
+    #[inline(always)]
     pub fn device(&self) -> &Device {
-        &self.device
+        &self.device.0
     }
 
     /// The runtime's handle. It must not be run or changed through this.
@@ -100,33 +99,67 @@ impl Graph {
     pub fn as_raw(&self) -> sys::aclmdlRI {
         self.raw.get()
     }
+
+    /// Fails unless the graph can run and be changed.
+    #[inline(always)]
+    fn require_sound(&self, state: &State) -> Result<()> {
+        if state.groups.is_some() || self.device().ledger().failures.count() > 0 {
+            self.require_explained(state)?;
+        }
+        self.holder.require_unpoisoned()
+    }
+
+    #[inline(never)]
+    fn require_explained(&self, state: &State) -> Result<()> {
+        if state.groups.as_ref().is_some_and(|groups| groups.stream.raw().state.is_poisoned()) {
+            self.holder.poison_order();
+        }
+        self.holder.require_unpoisoned()?;
+        // Only the stream's own code tells a failed replay from one that was merely in flight.
+        let failures = &self.device().ledger().failures;
+        if failures.count() > 0
+            && self.holder.replays.all().any(|mark| failures.is_unexplained(mark))
+        {
+            return Err(Error::poisoned(
+                "a task failed while a replay of this graph was pending: synchronize that replay's \
+                 stream, which tells whether the graph can run again",
+            ));
+        }
+        Ok(())
+    }
 }
 
 /// Takes ownership of a graph, and of the objects that it points to, which go after it.
 fn graph_object(context: &Context, raw: Handle, parts: Vec<Arc<Object>>) -> Object {
     Object::new(context, "a graph", move |context| {
-        let _parts = parts;
         // SAFETY: the ledger drops this once the graph has no handle and is not running.
         unsafe { call!(context, aclmdlRIDestroy(raw.get())) }
     })
+    .pointing_to(parts)
 }
 
 impl Drop for Graph {
     fn drop(&mut self) {
+        if fork::is_child() {
+            return;
+        }
+        let (device, _quiet) = (&self.device.0, Quiet::new());
         let State { body, groups, .. } = self.state.get_mut();
-        let parts =
-            body.retained.objects().chain(groups.iter().flat_map(Groups::objects)).collect();
-        let object = Arc::new(graph_object(self.device.context(), self.raw, parts));
-        let ledger = self.device.ledger();
+        let superseded = groups.as_ref().map(|groups| groups.superseded.take(device));
+        let retained = groups.iter().flat_map(|groups| &groups.slots).map(|slot| &slot.retained);
+        let retained = retained.chain(&superseded).chain([&body.retained]);
+        let parts = retained.flat_map(Retained::objects).collect();
+        let object = Arc::new(graph_object(device.context(), self.raw, parts));
         // The update stream may still be rewriting tasks. Dropping it, next, polls that mark.
         let updates = groups.as_ref().map(Groups::pending_updates);
+        let ledger = device.ledger();
         ledger.retire(object, self.holder.replays.pending(ledger).chain(updates));
     }
 }
 
 impl fmt::Debug for Graph {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        let device = self.device.index();
+        let device = self.device().index();
         f.debug_struct("Graph").field("raw", &self.as_raw()).field("device", &device).finish()
     }
 }

@@ -15,7 +15,7 @@ impl Graph {
     pub fn id(&self) -> Result<u32> {
         let mut id = 0;
         // SAFETY: the graph is live, and `id` outlives the call.
-        unsafe { call!(self.device, aclmdlRIGetId(self.as_raw(), &mut id)) }?;
+        unsafe { call!(self.device(), aclmdlRIGetId(self.as_raw(), &mut id)) }?;
         Ok(id)
     }
 
@@ -26,7 +26,7 @@ impl Graph {
         let mut bytes = [0u8; MAX_LEN + 1];
         let (room, out) = (bytes.len() as u32, bytes.as_mut_ptr().cast());
         // SAFETY: the graph is live and locked, and `out` has `room` bytes.
-        unsafe { call!(self.device, aclmdlRIGetName(self.as_raw(), room, out)) }?;
+        unsafe { call!(self.device(), aclmdlRIGetName(self.as_raw(), room, out)) }?;
         Ok(CStr::from_bytes_until_nul(&bytes).unwrap_or_default().to_string_lossy().into_owned())
     }
 
@@ -43,6 +43,6 @@ impl Graph {
             CString::new(name).map_err(|_| Error::invalid("a graph's name cannot hold a NUL"))?;
         let _state = self.lock()?;
         // SAFETY: the graph is live and locked, and the runtime copies the name during the call.
-        unsafe { call!(self.device, aclmdlRISetName(self.as_raw(), name.as_ptr())) }
+        unsafe { call!(self.device(), aclmdlRISetName(self.as_raw(), name.as_ptr())) }
     }
 }

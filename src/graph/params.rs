@@ -183,6 +183,28 @@ impl TaskParams {
         })
     }
 
+    /// Whether this records, or waits for, a latch that reaches outside the graph.
+    pub(super) fn is_latch(&self) -> bool {
+        matches!(
+            self,
+            Self::EventRecord(EventRecordParams { event_flags: EventFlags::EXTERNAL, .. })
+                | Self::EventWait(EventWaitParams { event_flags: EventFlags::EXTERNAL, .. })
+        )
+    }
+
+    /// Turns such a task into the external record or wait that it stands in for.
+    pub(super) fn make_external(&mut self) {
+        match self {
+            Self::EventRecord(it) => {
+                (it.event_flags, it.record_flag) = (EventFlags::SYNC, RecordFlag::External)
+            }
+            Self::EventWait(it) => {
+                (it.event_flags, it.wait_flag) = (EventFlags::SYNC, WaitFlag::External)
+            }
+            _ => {}
+        }
+    }
+
     /// How a capture filed the task's resources, if it is of a type that can be edited.
     pub(super) fn work(&self) -> Option<Work> {
         match *self {

@@ -100,12 +100,12 @@ impl Graph {
     /// The stream that the capture began on is the first. A very long one continues in another.
     #[doc(alias("aclmdlRIGetStreams", "aclmdlRIGetTasksByStream"))]
     pub fn streams(&self) -> Result<Vec<Vec<Task>>> {
-        self.device.require(Feature::TaskInspection)?;
+        self.device().require(Feature::TaskInspection)?;
         self.read_streams(&*self.lock()?)
     }
 
     pub(super) fn read_streams(&self, state: &State) -> Result<Vec<Vec<Task>>> {
-        let (device, mut reader) = (&self.device, Reader::new(self, state));
+        let (device, mut reader) = (self.device(), Reader::new(self, state));
         // SAFETY: the graph is live and locked, and `list` passes room for `count` handles.
         let handles = list(|out, count| unsafe {
             call!(device, aclmdlRIGetStreams(self.as_raw(), out, count))
@@ -124,7 +124,23 @@ impl Graph {
         for (index, tasks) in streams.iter_mut().enumerate() {
             tasks.iter_mut().for_each(|task| task.stream = index);
         }
+        show_external_events(&mut streams, &state.body.latches);
         Ok(streams)
+    }
+}
+
+/// Lists the latches that stand in for events as the external records and waits that they were
+/// captured as. The runtime does not say whose a task is, so they are matched by their order.
+fn show_external_events(streams: &mut [Vec<Task>], stands_in: &[bool]) {
+    let tasks = streams.iter_mut().flatten();
+    let mut latches: Vec<_> =
+        tasks.filter(|task| task.params.as_ref().is_ok_and(TaskParams::is_latch)).collect();
+    // Otherwise other code has captured some too.
+    if latches.len() == stands_in.len() {
+        latches.sort_by_key(|task| task.sequence);
+        for (task, _) in latches.into_iter().zip(stands_in).filter(|(_, stands_in)| **stands_in) {
+            task.params.iter_mut().for_each(TaskParams::make_external);
+        }
     }
 }
 
@@ -166,7 +182,7 @@ impl<'a> Reader<'a> {
     fn read(&mut self, task: Handle) -> Result<Task> {
         let mut sequence = 0;
         // SAFETY: the task is the graph's, and `sequence` outlives the call.
-        unsafe { call!(self.graph.device, aclmdlRITaskGetSeqId(task.get(), &mut sequence)) }?;
+        unsafe { call!(self.graph.device(), aclmdlRITaskGetSeqId(task.get(), &mut sequence)) }?;
         let raw = self.raw_params(task)?;
         Ok(Task {
             raw: task,
@@ -182,7 +198,7 @@ impl<'a> Reader<'a> {
     /// The parameters are asked for first, since `aclmdlRITaskGetType` takes an external record or
     /// wait for a task that has none.
     fn raw_params(&self, task: Handle) -> Result<sys::aclmdlRITaskParams> {
-        let (device, mut raw) = (&self.graph.device, sys::aclmdlRITaskParams::default());
+        let (device, mut raw) = (self.graph.device(), sys::aclmdlRITaskParams::default());
         // SAFETY: the task is the graph's, and `raw` outlives the call.
         let refusal = match unsafe { call!(device, aclmdlRITaskGetParams(task.get(), &mut raw)) } {
             Err(error) if error.code() == Some(ErrorCode::PARAM_INVALID) => error,
@@ -202,7 +218,7 @@ impl<'a> Reader<'a> {
             Entry::Vacant(entry) => entry,
         };
         // SAFETY: the graph keeps the function's binary.
-        let name = match unsafe { function_name(&self.graph.device, function) } {
+        let name = match unsafe { function_name(self.graph.device(), function) } {
             // Only a function that was looked up through the C API has a handle that works.
             Err(error) if error.code() == Some(ErrorCode::INVALID_HANDLE) => String::new(),
             name => name?,

@@ -3,15 +3,12 @@
 use std::{fmt, mem};
 
 use super::group::{Groups, TaskGroup};
+use super::rewrite::{Rewrite, STALE};
 use super::{Graph, State};
-use crate::call::call;
 use crate::error::{Error, Result};
-use crate::ledger::Stall;
-use crate::logging::log;
-use crate::stream::Stream;
-
-const STALE: &str = "an update failed, so the graph's task groups may belong to different steps: \
-                     rewrite every group in one update";
+use crate::ledger::{Mark, Stall};
+use crate::stream::{Stream, Work};
+use crate::user_code::log;
 
 /// One step's changes to a graph's task groups, inside the closure of [`Stream::replay_with`] or
 /// [`Graph::update`].
@@ -37,6 +34,10 @@ pub struct Update<'a> {
     rewritten: Vec<bool>,
     /// For each group, whether a queued replay is still waiting for its gate.
     closed: Vec<bool>,
+    /// That replay's mark.
+    replay: Option<Mark>,
+    /// A replay is queued right after this update.
+    leads_to_replay: bool,
     /// Cleared once the closure has returned `Ok`.
     unfinished: bool,
     failed: bool,
@@ -45,7 +46,12 @@ pub struct Update<'a> {
 impl Stream {
     /// Queues a replay of `graph` and lets `body` rewrite its task groups meanwhile. The replay
     /// waits at each group until that is rewritten, or until `body` returns, so early layers run
-    /// while later ones are updated. The host never waits, and can be any number of steps ahead.
+    /// while later ones are updated.
+    ///
+    /// The host runs ahead of the device until one of two queues is full, and then this call blocks.
+    /// The graph's update stream holds about 2,000 tasks, and a step puts one there for each group,
+    /// one or two for each rewritten launch, and one more. With 30 groups of one launch, that is 22
+    /// to 33 steps.
     ///
     /// If `body` fails or panics the replay still ends, with wrong results, and the graph is
     /// [poisoned](Error::Poisoned) until one update rewrites every group. That update runs before
@@ -75,8 +81,10 @@ impl Stream {
         body: impl FnOnce(&mut Update<'_>) -> Result<T, E>,
     ) -> Result<T, E> {
         let mut state = self.prepare_replay(graph)?;
-        if state.groups.as_ref().is_some_and(|groups| groups.stale) {
-            let value = Update::begin(graph, &mut state)?.run(body)?;
+        if state.groups.as_ref().is_some_and(|groups| groups.require_current().is_err()) {
+            let mut update = Update::begin(graph, &mut state)?;
+            update.leads_to_replay = true;
+            let value = update.run(body)?;
             self.replay_gated(graph, &mut state)?;
             return Ok(value);
         }
@@ -86,9 +94,7 @@ impl Stream {
     /// A plain replay of a graph with task groups.
     #[cold]
     pub(super) fn replay_gated(&self, graph: &Graph, state: &mut State) -> Result<()> {
-        if state.groups.as_ref().is_some_and(|groups| groups.stale) {
-            return Err(Error::poisoned(STALE));
-        }
+        state.groups.iter().try_for_each(Groups::require_current)?;
         self.replay_updating(graph, state, |_| Ok(()))
     }
 
@@ -101,8 +107,12 @@ impl Stream {
         let mut update = Update::begin(graph, state)?;
         let replay = self.execute(graph, update.state);
         // Only a replay that never reached the runtime leaves the graph unpoisoned on failure.
-        update.closed.fill(replay.is_ok() || graph.holder.is_disordered());
-        update.unfinished = replay.is_ok();
+        let may_run = replay.is_ok() || graph.holder.is_poisoned();
+        update.closed.fill(may_run);
+        (update.unfinished, update.replay) = (replay.is_ok(), replay.as_ref().ok().copied());
+        if let Some(groups) = update.state.groups.as_mut().filter(|_| may_run) {
+            (groups.has_run, groups.hold) = (true, None);
+        }
         let _stall = Stall::new(self.device().ledger(), replay?);
         update.run(body)
     }
@@ -119,7 +129,7 @@ impl Graph {
         body: impl FnOnce(&mut Update<'_>) -> Result<T, E>,
     ) -> Result<T, E> {
         let mut state = self.lock()?;
-        state.require_sound(&self.holder)?;
+        self.require_sound(&state)?;
         Update::begin(self, &mut state)?.run(body)
     }
 }
@@ -133,7 +143,16 @@ impl<'a> Update<'a> {
             state.order.follow(&groups.stream, state.last_replay)?;
         }
         let (rewritten, closed) = (vec![false; count], vec![false; count]);
-        Ok(Self { graph, state, rewritten, closed, unfinished: true, failed: false })
+        Ok(Self {
+            graph,
+            state,
+            rewritten,
+            closed,
+            replay: None,
+            leads_to_replay: false,
+            unfinished: true,
+            failed: false,
+        })
     }
 
     fn run<T, E: From<Error>>(
@@ -153,8 +172,11 @@ impl<'a> Update<'a> {
     }
 
     /// Replaces the launches of `group` with those that `body` makes on the stream that it is
-    /// given. They must be as many as before. The graph keeps what they use, and lets go of what
-    /// the old ones used. Each group can be rewritten once per update.
+    /// given. They must be as many as before. Each group can be rewritten once per update.
+    ///
+    /// The graph keeps what they use, and lets go of what the old ones used once the rewrite is known
+    /// to have worked on the device. If any task of the device fails before that, the graph is
+    /// [poisoned](Error::Poisoned).
     #[doc(alias("aclmdlRICaptureTaskUpdateBegin", "aclmdlRICaptureTaskUpdateEnd"))]
     pub fn group<E: From<Error>>(
         &mut self,
@@ -170,8 +192,9 @@ impl<'a> Update<'a> {
         }
         // Stays set if `body` fails or panics, even if the caller carries on.
         let failed = mem::replace(&mut self.failed, true);
+        groups.prepare_rewrite(group.index, self.leads_to_replay)?;
         let mut rewrite = Rewrite::begin(groups, group.index)?;
-        body(&rewrite.groups.recording)?;
+        body(rewrite.stream())?;
         rewrite.end(true)?;
         drop(rewrite);
         self.failed = failed;
@@ -182,16 +205,41 @@ impl<'a> Update<'a> {
         let (true, Some(groups)) = (mem::take(&mut self.closed[index]), &self.state.groups) else {
             return Ok(());
         };
-        let record = || groups.stream.record(&groups.slots[index].gate);
-        let opened = record();
-        if opened.is_err() {
-            // A gate left shut would hang the replay, so try again. It may now be recorded twice.
-            if let Err(error) = record() {
-                log!(Error, "a replay is stuck at a task group that could not be opened: {error}");
+        groups.slots[index].gate.open(&groups.stream).inspect_err(|_| {
+            self.graph.holder.poison("a task group's gate failed: capture the graph again");
+        })
+    }
+
+    /// Notes what will show that the rewrites have worked: the replay that waits for them, or else a
+    /// record on the update stream.
+    fn note_proof(&mut self) -> Result<()> {
+        let Some(groups) = &mut self.state.groups else {
+            return Ok(());
+        };
+        let (holder, device) = (&self.graph.holder, self.graph.device());
+        let has_rewritten = self.rewritten.contains(&true);
+        let proof = match self.replay {
+            Some(replay) if mem::take(&mut groups.is_ahead) || has_rewritten => replay,
+            None if has_rewritten => {
+                groups.is_ahead = true;
+                // A wait for this record would wait for the first replay.
+                if groups.hold.is_some() {
+                    return Ok(());
+                }
+                let (stream, mut mark) = (&groups.stream, groups.pending_updates());
+                stream.enqueue(Work::Other, [], |epoch| {
+                    mark = epoch.mark();
+                    stream.raw().record_progress(epoch)
+                })?;
+                mark
             }
-            self.state.poison = Some("a task group's gate failed: capture the graph again");
+            _ => return Ok(()),
+        };
+        if holder.has_unproven_updates(|mark| device.ledger().passed(mark)) {
+            holder.note_updates(Some(proof));
         }
-        opened
+        groups.superseded.prove_by(device, proof, self.replay.is_some());
+        Ok(())
     }
 
     fn open_gates(&mut self) -> Result<()> {
@@ -205,7 +253,7 @@ impl<'a> Update<'a> {
 
 impl Drop for Update<'_> {
     fn drop(&mut self) {
-        if let Err(error) = self.open_gates() {
+        if let Err(error) = self.open_gates().and(self.note_proof()) {
             log!(Warn, "{error}");
         }
         if let Some(groups) = &mut self.state.groups {
@@ -217,62 +265,5 @@ impl Drop for Update<'_> {
 impl fmt::Debug for Update<'_> {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         f.debug_struct("Update").field("graph", self.graph).finish_non_exhaustive()
-    }
-}
-
-/// A group that the update stream is rewriting. Until that ends, the stream takes no record.
-struct Rewrite<'a> {
-    groups: &'a mut Groups,
-    index: usize,
-    ended: bool,
-}
-
-impl<'a> Rewrite<'a> {
-    fn begin(groups: &'a mut Groups, index: usize) -> Result<Self> {
-        let (stream, group) = (&groups.recording, groups.slots[index].raw.get());
-        // SAFETY: the stream is live, and the group belongs to a graph whose lock is held.
-        let begun = groups.recorder.begin_group(stream, || unsafe {
-            call!(stream.device(), aclmdlRICaptureTaskUpdateBegin(stream.as_raw(), group))
-        })?;
-        // Made even after a failure, which may have taken effect, so that dropping it ends that.
-        let rewrite = Self { groups, index, ended: false };
-        begun.map(|()| rewrite)
-    }
-
-    fn end(&mut self, complete: bool) -> Result<()> {
-        self.ended = true;
-        let stream = &self.groups.stream;
-        // SAFETY: the stream is live.
-        let end =
-            || unsafe { call!(stream.device(), aclmdlRICaptureTaskUpdateEnd(stream.as_raw())) };
-        // A stream that is left in an update could open no gate, so make sure that it is not.
-        let end_surely = || end().inspect_err(|_| drop(end()));
-        let (ended, group) = self.groups.recorder.end_group(end_surely);
-        let retained = &mut self.groups.slots[self.index].retained;
-        if complete && ended.is_ok() && !group.failed {
-            *retained = group.retained;
-            return Ok(());
-        }
-        // The runtime applies the launches that it got, so old and new tasks may be mixed.
-        retained.absorb(group.retained);
-        ended.map_err(explain_count).and(Err(Error::poisoned(STALE)))
-    }
-}
-
-impl Drop for Rewrite<'_> {
-    fn drop(&mut self) {
-        if !self.ended {
-            drop(self.end(false));
-        }
-    }
-}
-
-/// The runtime answers too few launches with its catch-all code.
-fn explain_count(error: Error) -> Error {
-    match error.code() {
-        Some(crate::ErrorCode::INTERNAL_ERROR) => Error::invalid(format!(
-            "an update must make as many launches as the task group holds ({error})"
-        )),
-        _ => error,
     }
 }

@@ -11,7 +11,7 @@ use std::{fmt, io};
 use super::function::load_code;
 use super::resident::{Loaded, Origin};
 use super::{BinaryOptions, Kernel};
-use crate::call::{Handle, call, refuse_in_callback};
+use crate::call::{Handle, call, require_callable};
 use crate::device::{Device, Resource};
 use crate::error::{Error, ErrorCode, Result};
 use crate::ledger::Object;
@@ -133,7 +133,7 @@ impl Device {
         origin: &Option<Origin>,
         options: BinaryOptions,
     ) -> Result<Option<Binary>> {
-        refuse_in_callback()?;
+        require_callable()?;
         // Launches that have ended let go of their binaries here.
         self.ledger().collect();
         Ok(self.binaries().unused(origin).map(|loaded| Binary::new(self, loaded, options)))

@@ -7,15 +7,15 @@ use std::{fmt, ptr};
 use parking_lot::Mutex;
 
 use super::{Binary, BinaryOptions, CoreType, Source, cores};
-use crate::call::{Handle, call, refuse_in_callback};
+use crate::call::{Handle, call, require_callable};
 use crate::device::Device;
 use crate::error::{Error, Result};
 use crate::fork;
-use crate::logging::log;
 use crate::memory::zeroed_vec;
 use crate::product::{Feature, Product};
 use crate::quirk::Quirk;
 use crate::sys::{self, Library};
+use crate::user_code::log;
 
 /// What the run-time compiler made of a [`Source`]. It belongs to no device.
 ///
@@ -100,7 +100,7 @@ impl Device {
     #[doc(alias("aclrtcCreateProg", "aclrtcCompileProg", "aclrtcDestroyProg"))]
     pub fn compile(&self, source: &Source) -> Result<Compiled> {
         // Callbacks must not wait for the locks below.
-        refuse_in_callback()?;
+        require_callable()?;
         let mut options = source.options.clone();
         if !source.names_target() {
             self.require_compiler()?;

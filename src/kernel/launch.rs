@@ -8,8 +8,9 @@ use smallvec::SmallVec;
 use super::args::{Arguments, Value};
 use super::{Kernel, KernelArgs, LaunchConfig};
 use crate::call::{Handle, call};
+use crate::device::Use;
 use crate::error::Result;
-use crate::stream::{Stream, Work};
+use crate::stream::{Recorder, Stream, Work};
 use crate::sys;
 
 /// A kernel's arguments, laid out as the kernel reads them.
@@ -41,6 +42,12 @@ impl Kernel {
         // The runtime refuses a size of zero.
         packed.resize(packed.len().max(1).next_multiple_of(8), 0);
         Ok(packed)
+    }
+}
+
+impl<'a> From<&'a Kernel> for Use<'a> {
+    fn from(kernel: &'a Kernel) -> Self {
+        kernel.used()
     }
 }
 
@@ -76,7 +83,8 @@ impl Stream {
         config: impl Into<LaunchConfig>,
         args: impl KernelArgs<Kinds>,
     ) -> Result<()> {
-        config.into().with_raw(|blocks, config| {
+        let config = config.into();
+        config.with_raw(|blocks, config| {
             let (Some(parameters), true) = (&kernel.parameters, kernel.hidden.is_empty()) else {
                 // SAFETY: the caller's promise is the same, and `config` is null or valid.
                 return unsafe { self.launch_rearranged(kernel, blocks, config, &args) };
@@ -84,7 +92,14 @@ impl Stream {
             kernel.check(parameters, &args)?;
             // SAFETY: as above, and the values were checked against all the parameters.
             unsafe { self.launch_array(kernel, blocks, config, &args, args.pointers().as_mut()) }
-        })
+        })?;
+        match self.recorder() {
+            // SAFETY: this is the launch that was just made, and the caller's promise is the same.
+            Some(recorder) if recorder.is_update => unsafe {
+                keep_repeatable(recorder, kernel, config, &args)
+            },
+            _ => Ok(()),
+        }
     }
 
     /// # Safety
@@ -139,17 +154,62 @@ impl Stream {
             return unsafe { self.launch_array(kernel, blocks, config, args, &mut pointers) };
         }
         let mut packed = kernel.pack(args)?;
-        let (function, stream) = (kernel.as_raw(), self.as_raw());
-        let (bytes, size, none) = (packed.as_mut_ptr().cast(), packed.len(), ptr::null_mut());
-        // SAFETY: the runtime copies `size` bytes during the call. The code and the buffers are
-        // kept alive, and the caller vouches for the kernel.
+        // SAFETY: the code and the buffers are kept alive, and the caller vouches for the rest.
         self.enqueue(kernel.work(), args.uses(kernel.used()), |_| unsafe {
+            self.submit_packed(kernel.as_raw(), blocks, config, &mut packed)
+        })
+    }
+
+    /// # Safety
+    ///
+    /// As for [`launch`](Self::launch), and `config` must be null or valid. The caller holds the
+    /// stream's lock, and has seen to it that the code and the buffers are kept alive.
+    unsafe fn submit_packed(
+        &self,
+        function: sys::aclrtFuncHandle,
+        blocks: u32,
+        config: *mut sys::aclrtLaunchKernelCfg,
+        packed: &mut [u8],
+    ) -> Result<()> {
+        let (bytes, size, none) = (packed.as_mut_ptr().cast(), packed.len(), ptr::null_mut());
+        // SAFETY: the runtime copies `size` bytes during the call. The caller vouches for the rest.
+        unsafe {
             call!(
                 self.device(),
                 aclrtLaunchKernelWithHostArgs(
-                    function, blocks, stream, config, bytes, size, none, 0
+                    function,
+                    blocks,
+                    self.as_raw(),
+                    config,
+                    bytes,
+                    size,
+                    none,
+                    0
                 )
             )
-        })
+        }
     }
+}
+
+/// Lets a graph make a rewrite again, should the runtime undo it.
+///
+/// # Safety
+///
+/// This launch must just have been made in the recorder's task group, by [`Stream::launch`].
+#[cold]
+unsafe fn keep_repeatable<Kinds>(
+    recorder: &Recorder,
+    kernel: &Kernel,
+    config: LaunchConfig,
+    args: &impl Arguments<Kinds>,
+) -> Result<()> {
+    let (function, mut packed) = (Handle::new(kernel.as_raw()), kernel.pack(args)?.into_vec());
+    recorder.note_repeat(Box::new(move |stream| {
+        // SAFETY: the task group keeps this only together with the code and the buffers, and the
+        // launch's caller vouches for the kernel in every replay.
+        config.with_raw(|blocks, config| unsafe {
+            stream.submit_packed(function.get(), blocks, config, &mut packed)
+        })
+    }));
+    Ok(())
 }

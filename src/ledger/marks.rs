@@ -2,32 +2,32 @@
 
 use std::array;
 use std::sync::OnceLock;
-use std::sync::atomic::Ordering::{AcqRel, Acquire};
+use std::sync::atomic::Ordering::{AcqRel, Acquire, Relaxed};
 
 use smallvec::SmallVec;
 
 use super::Ledger;
 use super::sync::AtomicU64;
 
-/// How many timelines can exist at once: every stream of 32 devices.
-pub(super) const TIMELINES: usize = 1 << 16;
-const EPOCH_BITS: u32 = u64::BITS - TIMELINES.ilog2();
+/// How many streams can exist at once: all those of 32 devices.
+pub(super) const STREAMS: usize = 1 << 16;
+const EPOCH_BITS: u32 = u64::BITS - STREAMS.ilog2();
 
-/// A timeline and one of its epochs, in one word. Marks of one timeline order by epoch.
+/// A stream's index and one of its epochs, in one word. Marks of one stream order by epoch.
 ///
 /// Epochs start at 1, so that zero can stand for "no mark". Closing a million a second would take
 /// nine years to use them up.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
-pub(crate) struct Mark(pub(super) u64);
+pub(crate) struct Mark(pub u64);
 
 impl Mark {
-    /// The point before a timeline's first epoch.
-    pub(super) fn origin(timeline: usize) -> Self {
-        Self((timeline as u64) << EPOCH_BITS)
+    /// The point before a stream's first epoch.
+    pub(super) fn origin(stream: usize) -> Self {
+        Self((stream as u64) << EPOCH_BITS)
     }
 
     #[inline]
-    pub fn timeline(self) -> usize {
+    pub fn stream(self) -> usize {
         (self.0 >> EPOCH_BITS) as usize
     }
 }
@@ -38,54 +38,94 @@ pub(crate) type Pending = SmallVec<[Mark; 4]>;
 const INLINE: usize = if cfg!(test) { 2 } else { 4 };
 const CHUNK: usize = 256;
 
-/// A word for each timeline, allocated a chunk at a time.
-type Spill = [OnceLock<Box<[AtomicU64; CHUNK]>>; TIMELINES / CHUNK];
+/// A word for each stream, allocated a chunk at a time.
+type Spill = [OnceLock<Box<[AtomicU64; CHUNK]>>; STREAMS / CHUNK];
 
-/// The latest mark from each timeline. Marking takes no lock, and writes nothing when the mark is
+/// The latest mark from each stream. Marking takes no lock, and writes nothing when the mark is
 /// there already, so threads that share a buffer do not slow each other down.
 #[derive(Default)]
 pub(crate) struct Marks {
     inline: [AtomicU64; INLINE],
     /// Takes over once more streams than `INLINE` have unconfirmed uses at the same time.
     spill: OnceLock<Box<Spill>>,
+    renewed: std::sync::atomic::AtomicU64,
 }
 
 impl Marks {
+    /// Notes a new use.
     #[inline(always)]
     pub fn add(&self, mark: Mark, ledger: &Ledger) {
-        if !self.inline.iter().any(|slot| slot.load(Acquire) == mark.0) {
+        if self.inline[0].load(Acquire) != mark.0 {
             self.insert(mark, ledger);
         }
     }
 
+    #[inline(never)]
     fn insert(&self, mark: Mark, ledger: &Ledger) {
+        // Most resources are used by one stream, epoch after epoch.
+        let (first, old) = (&self.inline[0], self.inline[0].load(Acquire));
+        let is_own = old != 0 && Mark(old).stream() == mark.stream() && old < mark.0;
+        if is_own && ledger.failures.closings() == 0 {
+            if first.compare_exchange(old, mark.0, AcqRel, Acquire).is_ok() {
+                return;
+            }
+        } else if self.inline[1..].iter().any(|slot| slot.load(Acquire) == mark.0) {
+            return;
+        }
+        self.insert_slowly(mark, ledger);
+    }
+
+    #[inline(never)]
+    fn insert_slowly(&self, mark: Mark, ledger: &Ledger) {
+        if let closings @ 1.. = ledger.failures.closings() {
+            self.renewed.fetch_max(closings, Relaxed);
+        }
+        self.merge(mark, ledger);
+    }
+
+    /// How many failures streams had got over when the resource was last used. Its marks from
+    /// before that are not held against it.
+    pub(super) fn renewed(&self) -> u64 {
+        self.renewed.load(Relaxed)
+    }
+
+    /// Takes over all that `other` still has to say.
+    pub(super) fn absorb(&self, other: &Self, ledger: &Ledger) {
+        let renewed = self.renewed.fetch_max(other.renewed(), Relaxed).max(other.renewed());
+        let unsettled = other.all().filter(|&mark| !ledger.is_settled(mark, renewed));
+        unsettled.for_each(|mark| self.merge(mark, ledger));
+    }
+
+    /// Notes a mark that is not that of a new use.
+    #[inline]
+    pub fn merge(&self, mark: Mark, ledger: &Ledger) {
         let spill = match self.spill.get() {
             Some(spill) => spill,
             None if self.insert_inline(mark, ledger) => return,
             None => self.spill.get_or_init(|| Box::new(array::from_fn(|_| OnceLock::new()))),
         };
-        let chunk = spill[mark.timeline() / CHUNK]
+        let chunk = spill[mark.stream() / CHUNK]
             .get_or_init(|| Box::new(array::from_fn(|_| AtomicU64::default())));
-        let slot = &chunk[mark.timeline() % CHUNK];
+        let slot = &chunk[mark.stream() % CHUNK];
         if slot.load(Acquire) < mark.0 {
             slot.fetch_max(mark.0, AcqRel);
         }
     }
 
-    /// Takes over a slot whose mark is older on the same timeline, or failing that, one that says
-    /// nothing any more. A lost race may leave two marks of one timeline, which is harmless.
+    /// Takes over a slot whose mark is older on the same stream, or failing that, one that says
+    /// nothing any more. A lost race may leave two marks of one stream, which is harmless.
     fn insert_inline(&self, mark: Mark, ledger: &Ledger) -> bool {
-        let own = |old: Mark| old.0 != 0 && old.timeline() == mark.timeline();
+        let own = |old: Mark| old.0 != 0 && old.stream() == mark.stream();
         self.replace(mark, own)
             || self.replace(mark, |old| old.0 == 0)
-            || self.replace(mark, |old| ledger.passed(old))
+            || self.replace(mark, |old| ledger.is_settled(old, self.renewed()))
     }
 
     #[inline(always)]
     fn replace(&self, mark: Mark, usable: impl Fn(Mark) -> bool) -> bool {
         self.inline.iter().any(|slot| {
             let old = Mark(slot.load(Acquire));
-            let covers = old.timeline() == mark.timeline() && old >= mark;
+            let covers = old.stream() == mark.stream() && old >= mark;
             covers || (usable(old) && slot.compare_exchange(old.0, mark.0, AcqRel, Acquire).is_ok())
         })
     }
@@ -100,13 +140,25 @@ impl Marks {
         marks.find(|&mark| mark.0 != 0 && relevant(mark) && !ledger.passed(mark))
     }
 
-    pub fn pending<'a>(&'a self, ledger: &'a Ledger) -> impl Iterator<Item = Mark> + 'a {
+    fn slots(&self) -> impl Iterator<Item = &AtomicU64> {
         let spilled = self.spill.get().into_iter().flat_map(|spill| spill.iter());
-        let slots = spilled.filter_map(OnceLock::get).flat_map(|chunk| chunk.iter());
-        self.inline
-            .iter()
-            .chain(slots)
-            .map(|slot| Mark(slot.load(Acquire)))
-            .filter(|mark| mark.0 != 0 && !ledger.passed(*mark))
+        self.inline.iter().chain(spilled.filter_map(OnceLock::get).flat_map(|chunk| chunk.iter()))
+    }
+
+    /// The marks, passed or not.
+    pub fn all(&self) -> impl Iterator<Item = Mark> {
+        self.slots().map(|slot| Mark(slot.load(Acquire))).filter(|mark| mark.0 != 0)
+    }
+
+    pub fn pending<'a>(&'a self, ledger: &'a Ledger) -> impl Iterator<Item = Mark> + 'a {
+        self.all().filter(|mark| !ledger.passed(*mark))
+    }
+
+    /// Drops the marks that `chosen` accepts, and says whether there was one.
+    pub fn forget(&self, chosen: impl Fn(Mark) -> bool) -> bool {
+        self.slots().fold(false, |found, slot| {
+            let clear = |mark| (mark != 0 && chosen(Mark(mark))).then_some(0);
+            found | slot.fetch_update(AcqRel, Acquire, clear).is_ok()
+        })
     }
 }

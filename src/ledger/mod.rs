@@ -1,142 +1,199 @@
-//! Who may still be using what.
+//! Who may still be using what, and whether their work succeeded.
 //!
-//! Each stream counts epochs on a [`Timeline`]. Under the stream's lock, queueing work stamps each
-//! resource with the open epoch's [`Mark`] and then calls the runtime. A synchronize, a query or
-//! an event record closes the epoch under the same lock, so all the work that bears its mark has
+//! Each stream counts epochs in its [`StreamState`]. Under the stream's lock, queueing work stamps
+//! each resource with the open epoch's [`Mark`] and then calls the runtime. A synchronize, a query
+//! or an event record closes the epoch under the same lock, so all the work that bears its mark has
 //! reached the runtime; when the runtime confirms that point, the mark is *passed*. Nothing is
 //! freed, and no pinned memory is lent to the host, until its marks are passed. `docs/safety.md`
 //! has the whole argument.
 
+mod abort;
+mod expiry;
+mod failure;
+mod holder;
 mod marks;
 #[cfg(test)]
 mod model;
 mod object;
 mod parking;
-mod queue;
+mod progress;
+mod raw;
+mod records;
+mod state;
 mod sync;
-mod timeline;
+mod upkeep;
 mod usage;
+mod verdict;
 mod wait;
 mod weak_list;
 
 use std::collections::VecDeque;
 use std::sync::Arc;
-use std::sync::atomic::Ordering::{AcqRel, Release};
+use std::sync::atomic::AtomicBool;
+use std::sync::atomic::Ordering::{AcqRel, Relaxed};
 
+pub(crate) use abort::AbortWatcher;
+pub(crate) use expiry::safe_until;
+pub(crate) use failure::Failures;
+pub(crate) use holder::Holder;
 pub(crate) use marks::{Mark, Marks, Pending};
 pub(crate) use object::{Heap, Object};
-pub(crate) use parking::is_crowd;
-pub(crate) use queue::{AbortWatcher, Queue, QueueSpec, Unreported};
-pub(crate) use timeline::{Epoch, Timeline};
-pub(crate) use usage::{Holder, HostUsage, Loan, Usage};
-pub(crate) use wait::{Stall, lost_stream};
+pub(crate) use parking::{Keeper, is_crowd};
+pub(crate) use raw::{RawStream, Role, StreamSpec, Unreported};
+pub(crate) use records::Proof;
+pub(crate) use state::{Epoch, StreamState};
+pub(crate) use usage::{HostUsage, Loan, Usage};
+pub(crate) use wait::{Stall, poisoned_stream};
 
+use self::expiry::Expiries;
 use self::parking::{Deferred, Item};
 use self::sync::Mutex;
-use self::weak_list::WeakList;
 use crate::error::{Error, Result};
+use crate::fork;
+use crate::user_code::Leftovers;
 
-/// The timelines of one runtime, across its devices, and what is parked on them.
+/// The streams of one runtime, across its devices, and what is parked on them.
 #[derive(Default)]
 pub(crate) struct Ledger {
-    timelines: boxcar::Vec<Arc<Timeline>>,
-    /// The timelines on which something is parked, in the order in which to poll them.
+    states: boxcar::Vec<Arc<StreamState>>,
+    /// The streams on which something is parked, in the order in which to poll them.
     backlog: Mutex<VecDeque<usize>>,
     deferred: Arc<Deferred>,
-    graphs: Mutex<WeakList<Holder>>,
+    /// Some stream does not [report failures](RawStream::reports_failures).
+    has_silent_devices: AtomicBool,
+    pub failures: Arc<Failures>,
+    pub expiries: Expiries,
+    pub leftovers: Arc<Leftovers>,
 }
 
 impl Ledger {
     #[inline]
     pub fn passed(&self, mark: Mark) -> bool {
-        self.timeline(mark.timeline()).passed(mark)
+        self.state(mark.stream()).passed(mark)
+    }
+
+    /// The counters of the stream that made `mark`.
+    pub fn state_of(&self, mark: Mark) -> &Arc<StreamState> {
+        &self.states[mark.stream()]
     }
 
     #[inline]
-    fn timeline(&self, index: usize) -> &Timeline {
-        &self.timelines[index]
+    fn state(&self, index: usize) -> &StreamState {
+        &self.states[index]
+    }
+
+    fn has_silent_devices(&self) -> bool {
+        self.has_silent_devices.load(Relaxed)
+    }
+
+    fn stream(&self, index: usize) -> Option<Arc<RawStream>> {
+        self.state(index).raw.lock().clone()
     }
 
     /// The stream that made `mark`, unless the mark is passed.
-    pub fn queue_of(&self, mark: Mark) -> Result<Option<Arc<Queue>>> {
-        let timeline = self.timeline(mark.timeline());
+    pub fn stream_of(&self, mark: Mark) -> Result<Option<Arc<RawStream>>> {
         // Fetched before the check: until the mark is passed, this is the stream that made it.
-        let queue = timeline.queue.lock().clone();
-        match queue {
-            _ if timeline.passed(mark) => Ok(None),
-            Some(queue) if !timeline.is_lost() => Ok(Some(queue)),
-            _ => Err(lost_stream()),
+        match self.stream(mark.stream()) {
+            _ if self.passed(mark) => Ok(None),
+            Some(stream) if !stream.state.is_poisoned() => Ok(Some(stream)),
+            _ => Err(poisoned_stream()),
         }
     }
 
-    pub fn queues(&self) -> impl Iterator<Item = Arc<Queue>> {
-        self.timelines.iter().filter_map(|(_, timeline)| timeline.queue.lock().clone())
+    pub fn streams(&self) -> impl Iterator<Item = Arc<RawStream>> {
+        self.states.iter().filter_map(|(_, state)| state.raw.lock().clone())
     }
 
-    fn take_queue(&self, index: usize) -> Option<Arc<Queue>> {
-        self.timeline(index).queue.lock().take()
+    fn take_stream(&self, index: usize) -> Option<Arc<RawStream>> {
+        self.state(index).raw.lock().take()
     }
 
-    fn claim_timeline(&self) -> Result<Arc<Timeline>> {
-        let mut timelines = self.timelines.iter().map(|(_, timeline)| timeline);
-        if let Some(timeline) = timelines.find(|timeline| timeline.vacant.swap(false, AcqRel)) {
-            return Ok(timeline.clone());
+    fn claim_state(&self) -> Result<Arc<StreamState>> {
+        let mut states = self.states.iter().map(|(_, state)| state);
+        if let Some(state) = states.find(|state| state.vacant.swap(false, AcqRel)) {
+            return Ok(state.clone());
         }
-        let too_many = || Error::invalid(format!("at most {} streams can exist", marks::TIMELINES));
-        if self.timelines.count() >= marks::TIMELINES {
+        let too_many = || Error::invalid(format!("at most {} streams can exist", marks::STREAMS));
+        if self.states.count() >= marks::STREAMS {
             return Err(too_many());
         }
         // Another thread may have taken the last index since the check.
-        match self.timelines.push_with(|index| Arc::new(Timeline::new(index))) {
-            index if index < marks::TIMELINES => Ok(self.timelines[index].clone()),
+        match self.states.push_with(|index| Arc::new(StreamState::new(index))) {
+            index if index < marks::STREAMS => Ok(self.states[index].clone()),
             _ => Err(too_many()),
         }
     }
 
-    /// Gives a stream a timeline.
-    pub fn admit(&self, spec: QueueSpec) -> Result<Arc<Queue>> {
-        let timeline = self.claim_timeline()?;
-        let queue = Arc::new(Queue::new(timeline, Arc::downgrade(&self.deferred), spec));
-        *queue.timeline.queue.lock() = Some(queue.clone());
-        Ok(queue)
+    /// Gives a stream an index.
+    pub fn admit(&self, spec: StreamSpec) -> Result<Arc<RawStream>> {
+        let state = self.claim_state()?;
+        state.take_progress_request();
+        self.has_silent_devices.fetch_or(!spec.reports_failures, Relaxed);
+        let stream = Arc::new(RawStream::new(state, Arc::downgrade(&self.deferred), spec));
+        self.failures.admit(&stream);
+        *stream.state.raw.lock() = Some(stream.clone());
+        Ok(stream)
     }
 
     /// Destroys a stream once it is idle, which is when the runtime would not block on it.
-    pub fn retire_queue(&self, queue: &Queue) {
-        let mark = queue.timeline.open();
-        queue.retired.store(true, Release);
-        self.park(Item::Stream(mark.timeline()), Pending::from_slice(&[mark]));
-        self.poll(mark.timeline(), false);
-    }
-
-    /// Enters a graph that is about to be captured.
-    pub fn new_holder(&self) -> Arc<Holder> {
-        let holder = Arc::new(Holder::new());
-        self.graphs.lock().push(Arc::downgrade(&holder));
-        holder
-    }
-
-    /// Tells the graphs with a replay pending on `timeline` that its waits did not hold.
-    fn disorder(&self, timeline: usize) {
-        for graph in self.graphs.lock().live() {
-            if graph.replays.pending(self).any(|mark| mark.timeline() == timeline) {
-                graph.disorder();
-            }
+    pub fn retire_stream(&self, stream: &RawStream) {
+        if fork::is_child() {
+            return;
         }
+        let mark = stream.state.open();
+        stream.retire();
+        self.failures.note_dropped(stream);
+        self.park(Item::Stream(mark.stream()), Pending::from_slice(&[mark]));
+        self.poll(mark.stream(), false);
+    }
+
+    /// Lets go of a dropped stream whose work has all ended.
+    fn release_stream(&self, index: usize) {
+        let Some(stream) = self.stream(index) else {
+            return;
+        };
+        // This is the last chance to hear what only a synchronize says.
+        let (state, latest) = (&stream.state, stream.state.latest());
+        let is_silent = !stream.reports_failures && stream.role == Role::User;
+        if state.first_unsynchronized() <= latest
+            && (is_silent
+                || self.failures.has_blamed_work(&stream)
+                || self.expiries.bear_on(latest))
+            && !stream.is_adopted()
+            && let Err(error) = self.ask(&stream, || stream.query())
+        {
+            stream.errors.put(error);
+        }
+        if self.expiries.is_used() {
+            self.expiries.settle(state.open());
+        }
+        self.failures.release(&stream);
+        state.note_synchronized(Mark(state.open().0 - 1));
+        drop(self.take_stream(index));
+    }
+
+    /// Enters a graph that is about to be captured on `device`.
+    pub fn new_holder(&self, device: usize) -> Arc<Holder> {
+        let holder = Arc::new(Holder::new(device));
+        self.failures.add_graph(&holder);
+        holder
     }
 
     /// Frees what it can without waiting, and leaks the rest. For when no handle is left.
     pub fn abandon(&self) {
         self.collect_all();
-        for queue in self.queues() {
-            queue.timeline.lose();
-            self.sweep(&queue.timeline);
+        for stream in self.streams() {
+            stream.state.poison();
+            self.sweep(&stream.state);
         }
     }
 }
 
 impl Drop for Ledger {
     fn drop(&mut self) {
-        self.abandon();
+        if !fork::is_child() {
+            self.abandon();
+            self.leftovers.clear();
+        }
     }
 }

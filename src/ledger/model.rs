@@ -1,6 +1,6 @@
 //! The ledger's interleavings, checked exhaustively by loom.
 //!
-//! A [`Lane`] stands in for the runtime's stream: it counts tasks, and ends them only when the host
+//! A [`FakeStream`] stands in for the runtime's stream: it counts tasks, and ends them only when the host
 //! waits, which is the latest that a device could.
 
 use std::sync::Arc;
@@ -10,24 +10,24 @@ use loom::sync::atomic::{AtomicBool, AtomicUsize};
 use loom::thread;
 
 use super::parking::Item;
-use super::{Epoch, HostUsage, Ledger, Mark, Marks, Timeline, Usage};
+use super::{Epoch, HostUsage, Ledger, Mark, Marks, StreamState, Usage};
 use crate::error::Result;
 
-struct Lane {
+struct FakeStream {
     ledger: Arc<Ledger>,
-    timeline: Arc<Timeline>,
+    state: Arc<StreamState>,
     queued: AtomicUsize,
     ended: AtomicUsize,
 }
 
-impl Lane {
+impl FakeStream {
     fn new(ledger: &Arc<Ledger>) -> Arc<Self> {
-        let (ledger, timeline) = (ledger.clone(), ledger.claim_timeline().unwrap());
-        Arc::new(Self { ledger, timeline, queued: AtomicUsize::new(0), ended: AtomicUsize::new(0) })
+        let (ledger, state) = (ledger.clone(), ledger.claim_state().unwrap());
+        Arc::new(Self { ledger, state, queued: AtomicUsize::new(0), ended: AtomicUsize::new(0) })
     }
 
     fn enqueue(&self, mark: impl FnOnce(&Epoch<'_>) -> Result<()>) -> Result<()> {
-        let epoch = self.timeline.lock();
+        let epoch = self.state.lock();
         mark(&epoch)?;
         self.queued.fetch_add(1, Relaxed);
         Ok(())
@@ -47,7 +47,7 @@ impl Lane {
     }
 
     fn synchronize(&self) {
-        let closed = self.timeline.lock().close();
+        let closed = self.state.lock().close();
         self.wait_and_confirm(closed);
     }
 
@@ -63,19 +63,19 @@ fn model(test: impl Fn(Arc<Ledger>) + Send + Sync + 'static) {
 }
 
 fn spawn<T: 'static>(
-    lane: &Arc<Lane>,
-    body: impl FnOnce(&Lane) -> T + 'static,
+    stream: &Arc<FakeStream>,
+    body: impl FnOnce(&FakeStream) -> T + 'static,
 ) -> thread::JoinHandle<T> {
-    let lane = lane.clone();
-    thread::spawn(move || body(&lane))
+    let stream = stream.clone();
+    thread::spawn(move || body(&stream))
 }
 
-/// Drops a resource. The flag shows its release, which asserts that `lanes` are idle.
-fn retire(marks: &Marks, lanes: Vec<Arc<Lane>>) -> Arc<AtomicBool> {
-    let (released, ledger) = (Arc::new(AtomicBool::new(false)), lanes[0].ledger.clone());
+/// Drops a resource. The flag shows its release, which asserts that `streams` are idle.
+fn retire(marks: &Marks, streams: Vec<Arc<FakeStream>>) -> Arc<AtomicBool> {
+    let (released, ledger) = (Arc::new(AtomicBool::new(false)), streams[0].ledger.clone());
     let flag = released.clone();
     let probe = Item::Probe(Box::new(move || {
-        assert!(lanes.iter().all(|lane| lane.is_idle()), "released while in use");
+        assert!(streams.iter().all(|stream| stream.is_idle()), "released while in use");
         flag.store(true, SeqCst);
     }));
     ledger.park(probe, marks.pending(&ledger).collect());
@@ -86,15 +86,15 @@ fn retire(marks: &Marks, lanes: Vec<Arc<Lane>>) -> Arc<AtomicBool> {
 fn racing_synchronize_never_frees_work_that_it_did_not_cover() {
     for wait_for_lock in [true, false] {
         model(move |ledger| {
-            let (lane, marks) = (Lane::new(&ledger), Marks::default());
-            let waiter = spawn(&lane, move |lane| match wait_for_lock {
-                true => lane.synchronize(),
-                false => lane.wait_and_confirm(lane.timeline.close_if_free()),
+            let (stream, marks) = (FakeStream::new(&ledger), Marks::default());
+            let waiter = spawn(&stream, move |stream| match wait_for_lock {
+                true => stream.synchronize(),
+                false => stream.wait_and_confirm(stream.state.close_if_free()),
             });
-            lane.enqueue_using(&marks);
-            let released = retire(&marks, vec![lane.clone()]);
+            stream.enqueue_using(&marks);
+            let released = retire(&marks, vec![stream.clone()]);
             waiter.join().unwrap();
-            lane.synchronize();
+            stream.synchronize();
             assert!(released.load(SeqCst));
         });
     }
@@ -103,10 +103,12 @@ fn racing_synchronize_never_frees_work_that_it_did_not_cover() {
 #[test]
 fn drop_racing_two_confirmations_is_released_after_both() {
     model(|ledger| {
-        let (lanes, marks) = (vec![Lane::new(&ledger), Lane::new(&ledger)], Marks::default());
-        lanes.iter().for_each(|lane| lane.enqueue_using(&marks));
-        let waiters: Vec<_> = lanes.iter().map(|lane| spawn(lane, Lane::synchronize)).collect();
-        let released = retire(&marks, lanes);
+        let (streams, marks) =
+            (vec![FakeStream::new(&ledger), FakeStream::new(&ledger)], Marks::default());
+        streams.iter().for_each(|stream| stream.enqueue_using(&marks));
+        let waiters: Vec<_> =
+            streams.iter().map(|stream| spawn(stream, FakeStream::synchronize)).collect();
+        let released = retire(&marks, streams);
         waiters.into_iter().for_each(|waiter| waiter.join().unwrap());
         assert!(released.load(SeqCst), "a sweep missed the parked item");
     });
@@ -115,75 +117,76 @@ fn drop_racing_two_confirmations_is_released_after_both() {
 #[test]
 fn streams_racing_for_a_slot_both_leave_their_marks() {
     model(|ledger| {
-        let [old, first, second] = [(); 3].map(|()| Lane::new(&ledger));
+        let [old, first, second] = [(); 3].map(|()| FakeStream::new(&ledger));
         let marks = Arc::new(Marks::default());
         old.enqueue_using(&marks);
         old.synchronize();
         let shared = marks.clone();
-        let other = spawn(&first, move |lane| lane.enqueue_using(&shared));
+        let other = spawn(&first, move |stream| stream.enqueue_using(&shared));
         second.enqueue_using(&marks);
         other.join().unwrap();
         let mut pending: Vec<_> = marks.pending(&ledger).collect();
         pending.sort();
-        assert_eq!(pending, [first.timeline.open(), second.timeline.open()]);
+        assert_eq!(pending, [first.state.open(), second.state.open()]);
     });
 }
 
 /// Takes a write guard while `queue` races to use the memory, and checks that one gives way.
 fn guard_race(
-    lane: &Arc<Lane>,
+    stream: &Arc<FakeStream>,
     memory: &(HostUsage, Usage),
     queue: thread::JoinHandle<Result<()>>,
 ) {
-    let (_loan, pending) = memory.0.borrow(&memory.1, true, &lane.ledger).unwrap();
+    let (_loan, pending) = memory.0.borrow(&memory.1, true, &stream.ledger).unwrap();
     if !pending.is_empty() {
-        lane.synchronize();
+        stream.synchronize();
     }
     _ = queue.join().unwrap();
-    assert!(lane.is_idle(), "the device is using memory that the host holds");
+    assert!(stream.is_idle(), "the device is using memory that the host holds");
 }
 
 #[test]
 fn guard_and_copy_exclude_each_other() {
     model(|ledger| {
-        let (lane, memory) =
-            (Lane::new(&ledger), Arc::new((HostUsage::default(), Usage::default())));
+        let (stream, memory) =
+            (FakeStream::new(&ledger), Arc::new((HostUsage::default(), Usage::default())));
         let shared = memory.clone();
-        let copy = spawn(&lane, move |lane| {
-            lane.enqueue(|epoch| {
+        let copy = spawn(&stream, move |stream| {
+            stream.enqueue(|epoch| {
                 shared
                     .0
-                    .admit(&shared.1, false, |usage| usage.marks.add(epoch.mark(), &lane.ledger))
+                    .admit(&shared.1, false, |usage| usage.marks.add(epoch.mark(), &stream.ledger))
             })
         });
-        guard_race(&lane, &memory, copy);
+        guard_race(&stream, &memory, copy);
     });
 }
 
 #[test]
 fn guard_and_replay_exclude_each_other() {
     model(|ledger| {
-        let (lane, memory) = (Lane::new(&ledger), (HostUsage::default(), Usage::default()));
-        let graph = ledger.new_holder();
+        let (stream, memory) = (FakeStream::new(&ledger), (HostUsage::default(), Usage::default()));
+        let graph = ledger.new_holder(0);
         memory.0.link(&memory.1, false, &graph).unwrap();
         graph.end_capture();
-        let replay =
-            spawn(&lane, move |lane| lane.enqueue(|epoch| graph.mark_replay(epoch, &lane.ledger)));
-        guard_race(&lane, &memory, replay);
+        let replay = spawn(&stream, move |stream| {
+            stream.enqueue(|epoch| graph.mark_replay(epoch, &stream.ledger))
+        });
+        guard_race(&stream, &memory, replay);
     });
 }
 
 #[test]
 fn replay_stays_visible_while_its_graph_is_dropped() {
     model(|ledger| {
-        let (lane, usage, graph) =
-            (Lane::new(&ledger), Arc::new(Usage::default()), ledger.new_holder());
+        let (stream, usage, graph) =
+            (FakeStream::new(&ledger), Arc::new(Usage::default()), ledger.new_holder(0));
         usage.link(&graph);
         graph.end_capture();
-        lane.enqueue(|epoch| graph.mark_replay(epoch, &ledger)).unwrap();
+        stream.enqueue(|epoch| graph.mark_replay(epoch, &ledger)).unwrap();
         let shared = usage.clone();
-        let dropper = spawn(&lane, move |lane| shared.unlink(&graph, &lane.ledger));
-        assert!(usage.pending(&ledger).unwrap().contains(&lane.timeline.open()));
+        let dropper = spawn(&stream, move |stream| shared.unlink(&graph, &stream.ledger));
+        assert!(usage.pending(&ledger).unwrap().contains(&stream.state.open()));
         dropper.join().unwrap();
     });
 }
@@ -191,19 +194,19 @@ fn replay_stays_visible_while_its_graph_is_dropped() {
 #[test]
 fn wait_that_an_abort_ended_confirms_no_replay() {
     model(|ledger| {
-        let (lane, graph) = (Lane::new(&ledger), ledger.new_holder());
-        lane.enqueue(|epoch| graph.mark_replay(epoch, &ledger)).unwrap();
+        let (stream, graph) = (FakeStream::new(&ledger), ledger.new_holder(0));
+        stream.enqueue(|epoch| graph.mark_replay(epoch, &ledger)).unwrap();
         let emptied = Arc::new(super::sync::Mutex::<bool>::default());
         let seen = emptied.clone();
-        let waiter = spawn(&lane, move |lane| {
-            let closed = lane.timeline.close_if_free();
+        let waiter = spawn(&stream, move |stream| {
+            let closed = stream.state.close_if_free();
             if *seen.lock() {
-                lane.timeline.raise(closed);
+                stream.state.raise(closed);
             }
         });
-        lane.timeline.begin_abort();
+        stream.state.begin_abort();
         *emptied.lock() = true;
-        lane.timeline.end_abort(true);
+        stream.state.end_abort(true);
         waiter.join().unwrap();
         assert_eq!(graph.replays.pending(&ledger).count(), 1);
     });
@@ -212,18 +215,18 @@ fn wait_that_an_abort_ended_confirms_no_replay() {
 #[test]
 fn dropped_stream_outlives_a_record_that_races_its_release() {
     model(|ledger| {
-        let lane = Lane::new(&ledger);
-        let last = lane.timeline.lock().close();
-        let follower = spawn(&lane, move |lane| {
-            let epoch = lane.timeline.lock();
-            if !lane.ledger.passed(last) {
+        let stream = FakeStream::new(&ledger);
+        let last = stream.state.lock().close();
+        let follower = spawn(&stream, move |stream| {
+            let epoch = stream.state.lock();
+            if !stream.ledger.passed(last) {
                 epoch.note_unowned_record();
-                lane.queued.fetch_add(1, Relaxed);
+                stream.queued.fetch_add(1, Relaxed);
             }
         });
         ledger.confirm(last);
-        let released = lane.timeline.trailing_work().is_none();
+        let released = stream.state.trailing_work().is_none();
         follower.join().unwrap();
-        assert!(!released || lane.is_idle(), "destroying the stream would block");
+        assert!(!released || stream.is_idle(), "destroying the stream would block");
     });
 }

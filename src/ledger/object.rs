@@ -1,10 +1,14 @@
 //! Something that the runtime made for us and that we must give back.
 
+use std::mem;
+use std::sync::Arc;
+
 use parking_lot::Mutex;
 
-use crate::call::Context;
+use crate::call::{Context, Handle, call};
 use crate::error::Result;
-use crate::logging::log;
+use crate::fork;
+use crate::user_code::log;
 
 /// Where memory comes from.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -22,9 +26,11 @@ pub(crate) struct Object {
     /// For the log: "an event".
     what: &'static str,
     pub(super) heap: Option<Heap>,
-    pub(super) bytes: usize,
+    pub bytes: usize,
     outlives_graphs: bool,
     destroy: Mutex<Option<Destroy>>,
+    /// What the object points to: destroyed after it, and leaked with it.
+    parts: Vec<Arc<Object>>,
 }
 
 impl Object {
@@ -41,7 +47,21 @@ impl Object {
             bytes: 0,
             outlives_graphs: true,
             destroy,
+            parts: Vec::new(),
         }
+    }
+
+    /// Takes ownership of an event.
+    pub fn event(context: &Context, event: Handle) -> Self {
+        Self::new(context, "an event", move |context| {
+            // SAFETY: nothing else holds the handle, and queued work may outlive its event.
+            unsafe { call!(context, aclrtDestroyEvent(event.get())) }
+        })
+    }
+
+    pub fn pointing_to(mut self, parts: Vec<Arc<Object>>) -> Self {
+        self.parts = parts;
+        self
     }
 
     /// Says that destroying the object returns memory, which makes it worth waiting for.
@@ -67,17 +87,26 @@ impl Object {
         let destroy = self.destroy.lock().take();
         if destroy.is_some() {
             log!(Warn, "leaked {} of device {}: {reason}", self.what, self.context.device);
+            self.leak_parts();
         }
+    }
+
+    fn leak_parts(&self) {
+        self.parts.iter().for_each(|part| part.leak("something that was leaked points to it"));
     }
 }
 
 impl Drop for Object {
     fn drop(&mut self) {
+        if fork::is_child() {
+            return mem::forget(self.destroy.get_mut().take());
+        }
         // No second attempt: the failed one may have taken effect.
         if let Some(destroy) = self.destroy.get_mut().take()
             && let Err(error) = destroy(&self.context)
         {
             log!(Warn, "leaked {} of device {}: {error}", self.what, self.context.device);
+            self.leak_parts();
         }
     }
 }

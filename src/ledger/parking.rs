@@ -1,11 +1,12 @@
 //! Keeping what was dropped until the work that uses it has ended.
 
 use std::collections::BTreeMap;
-use std::sync::Arc;
+use std::sync::{Arc, Weak};
 
 use super::sync::Mutex;
-use super::{Heap, Ledger, Mark, Object, Pending, Timeline};
-use crate::call::in_callback;
+use super::{Heap, Ledger, Mark, Object, Pending, StreamState};
+use crate::call::is_confined;
+use crate::fork;
 
 /// From this many parked objects, or bytes, a busy stream is worth a progress event.
 const CROWD: usize = 32;
@@ -15,10 +16,18 @@ pub(crate) fn is_crowd(objects: usize, bytes: usize) -> bool {
     objects >= CROWD || bytes >= CROWD_BYTES
 }
 
+/// Something that keeps memory until a mark is passed, and then lets go of it by itself.
+pub(crate) trait Keeper: Send + Sync {
+    /// Called with no lock of the ledger's held.
+    fn passed(&self, ledger: &Ledger);
+}
+
 pub(super) enum Item {
     Object(Arc<Object>),
-    /// The stream on this timeline.
+    /// The stream with this index.
     Stream(usize),
+    /// With the bytes that it keeps.
+    Keeper(Weak<dyn Keeper>, Heap, usize),
     #[cfg(test)]
     Probe(Box<dyn FnOnce() + Send>),
 }
@@ -27,6 +36,7 @@ impl Item {
     fn memory(&self) -> Option<(Heap, usize)> {
         match self {
             Self::Object(object) => Some((object.heap?, object.bytes)),
+            Self::Keeper(_, heap, bytes) => Some((*heap, *bytes)),
             _ => None,
         }
     }
@@ -52,13 +62,13 @@ pub(super) struct Parked {
     marks: Pending,
 }
 
-/// What waits on one timeline, by the mark that it waits for.
+/// What waits on one stream, by the mark that it waits for.
 #[derive(Default)]
 pub(super) struct Lot {
     waiting: BTreeMap<Mark, Vec<Parked>>,
     objects: usize,
     bytes: usize,
-    /// The timeline is in the ledger's backlog, or being polled from it.
+    /// The stream is in the ledger's backlog, or being polled from it.
     listed: bool,
 }
 
@@ -73,7 +83,7 @@ impl Lot {
         items.any(|parked| parked.item.memory().is_some_and(|(held, _)| held == heap))
     }
 
-    /// Says whether the timeline should go back into the backlog.
+    /// Says whether the stream should go back into the backlog.
     pub fn relist(&mut self) -> bool {
         self.listed = self.objects > 0;
         self.listed
@@ -93,15 +103,23 @@ impl Ledger {
         self.park(Item::Object(object), marks.collect());
     }
 
+    /// Tells `keeper`, which keeps `bytes` of `heap`, once `mark` is passed.
+    pub fn remind(&self, keeper: Weak<dyn Keeper>, heap: Heap, bytes: usize, mark: Mark) {
+        self.park(Item::Keeper(keeper, heap, bytes), Pending::from_slice(&[mark]));
+    }
+
     pub(super) fn park(&self, item: Item, mut marks: Pending) {
+        if fork::is_child() {
+            return std::mem::forget(item);
+        }
         while let Some(mark) = marks.pop() {
-            let timeline = self.timeline(mark.timeline());
+            let state = self.state(mark.stream());
             // Checking under the lot's lock means that a later sweep cannot miss the item.
-            let mut lot = timeline.parked.lock();
-            if timeline.passed(mark) {
+            let mut lot = state.parked.lock();
+            if state.passed(mark) {
                 continue;
             }
-            if timeline.is_lost() {
+            if state.is_poisoned() {
                 drop(lot);
                 return self.leak(item);
             }
@@ -109,26 +127,25 @@ impl Ledger {
             lot.bytes += item.bytes();
             lot.waiting.entry(mark).or_default().push(Parked { item, marks });
             if !std::mem::replace(&mut lot.listed, true) {
-                self.backlog.lock().push_back(mark.timeline());
+                self.backlog.lock().push_back(mark.stream());
             }
             return;
         }
-        if in_callback() {
+        if is_confined() {
             self.deferred.push(item);
         } else {
             self.release(item);
         }
     }
 
-    /// Moves on whatever no longer waits on `timeline`. This may drop users' closures, so the
-    /// caller holds no stream's or event's lock.
-    pub(super) fn sweep(&self, timeline: &Timeline) {
+    /// Moves on whatever no longer waits on a stream. The caller holds no stream's lock.
+    pub(super) fn sweep(&self, state: &StreamState) {
         loop {
-            let lost = timeline.is_lost();
-            let due = timeline.parked.lock().take_if(|mark| lost || timeline.passed(mark));
+            let poisoned = state.is_poisoned();
+            let due = state.parked.lock().take_if(|mark| poisoned || state.passed(mark));
             let Some(batch) = due else { return };
             for Parked { item, marks } in batch {
-                if lost { self.leak(item) } else { self.park(item, marks) }
+                if poisoned { self.leak(item) } else { self.park(item, marks) }
             }
         }
     }
@@ -142,10 +159,11 @@ impl Ledger {
     fn release(&self, item: Item) {
         match item {
             Item::Object(object) => drop(object),
-            Item::Stream(index) => match self.timeline(index).trailing_work() {
+            Item::Stream(index) => match self.state(index).trailing_work() {
                 Some(mark) => self.park(item, Pending::from_slice(&[mark])),
-                None => drop(self.take_queue(index)),
+                None => self.release_stream(index),
             },
+            Item::Keeper(keeper, ..) => keeper.upgrade().iter().for_each(|it| it.passed(self)),
             #[cfg(test)]
             Item::Probe(released) => released(),
         }
@@ -155,7 +173,8 @@ impl Ledger {
         const REASON: &str = "the work that uses it cannot be proved to have ended";
         match item {
             Item::Object(object) => object.leak(REASON),
-            Item::Stream(index) => self.take_queue(index).iter().for_each(|q| q.leak(REASON)),
+            Item::Stream(index) => self.take_stream(index).iter().for_each(|it| it.leak(REASON)),
+            Item::Keeper(..) => {}
             #[cfg(test)]
             Item::Probe(_) => {}
         }

@@ -2,14 +2,14 @@
 
 #[cfg(not(test))]
 pub(super) use {
-    crate::lock::{Lock as Mutex, LockGuard as MutexGuard},
-    std::sync::atomic::{AtomicBool, AtomicU64},
+    parking_lot::{Mutex, MutexGuard},
+    std::sync::atomic::{AtomicBool, AtomicU8, AtomicU64},
 };
 
 #[cfg(test)]
 pub(super) use loom::sync::{
     MutexGuard,
-    atomic::{AtomicBool, AtomicU64},
+    atomic::{AtomicBool, AtomicU8, AtomicU64},
 };
 
 /// Loom's mutex with the interface of the real one.
@@ -25,5 +25,9 @@ impl<T> Mutex<T> {
 
     pub fn try_lock(&self) -> Option<MutexGuard<'_, T>> {
         self.0.try_lock().ok()
+    }
+
+    pub fn try_lock_for(&self, _: std::time::Duration) -> Option<MutexGuard<'_, T>> {
+        self.try_lock()
     }
 }

@@ -1,112 +1,68 @@
 //! Who uses one resource: streams directly, graphs through their replays, and guards on the host.
 
+use std::ops::Range;
 use std::sync::Arc;
-use std::sync::atomic::Ordering::{AcqRel, Acquire, Relaxed, Release};
+use std::sync::atomic::Ordering::Release;
 
-use super::sync::{AtomicBool, AtomicU64, Mutex};
-use super::{Epoch, Ledger, Mark, Marks, Pending};
+use super::failure::Blame;
+use super::sync::Mutex;
+use super::{Holder, Ledger, Mark, Marks, Pending, RawStream};
 use crate::error::{Error, Result};
-
-/// A graph, as the resources that it holds see it. A replay marks this and not each of them.
-#[derive(Default)]
-pub(crate) struct Holder {
-    id: u64,
-    pub replays: Marks,
-    /// The live guards that a replay would conflict with.
-    guards: Mutex<usize>,
-    /// The graph holds pinned memory, so `guards` matters. Set only while capturing.
-    pinned: AtomicBool,
-    captured: AtomicBool,
-    disordered: AtomicBool,
-    /// While not zero, a mark of the timeline whose lock stands in for the graph's.
-    lease: AtomicU64,
-}
-
-impl Holder {
-    pub(super) fn new() -> Self {
-        static NEXT: std::sync::atomic::AtomicU64 = std::sync::atomic::AtomicU64::new(0);
-        Self { id: NEXT.fetch_add(1, Relaxed), ..Self::default() }
-    }
-
-    /// Unlike the graph's address, this is never used again.
-    pub fn id(&self) -> u64 {
-        self.id
-    }
-
-    pub fn is_capturing(&self) -> bool {
-        !self.captured.load(Acquire)
-    }
-
-    pub fn end_capture(&self) {
-        self.captured.store(true, Release);
-    }
-
-    /// Whether a wait that timed out, or an abort, may have let replays overlap.
-    #[inline]
-    pub fn is_disordered(&self) -> bool {
-        self.disordered.load(Acquire)
-    }
-
-    pub fn disorder(&self) {
-        self.disordered.store(true, Release);
-    }
-
-    /// Lets the stream that just replayed the graph do so again under its own lock alone. The
-    /// caller holds the graph's lock.
-    pub fn lease_to(&self, replay: Mark) {
-        self.lease.store(replay.0, Release);
-    }
-
-    #[inline(always)]
-    pub fn is_leased_to(&self, epoch: &Epoch<'_>) -> bool {
-        let lease = Mark(self.lease.load(Acquire));
-        lease.0 != 0 && lease.timeline() == epoch.mark().timeline() && !self.is_disordered()
-    }
-
-    /// Ends the lease, if there is one, and gives the mark of the last replay under it. The caller
-    /// has just taken the graph's lock.
-    pub fn end_lease(&self, ledger: &Ledger) -> Option<Mark> {
-        let first = Some(Mark(self.lease.swap(0, AcqRel))).filter(|lease| lease.0 != 0)?;
-        // Waits out a replay that saw the lease; later holders of this lock see that it has ended.
-        drop(ledger.timeline(first.timeline()).lock());
-        let later = self.replays.pending(ledger);
-        later.filter(|mark| mark.timeline() == first.timeline()).chain([first]).max()
-    }
-
-    /// Marks a replay, unless a guard is in its way.
-    #[inline(always)]
-    pub fn mark_replay(&self, epoch: &Epoch<'_>, ledger: &Ledger) -> Result<()> {
-        let guards = self.pinned.load(Acquire).then(|| self.guards.lock());
-        if guards.as_deref().is_some_and(|guards| *guards > 0) {
-            return Err(Error::Borrowed);
-        }
-        self.replays.add(epoch.mark(), ledger);
-        epoch.note_unstoppable();
-        Ok(())
-    }
-}
+use crate::fork;
 
 /// The device's uses of a resource.
 #[derive(Default)]
 pub(crate) struct Usage {
     pub marks: Marks,
-    holders: Mutex<Vec<Arc<Holder>>>,
+    links: Mutex<Links>,
+}
+
+#[derive(Default)]
+struct Links {
+    holders: Vec<Arc<Holder>>,
+    repair: Option<Box<Repair>>,
+}
+
+/// What the host has done about memory that blamed work used.
+struct Repair {
+    /// The blamed marks at the time. Any other undoes the repair.
+    blamed: Pending,
+    /// The addresses that the host has overwritten.
+    clean: Range<usize>,
+}
+
+impl Links {
+    fn repair_of(&mut self, blamed: &[(Mark, Blame)]) -> Option<&mut Repair> {
+        let is_current =
+            |repair: &&mut Repair| blamed.iter().all(|it| repair.blamed.contains(&it.0));
+        self.repair.as_deref_mut().filter(is_current)
+    }
+
+    fn overwrite(&mut self, blamed: &[(Mark, Blame)], mut clean: Range<usize>) {
+        if let Some(Repair { clean: known, .. }) = self.repair_of(blamed)
+            && (known.start <= clean.end && clean.start <= known.end)
+        {
+            clean = known.start.min(clean.start)..known.end.max(clean.end);
+        }
+        let blamed = blamed.iter().map(|&(mark, _)| mark).collect();
+        self.repair = Some(Box::new(Repair { blamed, clean }));
+    }
 }
 
 impl Usage {
     pub fn new(marks: Marks) -> Self {
-        Self { marks, holders: Mutex::default() }
+        Self { marks, links: Mutex::default() }
     }
 
     pub fn link(&self, holder: &Arc<Holder>) {
-        self.holders.lock().push(holder.clone());
+        self.links.lock().holders.push(holder.clone());
     }
 
     /// Undoes one [`link`](Self::link). The replays queued so far still count.
     pub fn unlink(&self, holder: &Arc<Holder>, ledger: &Ledger) {
         // The marks arrive before the link goes, and `pending` looks in the opposite order.
-        holder.replays.pending(ledger).for_each(|mark| self.marks.add(mark, ledger));
-        let mut holders = self.holders.lock();
+        self.marks.absorb(&holder.replays, ledger);
+        let holders = &mut self.links.lock().holders;
         if let Some(index) = holders.iter().position(|held| Arc::ptr_eq(held, holder)) {
             holders.swap_remove(index);
         }
@@ -115,7 +71,7 @@ impl Usage {
     /// What the host must wait for before it touches the resource.
     pub fn pending(&self, ledger: &Ledger) -> Result<Pending> {
         let mut pending = Pending::new();
-        for holder in self.holders.lock().iter() {
+        for holder in &self.links.lock().holders {
             if holder.is_capturing() {
                 return Err(Error::invalid(
                     "the host cannot access memory that an open capture has used, since captured \
@@ -126,6 +82,53 @@ impl Usage {
         }
         pending.extend(self.marks.pending(ledger));
         Ok(pending)
+    }
+
+    /// Notes that `stream` is about to wait for the resource, a latch or a word.
+    #[cold]
+    pub fn hold_up(&self, stream: &RawStream, ledger: &Ledger) {
+        let holders = self.links.lock().holders.clone();
+        let replays = holders.iter().map(|holder| &holder.replays);
+        replays.chain([&self.marks]).for_each(|marks| ledger.depend_on_any(stream, marks));
+    }
+
+    /// The uses, all of which have ended, that may depend on a failed task.
+    fn blamed(&self, ledger: &Ledger) -> Result<Vec<(Mark, Blame)>> {
+        if !ledger.has_doubts() && !ledger.has_silent_devices() {
+            return Ok(Vec::new());
+        }
+        let (mut marks, mut renewed) = (Pending::new(), 0);
+        let links = self.links.lock();
+        for uses in links.holders.iter().map(|holder| &holder.replays).chain([&self.marks]) {
+            marks.extend(uses.all());
+            renewed = renewed.max(uses.renewed());
+        }
+        drop(links);
+        marks.iter().try_for_each(|&mark| ledger.examine(mark, None))?;
+        let blamed =
+            marks.into_iter().filter_map(|mark| Some((mark, ledger.failures.blame(mark)?)));
+        Ok(blamed.filter(|(_, blame)| blame.outlasts(renewed)).collect())
+    }
+
+    /// Fails if the memory at `addresses`, whose uses have ended, may hold a failed task's results.
+    pub fn check(&self, addresses: Range<usize>, ledger: &Ledger) -> Result<()> {
+        let mut blamed = self.blamed(ledger)?;
+        let covers = |repair: &mut Repair| {
+            repair.clean.start <= addresses.start && addresses.end <= repair.clean.end
+        };
+        if blamed.is_empty() || self.links.lock().repair_of(&blamed).is_some_and(covers) {
+            return Ok(());
+        }
+        Err(ledger.failures.tell(blamed.swap_remove(0).1))
+    }
+
+    /// Notes that the host has overwritten `addresses`.
+    pub fn overwritten(&self, addresses: Range<usize>, ledger: &Ledger) -> Result<()> {
+        let blamed = self.blamed(ledger)?;
+        if !blamed.is_empty() {
+            self.links.lock().overwrite(&blamed, addresses);
+        }
+        Ok(())
     }
 }
 
@@ -181,11 +184,31 @@ impl HostUsage {
         } else {
             guards.readers += 1;
         }
-        let holders = conflicting.holders.lock().clone();
+        let holders = conflicting.links.lock().holders.clone();
         holders.iter().for_each(|holder| *holder.guards.lock() += 1);
         drop(guards);
         let loan = Loan { host: self, write, holders };
         Ok((loan, conflicting.pending(ledger)?))
+    }
+
+    /// Like [`Usage::check`], for a guard that can read but is also the way to overwrite. It fails
+    /// until the blamed streams have reported the failure, and at least once if they wrote here.
+    pub fn check_write(&self, all: &Usage, addresses: Range<usize>, ledger: &Ledger) -> Result<()> {
+        let unreported = all.blamed(ledger)?.into_iter().find(|(_, blame)| blame.closing.is_none());
+        let mut written = self.writes.blamed(ledger)?;
+        let mut refusal = unreported.map(|(_, blame)| blame);
+        if !written.is_empty() {
+            let mut links = self.writes.links.lock();
+            match (links.repair_of(&written).is_some(), &refusal) {
+                (true, None) => links.overwrite(&written, addresses),
+                (true, Some(_)) => {}
+                (false, _) => {
+                    links.overwrite(&written, 0..0);
+                    refusal = written.pop().map(|(_, blame)| blame);
+                }
+            }
+        }
+        refusal.map_or(Ok(()), |blame| Err(ledger.failures.tell(blame)))
     }
 }
 
@@ -198,6 +221,9 @@ pub(crate) struct Loan<'a> {
 
 impl Drop for Loan<'_> {
     fn drop(&mut self) {
+        if fork::is_child() {
+            return;
+        }
         self.holders.iter().for_each(|holder| *holder.guards.lock() -= 1);
         let mut guards = self.host.guards.lock();
         if self.write {

@@ -1,23 +1,24 @@
 //! Waiting on the host, and what the ledger learns from it.
 
 use std::cell::Cell;
-use std::collections::BTreeSet;
 use std::ptr;
 use std::time::Duration;
 
-use super::weak_list::WeakList;
-use super::{Heap, Ledger, Mark, Queue};
-use crate::call::{call, in_callback, refuse_in_callback};
-use crate::error::{Error, Result};
-use crate::logging::log;
+use super::verdict::INSTANT;
+use super::{Heap, Ledger, Mark, RawStream, Role};
+use crate::call::{call, require_callable};
+use crate::error::{Error, Failure, Result};
 use crate::timeout;
+use crate::user_code::log;
 
 /// How long a thread that is holding a replay back may wait for work that is not known to depend
 /// on that replay. Dependencies through events and device memory are invisible to the ledger.
 const STALL_LIMIT: Duration = Duration::from_secs(5);
 
-/// How many backlogged streams one allocation looks at.
-const POLLS_PER_ALLOCATION: usize = 2;
+/// After this long, a wait for a record checks that the event has not been recorded anew.
+const RECHECK: Duration = Duration::from_secs(1);
+/// How often it checks an event whose host waits can outlast their record.
+const RECHECK_STALLING: Duration = Duration::from_millis(50);
 
 thread_local! {
     static STALL: Cell<Option<(*const Ledger, Mark)>> = const { Cell::new(None) };
@@ -43,11 +44,22 @@ impl Drop for Stall {
     }
 }
 
-pub(crate) fn lost_stream() -> Error {
+pub(crate) fn poisoned_stream() -> Error {
     Error::poisoned(
         "a replay or a collective was aborted or only partly queued, and may still be running, so \
          what its stream used stays off limits: create a new stream, graph and buffers",
     )
+}
+
+/// Goes through all of `outcomes`, gives the first error, and logs those that differ from it.
+fn first_error(outcomes: impl Iterator<Item = Result<()>>) -> Result<()> {
+    let first = outcomes.filter_map(Result::err).reduce(|first, next| {
+        if next.code().is_none() || next.code() != first.code() {
+            log!(Error, "{next}");
+        }
+        first
+    });
+    first.map_or(Ok(()), Err)
 }
 
 impl Ledger {
@@ -59,7 +71,7 @@ impl Ledger {
         timeout: Option<Duration>,
         wait: impl FnOnce(Option<i32>) -> Result<()>,
     ) -> Result<()> {
-        refuse_in_callback()?;
+        require_callable()?;
         let stalled = || {
             Error::invalid(
                 "this wait needs the replay that is being updated, which cannot end before the \
@@ -69,7 +81,7 @@ impl Ledger {
         let stall = STALL.get();
         if let (Some((ledger, replay)), Some(target)) = (stall, target)
             && ptr::eq(ledger, self)
-            && target.timeline() == replay.timeline()
+            && target.stream() == replay.stream()
             && target >= replay
         {
             return Err(stalled());
@@ -81,7 +93,7 @@ impl Ledger {
                 if let Some(target) = target
                     && error.code().is_some_and(|code| code.breaks_order())
                 {
-                    self.disorder(target.timeline());
+                    self.poison_replays(self.state(target.stream()).first_pending());
                 }
                 Err(error)
             }
@@ -91,167 +103,233 @@ impl Ledger {
 
     /// Notes that the work up to a closed epoch has ended, and frees what waited for it.
     pub fn confirm(&self, mark: Mark) {
-        let timeline = self.timeline(mark.timeline());
-        timeline.raise(mark);
-        self.sweep(timeline);
+        let state = self.state(mark.stream());
+        state.raise(mark);
+        self.sweep(state);
         self.release_deferred();
     }
 
-    pub fn synchronize(&self, queue: &Queue, timeout: Option<Duration>) -> Result<()> {
-        let raw = queue.raw.get();
-        self.host_wait(Some(queue.timeline.open()), timeout, |millis| {
-            let mark;
-            if let Some(millis) = millis {
-                // A thread stuck on a full queue can hold the lock for longer than the timeout.
-                mark = queue.timeline.close_if_free();
-                // SAFETY: the queue keeps the stream alive.
-                unsafe { call!(queue.context, aclrtSynchronizeStreamWithTimeout(raw, millis)) }?;
-            } else {
-                mark = queue.timeline.lock().close();
-                // SAFETY: the queue keeps the stream alive.
-                unsafe { call!(queue.context, aclrtSynchronizeStream(raw)) }?;
+    /// The runtime's synchronize. That returns a task's failure only once, so it is booked here.
+    pub fn drain(&self, stream: &RawStream, timeout: Option<Duration>) -> Result<()> {
+        let (state, handle) = (&stream.state, stream.handle.get());
+        self.host_wait(Some(state.open()), timeout, |millis| {
+            // A thread that is blocked on a full queue can hold the lock beyond any timeout.
+            let mark = if millis.is_some() { state.close_if_free() } else { state.lock().close() };
+            let is_overdue = !self.overdue(mark).is_empty();
+            let booking = stream.synchronizing.read_recursive();
+            // SAFETY: the stream is live.
+            let waited = unsafe {
+                match millis {
+                    Some(millis) => {
+                        call!(stream.context, aclrtSynchronizeStreamWithTimeout(handle, millis))
+                    }
+                    None => call!(stream.context, aclrtSynchronizeStream(handle)),
+                }
+            };
+            match waited.as_ref().map_err(|error| self.failure_in(error, stream)) {
+                Ok(()) => {}
+                Err(Some(failure)) => self.book(stream, failure),
+                Err(None) => return waited,
             }
-            self.confirm(mark);
-            Ok(())
-        })?;
-        queue.errors.take()?;
-        queue.device_errors.take()
+            drop(booking);
+            if waited.is_ok() && (is_overdue || !self.overdue(mark).is_empty()) {
+                // Another thread's synchronize may have taken the error of a wait that expired.
+                let booked = match timeout {
+                    Some(timeout) => stream.synchronizing.try_write_for(timeout),
+                    None => Some(stream.synchronizing.write()),
+                };
+                if booked.is_none() {
+                    return Err(Error::stream_timeout());
+                }
+            }
+            state.note_synchronized(mark);
+            if self.expiries.is_used() {
+                self.expiries.settle(mark);
+            }
+            // A device that stops on failure gives the error without waiting.
+            if waited.is_ok() || matches!(stream.query(), Ok(true)) {
+                self.confirm(mark);
+            }
+            waited
+        })
     }
 
-    pub fn query(&self, queue: &Queue) -> Result<bool> {
-        let idle = queue.query()?;
-        self.sweep(&queue.timeline);
-        Ok(idle)
+    /// The failed task that a synchronize of `stream` returned as `error`, if it is one. A task can
+    /// fail with a general code, but then the runtime has reported it before.
+    fn failure_in<'a>(&self, error: &'a Error, stream: &RawStream) -> Option<&'a Failure> {
+        match error {
+            Error::Runtime(failure) if self.failures.has_blamed_work(stream) => Some(failure),
+            _ => error.task_failure(),
+        }
     }
 
-    /// Blocks until every one of `marks` is passed.
+    /// A user's synchronize: the only call that lets a stream get over a failure.
+    pub fn synchronize(&self, stream: &RawStream, timeout: Option<Duration>) -> Result<()> {
+        let (closings, mark) = (self.failures.closings(), stream.state.open());
+        let drained = self.drain(stream, timeout);
+        if drained.as_ref().is_err_and(|error| self.failure_in(error, stream).is_none()) {
+            return drained;
+        }
+        if self.has_doubts() {
+            self.examine(mark, timeout)?;
+            let lock = || match timeout {
+                Some(timeout) => stream.state.try_lock_for(timeout),
+                None => Some(stream.state.lock()),
+            };
+            // Other threads' work up to this moment is blamed too.
+            let epoch = self.failures.has_blamed_work(stream).then(lock).flatten();
+            let reported =
+                self.failures.report(stream, closings, epoch.as_ref().map(|it| it.close()));
+            drop(epoch);
+            drained.and(reported)?;
+        }
+        stream.errors.take()?;
+        stream.device_errors.take()
+    }
+
+    /// Whether all the stream's work has ended and succeeded.
+    pub fn query(&self, stream: &RawStream) -> Result<bool> {
+        require_callable()?;
+        let latest = stream.state.latest();
+        let idle = stream.query()?;
+        self.sweep(&stream.state);
+        if !idle || !(self.has_doubts() || self.has_silent_devices()) {
+            return Ok(idle);
+        }
+        // What the stream's synchronize has reported is over.
+        match self.failures.blame(latest) {
+            Some(blame) if blame.closing.is_some() => Ok(true),
+            _ => self.try_verdict(latest),
+        }
+    }
+
+    /// Blocks until every one of `marks` is passed, whether or not the work succeeded.
     pub fn wait_for(&self, marks: &[Mark]) -> Result<()> {
         for &mark in marks {
-            // One round is enough unless an abort or a busy lock kept it from confirming.
-            while let Some(queue) = self.queue_of(mark)? {
-                self.synchronize(&queue, None)?;
+            let (mut is_first, mut has_failed) = (true, false);
+            // One round is enough unless an abort, a busy lock or a new record kept it from confirming.
+            while let Some(stream) = self.stream_of(mark)? {
+                require_callable()?;
+                stream.outlast_abort();
+                let record = stream.reports_failures.then(|| stream.records.first_covering(mark));
+                let Some((record, recorded)) = record.flatten() else {
+                    match self.drain(&stream, None) {
+                        // Without an end to them, the device has stopped.
+                        Err(error) if error.task_failure().is_some() && !has_failed => {
+                            has_failed = true
+                        }
+                        drained => drained?,
+                    }
+                    stream.errors.take()?;
+                    stream.device_errors.take()?;
+                    continue;
+                };
+                let limit = match record.may_stall() {
+                    _ if Stall::is_active() => None,
+                    true => Some(RECHECK_STALLING),
+                    false => std::mem::take(&mut is_first).then_some(RECHECK),
+                };
+                match record.wait(recorded, limit) {
+                    Err(Error::Timeout(_)) if limit.is_some() => {}
+                    // Old releases have no timed wait.
+                    Err(Error::Unsupported { .. }) => record.wait(recorded, None)?,
+                    waited => waited?,
+                }
             }
         }
         Ok(())
     }
 
+    /// Makes the runtime deal with any failure that holds up the work with `mark`. It does that
+    /// for a blocking wait, however short, and may not for a query or a pending callback.
+    pub fn nudge(&self, mark: Mark) -> Result<()> {
+        let Some(stream) = self.stream_of(mark)? else {
+            return Ok(());
+        };
+        let waited = match stream.records.first_covering(mark) {
+            Some((record, recorded)) => record.wait(recorded, INSTANT),
+            // Its owner's synchronize must still get the error.
+            None if stream.is_adopted() => stream.query().map(drop),
+            None => self.drain(&stream, INSTANT),
+        };
+        if matches!(waited, Err(Error::Timeout(_))) { Ok(()) } else { waited }
+    }
+
+    /// Whether [`finish`](Self::finish) has a way to wait for the stream.
+    fn can_finish(stream: &RawStream) -> bool {
+        !stream.state.is_poisoned()
+            && (stream.is_observable() || stream.pending_progress().is_some())
+    }
+
+    /// Waits for a stream, or for the progress event of a stream that must be left alone.
+    fn finish(&self, stream: &RawStream, wait: impl FnOnce() -> Result<()>) -> Result<()> {
+        if stream.is_observable() {
+            return wait();
+        }
+        let Some((event, mark)) = stream.pending_progress() else {
+            return Ok(());
+        };
+        // SAFETY: the stream keeps the event alive.
+        self.host_wait(Some(mark), None, |millis| unsafe {
+            match millis {
+                None => call!(stream.context, aclrtSynchronizeEvent(event.get())),
+                Some(millis) => {
+                    call!(stream.context, aclrtSynchronizeEventWithTimeout(event.get(), millis))
+                }
+            }
+        })?;
+        stream.query_progress(event, mark)?;
+        self.sweep(&stream.state);
+        Ok(())
+    }
+
     /// Synchronizes the chosen streams, all of them even after an error, and gives the first.
-    pub fn synchronize_all(&self, chosen: impl Fn(&Queue) -> bool) -> Result<()> {
-        let queues = self
-            .queues()
-            .filter(|queue| queue.is_observable() && !queue.is_stranded() && chosen(queue));
-        let errors = queues.filter_map(|queue| self.synchronize(&queue, None).err());
-        errors
-            .reduce(|first, next| {
-                log!(Error, "{next}");
-                first
+    fn synchronize_all(&self, chosen: impl Fn(&RawStream) -> bool) -> Result<()> {
+        require_callable()?;
+        let streams = self.streams().filter(|stream| Self::can_finish(stream) && chosen(stream));
+        first_error(streams.map(|stream| {
+            // Nobody can queue on a dropped stream, so nobody needs to hear of it twice.
+            let is_known = stream.is_retired() && self.failures.was_told(stream.context.device);
+            let is_known =
+                is_known && (stream.role != Role::User || self.failures.has_blamed_work(&stream));
+            self.finish(&stream, || match self.synchronize(&stream, None) {
+                Err(error) if is_known && stream.state.pending_epochs() <= 1 => {
+                    error.unless_task_failure()
+                }
+                synchronized => synchronized,
             })
-            .map_or(Ok(()), Err)
+        }))
+    }
+
+    pub fn synchronize_device(&self, device: usize) -> Result<()> {
+        let synchronized = self.synchronize_all(|stream| stream.context.device == device);
+        synchronized.and(self.failures.report_device(device))
     }
 
     /// Waits for the streams that were dropped.
     pub fn drain_retired(&self) -> Result<()> {
-        refuse_in_callback()?;
+        require_callable()?;
         self.release_deferred();
-        self.synchronize_all(Queue::is_retired)
+        self.synchronize_all(RawStream::is_retired)
+    }
+
+    /// Forgets the failure of a device that is being closed, and logs it if no call has returned it.
+    pub fn close_device(&self, device: usize) {
+        if let Err(error) = self.failures.report_device(device) {
+            log!(Error, "a device was closed with an error that nobody saw: {error}");
+        }
     }
 
     /// Waits for one stream that holds back parked memory of `heap`. `false` if there is none.
     pub fn wait_for_parked(&self, heap: Heap) -> Result<bool> {
         let holds =
-            |queue: &Queue| queue.is_observable() && queue.timeline.parked.lock().holds(heap);
-        let Some(queue) = self.queues().find(|queue| holds(queue)) else {
+            |stream: &RawStream| Self::can_finish(stream) && stream.state.parked.lock().holds(heap);
+        let Some(stream) = self.streams().find(|stream| holds(stream)) else {
             return Ok(false);
         };
-        self.synchronize(&queue, None).map(|()| true)
-    }
-
-    /// Learns how far one timeline has come, without waiting, and frees what that allows.
-    /// `crowded` says that enough depends on it to justify a progress event.
-    pub fn poll(&self, index: usize, crowded: bool) {
-        if in_callback() {
-            return;
-        }
-        let timeline = self.timeline(index);
-        let queue = timeline.queue.lock().clone();
-        if let Some(queue) = queue.filter(|queue| queue.is_observable())
-            && let Err(error) = queue.poll(crowded)
-        {
-            queue.errors.put(error);
-        }
-        self.sweep(timeline);
-    }
-
-    /// The upkeep that goes with each allocation: a constant amount, in turn over the streams.
-    pub fn collect(&self) {
-        self.poll_backlog(POLLS_PER_ALLOCATION, |_| true);
-    }
-
-    /// Frees all that can be freed without waiting.
-    pub fn collect_all(&self) {
-        // An object that one stream lets go of may bring another into the backlog.
-        let mut polled = BTreeSet::new();
-        loop {
-            let before = polled.len();
-            self.poll_backlog(usize::MAX, |index| polled.insert(index));
-            if polled.len() == before {
-                return;
-            }
-        }
-    }
-
-    fn poll_backlog(&self, most: usize, mut chosen: impl FnMut(usize) -> bool) {
-        if in_callback() {
-            return;
-        }
-        self.release_deferred();
-        let listed = self.backlog.lock().len();
-        for _ in 0..listed.min(most) {
-            let Some(index) = self.backlog.lock().pop_front() else {
-                return;
-            };
-            let lot = &self.timeline(index).parked;
-            let crowding = lot.lock().crowding();
-            if let Some(crowded) = crowding.filter(|_| chosen(index)) {
-                self.poll(index, crowded);
-            }
-            if lot.lock().relist() {
-                self.backlog.lock().push_back(index);
-            }
-        }
-    }
-
-    /// Discards the work that would hold up a device's reset for ever. For when no handle is left.
-    pub fn abort_stranded(&self) -> Result<()> {
-        let stranded = self.queues().filter(|queue| queue.is_stranded());
-        stranded.map(|queue| self.abort(&queue)).fold(Ok(()), Result::and)
-    }
-
-    /// Discards a stream's work.
-    pub fn abort(&self, queue: &Queue) -> Result<()> {
-        refuse_in_callback()?;
-        // Work that has ended already must not be taken for work that was cut off.
-        if let Err(error) = queue.query() {
-            queue.errors.put(error);
-        }
-        queue.timeline.begin_abort();
-        let turn = queue.aborting.lock();
-        // SAFETY: the queue keeps the stream alive, and no other abort of it is under way.
-        let aborted = unsafe { call!(queue.context, aclrtStreamAbort(queue.raw.get())) };
-        drop(turn);
-        let took_effect = !matches!(aborted, Err(Error::Unsupported { .. }));
-        let index = queue.timeline.open().timeline();
-        let mut watchers = WeakList::default();
-        if took_effect {
-            self.disorder(index);
-            self.queues().for_each(|other| other.strand_if_behind(index, self));
-            watchers = std::mem::take(&mut *queue.watchers.lock());
-        }
-        queue.timeline.end_abort(took_effect);
-        self.poll(index, false);
-        for watcher in watchers.live() {
-            watcher.aborted(self);
-        }
-        aborted
+        // A failure stays on the books for those whose work it was. A second means a stopped device.
+        let drain = || self.drain(&stream, None);
+        let drain = || drain().or_else(|error| error.unless_task_failure().and_then(|()| drain()));
+        self.finish(&stream, drain).map(|()| true)
     }
 }

@@ -1,6 +1,5 @@
 //! Device memory.
 
-use std::ffi::c_void;
 use std::fmt;
 use std::ops::RangeBounds;
 
@@ -21,7 +20,8 @@ use crate::sys;
 /// takes `&`, so buffers may overlap and be shared; a missing wait between two streams gives wrong
 /// numbers, never undefined behaviour.
 ///
-/// The blocking methods first wait for all queued work that uses the allocation.
+/// The blocking methods first wait for all queued work that uses the allocation. Reading fails if
+/// that work may depend on a failed task, until the elements are overwritten or used by new work.
 ///
 /// ```
 /// # let device = aclrt_emu::runtime()?.device(0)?;
@@ -182,37 +182,32 @@ impl<T: Pod> DeviceBuffer<T> {
     #[doc(alias = "aclrtMemcpy")]
     pub fn copy_to_slice(&self, values: &mut [T]) -> Result<()> {
         require_same_len(self.len(), values.len())?;
+        // Releases before 9.1 refuse empty copies.
+        let bytes @ 1.. = self.0.bytes() else {
+            return Ok(());
+        };
+        // A blocking copy is ordered with no stream.
+        self.0.resource.prepare_read(self.0.addresses())?;
         let (to, from) = (values.as_mut_ptr().cast(), self.0.address.get());
-        // SAFETY: both sides have this buffer's size, and any bytes are a valid `T`.
-        unsafe { self.memcpy(to, from, sys::ACL_MEMCPY_DEVICE_TO_HOST) }
+        let kind = sys::ACL_MEMCPY_DEVICE_TO_HOST;
+        // SAFETY: both sides have `bytes` bytes, any bytes are a valid `T`, and the copy ends before
+        // the call returns.
+        unsafe { call!(self.device(), aclrtMemcpy(to, bytes, from, bytes, kind)) }
     }
 
     /// Overwrites the buffer from a slice of the same length. Blocks.
     #[doc(alias = "aclrtMemcpy")]
     pub fn copy_from_slice(&self, values: &[T]) -> Result<()> {
         require_same_len(values.len(), self.len())?;
-        let (to, from) = (self.0.address.get(), values.as_ptr().cast());
-        // SAFETY: both sides have this buffer's size.
-        unsafe { self.memcpy(to, from, sys::ACL_MEMCPY_HOST_TO_DEVICE) }
-    }
-
-    /// # Safety
-    ///
-    /// `to` must be writable, and `from` readable, for this buffer's size.
-    unsafe fn memcpy(
-        &self,
-        to: *mut c_void,
-        from: *const c_void,
-        kind: sys::aclrtMemcpyKind,
-    ) -> Result<()> {
-        // Releases before 9.1 refuse empty copies.
         let bytes @ 1.. = self.0.bytes() else {
             return Ok(());
         };
-        // A blocking copy is ordered with no stream.
-        self.0.resource.wait_idle()?;
-        // SAFETY: the caller vouches for both sides, and the copy ends before the call returns.
-        unsafe { call!(self.device(), aclrtMemcpy(to, bytes, from, bytes, kind)) }
+        let (to, from) = (self.0.address.get(), values.as_ptr().cast());
+        let kind = sys::ACL_MEMCPY_HOST_TO_DEVICE;
+        // SAFETY: both sides have `bytes` bytes, and the copy ends before the call returns.
+        self.0.resource.overwrite(self.0.addresses(), || unsafe {
+            call!(self.device(), aclrtMemcpy(to, bytes, from, bytes, kind))
+        })
     }
 
     /// The device that the memory is on.
@@ -232,6 +227,13 @@ impl<T: Pod> DeviceBuffer<T> {
     #[inline(always)]
     pub(crate) fn used(&self) -> Use<'_> {
         Use::new(&self.0.resource)
+    }
+}
+
+impl<'a, T: Pod> From<&'a DeviceBuffer<T>> for Use<'a> {
+    #[inline]
+    fn from(buffer: &'a DeviceBuffer<T>) -> Self {
+        buffer.used()
     }
 }
 

@@ -36,12 +36,11 @@ impl<T: Pod> DeviceBuffer<T> {
             return Ok(());
         };
         if let Some([byte]) = period(&value) {
-            self.0.resource.wait_idle()?;
             let address = self.0.address.get();
             // SAFETY: the buffer has `bytes` bytes, and the fill ends before the call returns.
-            return unsafe {
+            return self.0.resource.overwrite(self.0.addresses(), || unsafe {
                 call!(self.device(), aclrtMemset(address, bytes, byte.into(), bytes))
-            };
+            });
         }
         let chunk = vec![value; HOST_CHUNK_BYTES.div_ceil(size_of::<T>()).min(self.len())];
         (0..self.len()).step_by(chunk.len()).try_for_each(|start| {

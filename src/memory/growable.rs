@@ -8,12 +8,12 @@ use parking_lot::Mutex;
 
 use super::DeviceBuffer;
 use super::span::{Span, bytes_of};
-use crate::call::{Context, Handle, call, refuse_in_callback};
+use crate::call::{Context, Handle, call, require_callable};
 use crate::device::{Device, Resource};
 use crate::error::{Error, Result};
 use crate::ledger::{Heap, Object};
-use crate::logging::log;
 use crate::product::Feature;
+use crate::user_code::log;
 use crate::{fork, sys};
 
 /// The runtime rounds an allocation up to this and adds as much again, and kernels rely on that.
@@ -61,7 +61,7 @@ impl Device {
     #[doc(alias("aclrtReserveMemAddress", "aclrtMemGetAllocationGranularity"))]
     pub fn growable_buffer<T: Pod>(&self, capacity: usize) -> Result<GrowableBuffer<T>> {
         let bytes = bytes_of::<T>(capacity)?;
-        refuse_in_callback()?;
+        require_callable()?;
         self.require(Feature::GrowableBuffers)?;
         let granule = self.granule()?;
         let reserved = backing_for(bytes, granule);

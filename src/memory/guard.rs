@@ -27,13 +27,13 @@ pub struct WriteGuard<'a, T>(ReadGuard<'a, T>);
 
 impl<'a, T: Pod> ReadGuard<'a, T> {
     pub(super) fn new(buffer: &'a PinnedBuffer<T>) -> Result<Self> {
-        Ok(Self { buffer, _loan: buffer.0.resource.borrow(false)? })
+        Ok(Self { buffer, _loan: buffer.0.resource.borrow(false, buffer.0.addresses())? })
     }
 }
 
 impl<'a, T: Pod> WriteGuard<'a, T> {
     pub(super) fn new(buffer: &'a PinnedBuffer<T>) -> Result<Self> {
-        Ok(Self(ReadGuard { buffer, _loan: buffer.0.resource.borrow(true)? }))
+        Ok(Self(ReadGuard { buffer, _loan: buffer.0.resource.borrow(true, buffer.0.addresses())? }))
     }
 }
 

@@ -8,7 +8,7 @@ use bytemuck::Pod;
 use super::guard::{ReadGuard, WriteGuard};
 use super::span::{Span, bytes_of, require_aligned};
 use crate::call::{Handle, call};
-use crate::device::{Device, Resource};
+use crate::device::{Device, Resource, Use};
 use crate::error::Result;
 use crate::ledger::{Heap, Object};
 
@@ -95,14 +95,17 @@ impl<T: Pod> PinnedBuffer<T> {
 
     /// Borrows the elements, once the downloads into the allocation have ended.
     ///
-    /// If the host has not seen one end yet, this synchronizes its whole stream and returns that
-    /// stream's errors. To avoid that, first wait for an event recorded after the download.
+    /// For each download it waits for the first [`Event`](crate::Event) that was recorded behind it,
+    /// and with none, for its whole stream. It fails if a download may depend on a failed task.
     pub fn read(&self) -> Result<ReadGuard<'_, T>> {
         ReadGuard::new(self)
     }
 
     /// Borrows the elements exclusively, once all copies to and from the allocation have ended.
     /// It waits as [`read`](Self::read) does.
+    ///
+    /// After a failed task it fails until the stream's `synchronize` has reported that, and at
+    /// least once if a download is affected. Then it lends the memory, to be overwritten.
     pub fn write(&self) -> Result<WriteGuard<'_, T>> {
         WriteGuard::new(self)
     }
@@ -115,6 +118,18 @@ impl<T: Pod> PinnedBuffer<T> {
     /// The first element's host address. Null if the allocation is empty.
     pub fn as_raw(&self) -> *mut T {
         self.0.address.get().cast()
+    }
+}
+
+impl<'a> Use<'a> {
+    /// For work that only reads `buffer`. Read guards can live meanwhile.
+    pub fn reading<T: Pod>(buffer: &'a PinnedBuffer<T>) -> Self {
+        Self::pinned_read(&buffer.0.resource)
+    }
+
+    /// For work that writes `buffer`, and may read it too.
+    pub fn writing<T: Pod>(buffer: &'a PinnedBuffer<T>) -> Self {
+        Self::pinned_write(&buffer.0.resource)
     }
 }
 

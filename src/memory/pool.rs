@@ -6,6 +6,7 @@ use super::span::{Span, bytes_of};
 use super::{AllocationPolicy, DeviceBuffer};
 use crate::device::{Block, Device, Resource};
 use crate::error::Result;
+use crate::fork;
 use crate::stream::Stream;
 
 /// A device's cache of dropped buffers, which [`Stream::scratch`] hands out again. It works on
@@ -47,15 +48,19 @@ impl Device {
 impl Pool {
     /// How much the pool has lent and cached.
     pub fn usage(&self) -> PoolUsage {
-        let (in_use, peak, cached) = self.0.cache().usage();
+        let usage = (!fork::is_child()).then(|| self.0.cache().usage());
+        let (in_use, peak, cached) = usage.unwrap_or_default();
         PoolUsage { in_use, peak, cached }
     }
 
     /// Gives the cached memory back to the runtime, each block once its work is known to have
     /// ended. This never waits. Any allocation that would fail does the same first.
     pub fn trim(&self) {
-        self.0.cache().trim(self.0.ledger());
-        self.0.ledger().collect_all();
+        if !fork::is_child() {
+            self.0.cache().trim(self.0.ledger());
+            self.0.ledger().collect_all();
+            self.0.ledger().run_user_code();
+        }
     }
 }
 
@@ -69,6 +74,7 @@ impl Stream {
     #[doc(alias("aclrtMemPoolMallocAsync", "alloc"))]
     #[inline]
     pub fn scratch<T: Pod>(&self, len: usize) -> Result<DeviceBuffer<T>> {
+        fork::check()?;
         let device = self.device();
         let bytes @ 1.. = bytes_of::<T>(len)? else {
             return device.buffer(len);
@@ -87,25 +93,22 @@ impl Stream {
     #[inline(always)]
     fn cached_block(&self, size: usize) -> Option<Box<Block>> {
         let device = self.device();
-        device.cache().take(size, self.lane(), !self.is_recording(), device.ledger())
+        device.cache().take(size, self.raw().state.index(), !self.is_recording(), device.ledger())
     }
 
     #[cold]
     fn new_block(&self, size: usize) -> Result<Box<Block>> {
         let device = self.device();
         // Other streams may have finished with their blocks, unseen by the host.
-        for (timeline, crowded) in device.cache().held_back(size) {
-            device.ledger().poll(timeline, crowded);
+        for (stream, crowded) in device.cache().held_back(size) {
+            device.ledger().poll(stream, crowded);
         }
+        // So may graphs, with what their task groups used to hold.
+        device.ledger().collect();
         if let Some(free) = self.cached_block(size) {
             return Ok(free);
         }
         let (address, object) = device.malloc(size, AllocationPolicy::default())?;
-        Ok(device.cache().adopt(address, size, self.lane(), object))
-    }
-
-    #[inline(always)]
-    fn lane(&self) -> usize {
-        self.queue().timeline.open().timeline()
+        Ok(device.cache().adopt(address, size, self.raw().state.index(), object))
     }
 }

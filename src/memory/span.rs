@@ -70,6 +70,11 @@ impl<T> Span<T> {
         self.len * size_of::<T>()
     }
 
+    pub fn addresses(&self) -> Range<usize> {
+        let start = self.address.get().addr();
+        start..start + self.bytes()
+    }
+
     pub fn slice(&self, range: impl RangeBounds<usize>) -> Result<Self> {
         let range = resolve(range, self.len)?;
         let address = self.address.offset(range.start * size_of::<T>());

@@ -11,9 +11,9 @@ use super::{Argument, DynamicOutput, Format, Output, Tensor, products};
 use crate::call::{Handle, Restore, recent_message};
 use crate::device::Use;
 use crate::error::{Error, ErrorCode, Result};
-use crate::logging::log;
 use crate::stream::{Stream, Work, Workspace};
 use crate::sys::{self, Api, Library};
+use crate::user_code::log;
 
 /// A C function with its name, or `None` if the library lacks it.
 pub(super) type Function<F> = (&'static str, Option<F>);

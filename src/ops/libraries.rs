@@ -9,8 +9,8 @@ use std::{env, fs, io, mem, ptr};
 
 use crate::call::{Handle, recent_message};
 use crate::error::{Error, ErrorCode, Result};
-use crate::logging::log;
 use crate::sys::{self, Library, LoadError};
+use crate::user_code::log;
 
 /// Has the descriptors and executors.
 const BASE: &str = "libnnopbase.so";

@@ -2,6 +2,7 @@
 
 mod failure;
 mod options;
+mod raw_work;
 mod recorder;
 
 use std::fmt;
@@ -9,14 +10,15 @@ use std::sync::Arc;
 use std::time::Duration;
 
 pub use options::{StreamFlags, StreamOptions};
+pub use raw_work::RawWork;
 #[cfg(feature = "ops")]
 pub(crate) use recorder::Workspace;
-pub(crate) use recorder::{Body, Group, Recorder, ReplayHook, ReplayLock};
+pub(crate) use recorder::{Body, Group, Recorder, Repeat, ReplayHook};
 
-use crate::call::{Current, Handle, call, refuse_in_callback};
-use crate::device::{Device, Uses};
+use crate::call::{Handle, call, require_callable};
+use crate::device::{Device, Resource, Uses};
 use crate::error::{Error, Result};
-use crate::ledger::{Epoch, Queue, lost_stream};
+use crate::ledger::{Epoch, RawStream};
 use crate::product::Feature;
 use crate::sys;
 
@@ -40,12 +42,12 @@ use crate::sys;
 /// ```
 #[doc(alias("aclrtStream", "aclrtDestroyStream"))]
 pub struct Stream {
-    queue: Arc<Queue>,
+    raw: Arc<RawStream>,
     /// Set if work goes into a graph instead of running.
     recorder: Option<Arc<Recorder>>,
     /// `false` for a view of a stream that has another owner.
     retires: bool,
-    /// Dropped last, so that no shutdown can begin while the queue is destroying its stream.
+    /// Dropped last, so that no shutdown can begin while the stream is being destroyed.
     device: Device,
 }
 
@@ -55,10 +57,14 @@ pub(crate) enum Work {
     /// Exactly one launch of this function.
     Kernel(Handle),
     /// Any number of launches, such as an operator's.
-    #[cfg_attr(not(feature = "ops"), allow(dead_code))]
     Launch,
     /// Exactly one write of, or wait for, the word at this address.
     Value(usize),
+    /// Exactly one record of, or wait for, a latch that a graph can use. It may stand in for an
+    /// [`Event`](crate::Event) in external use.
+    Latch {
+        stands_in: bool,
+    },
     Other,
 }
 
@@ -74,14 +80,14 @@ impl Stream {
         uses: impl Uses<'a>,
         submit: impl FnOnce(&Epoch<'_>) -> Result<()>,
     ) -> Result<()> {
-        refuse_in_callback()?;
+        require_callable()?;
         if let Some(recorder) = &self.recorder {
             return self.enqueue_recorded(recorder, work, uses, submit);
         }
-        let timeline = &self.queue.timeline;
-        let epoch = timeline.lock();
-        if timeline.is_lost() {
-            return Err(lost_stream());
+        let state = &*self.raw.state;
+        let epoch = state.lock();
+        if state.needs_attention() {
+            self.raw.attend(&epoch)?;
         }
         uses.mark(&self.device, epoch.note_work())?;
         submit(&epoch)
@@ -95,30 +101,39 @@ impl Stream {
         uses: impl Uses<'a>,
         submit: impl FnOnce(&Epoch<'_>) -> Result<()>,
     ) -> Result<()> {
-        recorder.record(self, work, uses.into_uses(), || submit(&self.queue.timeline.lock()))
+        recorder.record(self, work, uses.into_uses(), submit)
     }
 
-    /// The start of a shortcut past [`enqueue`](Self::enqueue), for repeating a record, a wait or
-    /// a replay that it has allowed before. Those are so cheap that its generality would double
-    /// their cost. Gives `None` if anything about the stream or the thread is unusual.
-    #[inline(always)]
-    pub(crate) fn shortcut(&self, owner: &Device) -> Option<Current<'_>> {
-        let plain = self.device == *owner && !self.is_recording() && !self.queue.timeline.is_lost();
-        if plain { self.device.context().if_current() } else { None }
+    /// Goes before a wait for a latch, a notify or a word: the work behind that wait shares the fate
+    /// of the work that may have set it.
+    #[inline]
+    pub(crate) fn depend_on(&self, resource: &Resource) -> Result<()> {
+        if self.device.ledger().has_doubts() && !self.is_recording() {
+            require_callable()?;
+            self.device.require_peer(&resource.device)?;
+            resource.hold_up(&self.raw);
+        }
+        Ok(())
     }
 
-    /// Another handle on `queue`, which does not retire it.
+    /// Another handle on `raw`, which does not retire it.
     pub(crate) fn view(
         device: &Device,
-        queue: Arc<Queue>,
+        raw: Arc<RawStream>,
         recorder: Option<Arc<Recorder>>,
     ) -> Self {
-        Self { device: device.clone(), queue, recorder, retires: false }
+        Self { device: device.clone(), raw, recorder, retires: false }
+    }
+
+    /// Leaves retiring the stream to the caller.
+    pub(crate) fn into_raw(mut self) -> Arc<RawStream> {
+        self.retires = false;
+        self.raw.clone()
     }
 
     #[inline(always)]
-    pub(crate) fn queue(&self) -> &Arc<Queue> {
-        &self.queue
+    pub(crate) fn raw(&self) -> &Arc<RawStream> {
+        &self.raw
     }
 
     #[inline(always)]
@@ -148,27 +163,33 @@ impl Stream {
 
     /// Blocks until the work queued so far has ended.
     ///
-    /// This is the only call that proves that the work *succeeded*. A task's failure is reported
-    /// once, by the first wait that meets it.
+    /// It fails if any of that work may depend on a failed task. Other waits and reads report such a
+    /// failure too, but only this call ends it: work that is queued here afterwards is trusted again.
     #[doc(alias = "aclrtSynchronizeStream")]
     pub fn synchronize(&self) -> Result<()> {
-        self.require_eager("wait for")?;
-        self.device.ledger().synchronize(&self.queue, None)
+        self.wait_on_host(None)
     }
 
     /// Like [`synchronize`](Self::synchronize), but gives up with [`Error::Timeout`] after
     /// `timeout`, rounded up to milliseconds.
     #[doc(alias = "aclrtSynchronizeStreamWithTimeout")]
     pub fn synchronize_timeout(&self, timeout: Duration) -> Result<()> {
-        self.require_eager("wait for")?;
-        self.device.ledger().synchronize(&self.queue, Some(timeout))
+        self.wait_on_host(Some(timeout))
     }
 
-    /// Whether all the work has ended, successfully or not.
+    fn wait_on_host(&self, timeout: Option<Duration>) -> Result<()> {
+        self.require_eager("wait for")?;
+        let ledger = self.device.ledger();
+        ledger.waiting(|| ledger.synchronize(&self.raw, timeout))
+    }
+
+    /// Whether all the work has ended. Once it has, this fails if [`synchronize`](Self::synchronize)
+    /// has a failed task to report.
     #[doc(alias = "aclrtStreamQuery")]
     pub fn query(&self) -> Result<bool> {
         self.require_eager("query")?;
-        self.device.ledger().query(&self.queue)
+        let ledger = self.device.ledger();
+        ledger.waiting(|| ledger.query(&self.raw))
     }
 
     /// Stops the running task and discards the queued ones. Needs [`Feature::StreamAbort`].
@@ -176,20 +197,19 @@ impl Stream {
     /// Streams that wait for a discarded record stay blocked until they are aborted too. An abort
     /// cannot stop a graph or a collective that has started: if one was pending, it and this stream
     /// are [poisoned](Error::Poisoned), and the memory that their pending work used is leaked.
+    /// So is a stream on which the crate had put a later replay or collective behind it.
     #[doc(alias = "aclrtStreamAbort")]
     pub fn abort(&self) -> Result<()> {
         self.require_eager("abort")?;
         self.device.require(Feature::StreamAbort)?;
-        self.device.ledger().abort(&self.queue)
+        let ledger = self.device.ledger();
+        ledger.waiting(|| ledger.abort(&self.raw).inspect(|()| self.device.helpers().prune(ledger)))
     }
 
     /// The runtime's number for this stream, as in its logs and profiles.
     #[doc(alias = "aclrtStreamGetId")]
     pub fn id(&self) -> Result<u32> {
-        let mut id = 0;
-        // SAFETY: the stream is live, and `id` outlives the call.
-        unsafe { call!(self.device, aclrtStreamGetId(self.as_raw(), &mut id)) }?;
-        Ok(id as u32)
+        self.raw.id()
     }
 
     /// The flags that the stream was made with.
@@ -216,17 +236,19 @@ impl Stream {
         &self.device
     }
 
-    /// The runtime's handle. Nothing is kept alive for work that is queued through it.
+    /// The runtime's handle. Nothing is kept alive for work that is queued through it: use
+    /// [`enqueue_raw`](Self::enqueue_raw) for that.
     #[inline(always)]
     pub fn as_raw(&self) -> sys::aclrtStream {
-        self.queue.raw.get()
+        self.raw.handle.get()
     }
 }
 
 impl Drop for Stream {
     fn drop(&mut self) {
         if self.retires {
-            self.device.ledger().retire_queue(&self.queue);
+            let ledger = self.device.ledger();
+            ledger.waiting(|| ledger.retire_stream(&self.raw));
         }
     }
 }

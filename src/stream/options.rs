@@ -6,8 +6,9 @@ use super::{Recorder, Stream};
 use crate::call::{Handle, call};
 use crate::device::Device;
 use crate::error::{Error, Result};
-use crate::ledger::{Object, QueueSpec};
+use crate::ledger::{Object, Role, StreamSpec};
 use crate::sys;
+use crate::user_code::Quiet;
 
 bitflags::bitflags! {
     /// How a stream trades resources for speed.
@@ -84,7 +85,7 @@ impl Device {
     /// A new stream.
     #[doc(alias = "aclrtCreateStreamWithConfig")]
     pub fn stream_with(&self, options: StreamOptions) -> Result<Stream> {
-        self.create_stream(options, false)
+        self.create_stream(options, Role::User)
     }
 
     /// How many more streams the device can make.
@@ -114,17 +115,22 @@ impl Device {
         // SAFETY: the caller promises a live stream, and `flags` outlives the call.
         unsafe { call!(self, aclrtStreamGetFlags(raw, &mut flags)) }?;
         StreamFlags::from_bits_retain(flags).require_waitable()?;
-        self.admit_stream(Handle::new(raw), None, false)
+        self.admit_stream(Handle::new(raw), None, Role::User)
     }
 
     /// A stream for capturing or updating graphs, which the ledger leaves alone until it is dropped.
     pub(crate) fn reserved_stream(&self, recorder: Option<&Arc<Recorder>>) -> Result<Stream> {
-        let mut stream = self.create_stream(StreamOptions::new(), true)?;
+        let mut stream = self.create_stream(StreamOptions::new(), Role::Reserved)?;
         stream.recorder = recorder.cloned();
         Ok(stream)
     }
 
-    fn create_stream(&self, options: StreamOptions, reserved: bool) -> Result<Stream> {
+    /// A stream for the crate's own waits and records.
+    pub(crate) fn helper_stream(&self) -> Result<Stream> {
+        self.create_stream(StreamOptions::new(), Role::Helper)
+    }
+
+    fn create_stream(&self, options: StreamOptions, role: Role) -> Result<Stream> {
         let StreamOptions { flags, priority } = options;
         flags.require_waitable()?;
         if priority > StreamOptions::LOWEST_PRIORITY {
@@ -145,15 +151,20 @@ impl Device {
             // SAFETY: the ledger drops this once the stream is idle and nobody else holds it.
             unsafe { call!(context, aclrtDestroyStream(raw.get())) }
         });
-        self.admit_stream(raw, Some(object), reserved)
+        self.admit_stream(raw, Some(object), role)
     }
 
-    fn admit_stream(&self, raw: Handle, object: Option<Object>, reserved: bool) -> Result<Stream> {
+    fn admit_stream(&self, handle: Handle, object: Option<Object>, role: Role) -> Result<Stream> {
         let (context, device_errors) = (self.context().clone(), self.errors().clone());
+        let reports_failures = self.reports_failures();
         // So that `exclusively` misses no stream.
-        let _taking = self.taking_queues();
-        let queue =
-            self.ledger().admit(QueueSpec { context, raw, object, reserved, device_errors })?;
-        Ok(Stream { device: self.clone(), queue, recorder: None, retires: true })
+        let _locks = (Quiet::new(), self.taking_queues());
+        let spec = StreamSpec { context, handle, object, role, device_errors, reports_failures };
+        Ok(Stream {
+            device: self.clone(),
+            raw: self.ledger().admit(spec)?,
+            recorder: None,
+            retires: true,
+        })
     }
 }

@@ -3,37 +3,35 @@
 use std::any::Any;
 use std::collections::HashMap;
 use std::mem;
-use std::sync::{Arc, OnceLock};
+use std::sync::Arc;
 
 use parking_lot::Mutex;
+use smallvec::SmallVec;
 
 use super::{Stream, Work};
 use crate::call::Handle;
 use crate::device::{Claims, Retained, Use};
 use crate::error::{Error, Result};
-use crate::ledger::{Holder, Mark};
-use crate::lock::Lock;
+use crate::ledger::{Epoch, Holder, Mark};
+use crate::user_code::Quiet;
 
 /// Shared by the streams of one capture, or of one graph's updates.
 pub(crate) struct Recorder {
     pub holder: Arc<Holder>,
-    pub hook: OnceLock<Arc<dyn ReplayHook>>,
-    pub locks: Mutex<Vec<Arc<dyn ReplayLock>>>,
-    /// Why the capture cannot give a graph, even if the closure ignored that error.
-    spoiled: OnceLock<&'static str>,
+    /// It serves a graph's updates.
+    pub is_update: bool,
+    hooks: Mutex<Vec<Arc<dyn ReplayHook>>>,
     state: Mutex<State>,
 }
 
-/// For captured work that must also be ordered with work outside its graph, as collectives are.
+/// For captured work that must also be ordered with work outside its graph.
 pub(crate) trait ReplayHook: Any + Send + Sync {
-    /// Calls `replay`, which queues the graph on `stream`.
+    /// Calls `replay`, which queues the graph on `stream` and gives its mark.
     fn around(&self, stream: &Stream, replay: &mut dyn FnMut() -> Result<Mark>) -> Result<Mark>;
 }
 
-/// For what the runtime reads or changes, with no lock of its own, while it queues a replay.
-pub(crate) trait ReplayLock: Send + Sync {
-    fn get(&self) -> &Lock<dyn Send>;
-}
+/// Makes one launch, any number of times, on a stream whose lock is held.
+pub(crate) type Repeat = Box<dyn FnMut(&Stream) -> Result<()> + Send>;
 
 struct State {
     body: Body,
@@ -57,11 +55,13 @@ pub(crate) struct Body {
     pub retained: Retained,
     /// The share of each task that can be edited, in the order in which they were captured.
     pub captured: HashMap<Work, Vec<Claims>>,
+    /// For each [`Work::Latch`], in the same order, whether it stands in for an event.
+    pub latches: Vec<bool>,
 }
 
 impl Body {
     fn new(holder: &Arc<Holder>) -> Self {
-        Self { retained: Retained::new(holder), captured: HashMap::new() }
+        Self { retained: Retained::new(holder), captured: HashMap::new(), latches: Vec::new() }
     }
 }
 
@@ -71,33 +71,38 @@ pub(crate) struct Group {
     pub retained: Retained,
     /// Something was refused or failed, so the group's tasks may not be the ones asked for.
     pub failed: bool,
+    /// How many calls have queued work.
+    pub calls: usize,
+    /// Those of the calls that can be made again.
+    pub repeats: Vec<Repeat>,
 }
 
 impl Recorder {
-    pub fn new(holder: &Arc<Holder>) -> Arc<Self> {
+    pub fn new(holder: &Arc<Holder>, is_update: bool) -> Arc<Self> {
         let state = Mutex::new(State {
             body: Body::new(holder),
             group: None,
             #[cfg(feature = "ops")]
             workspaces: Default::default(),
         });
-        Arc::new(Self {
-            holder: holder.clone(),
-            hook: OnceLock::new(),
-            locks: Mutex::default(),
-            spoiled: OnceLock::new(),
-            state,
+        Arc::new(Self { holder: holder.clone(), is_update, hooks: Mutex::default(), state })
+    }
+
+    /// The capture's hook of type `H`, which `create` makes at the first call.
+    pub fn hook<H: ReplayHook>(&self, create: impl FnOnce() -> H) -> Arc<H> {
+        let mut hooks = self.hooks.lock();
+        let known = hooks
+            .iter()
+            .find_map(|hook| (hook.clone() as Arc<dyn Any + Send + Sync>).downcast().ok());
+        known.unwrap_or_else(|| {
+            let hook = Arc::new(create());
+            hooks.push(hook.clone());
+            hook
         })
     }
 
-    /// Refuses all further work. The runtime may still have a task group open, in which a copy
-    /// would crash it.
-    pub fn spoil(&self, reason: &'static str) {
-        _ = self.spoiled.set(reason);
-    }
-
-    pub fn require_unspoiled(&self) -> Result<()> {
-        self.spoiled.get().map_or(Ok(()), |&reason| Err(Error::poisoned(reason)))
+    pub fn take_hooks(&self) -> Vec<Arc<dyn ReplayHook>> {
+        mem::take(&mut *self.hooks.lock())
     }
 
     /// Hands the work's resources to the graph, and then lets `submit` call the runtime.
@@ -106,31 +111,48 @@ impl Recorder {
         stream: &Stream,
         work: Work,
         uses: impl IntoIterator<Item = Use<'a>>,
-        submit: impl FnOnce() -> Result<()>,
+        submit: impl FnOnce(&Epoch<'_>) -> Result<()>,
     ) -> Result<()> {
+        let _quiet = Quiet::new();
         let mut state = self.state.lock();
-        self.require_unspoiled()?;
-        let State { body, group, .. } = &mut *state;
-        let run = |retained: &mut Retained| {
-            let claims = retained.add(stream.device(), uses)?;
-            submit().map(|()| claims)
-        };
-        match group {
-            None => {
-                let claims = run(&mut body.retained)?;
-                if let Work::Kernel(_) | Work::Value(_) = work {
-                    body.captured.entry(work).or_default().push(claims);
+        // The runtime may still have a task group open, in which a copy would crash it.
+        self.holder.require_unpoisoned()?;
+        let (State { body, group, .. }, device) = (&mut *state, stream.device());
+        let Some(group) = group else {
+            let claims = body.retained.add(device, uses)?;
+            submit(&stream.raw.state.lock())?;
+            match work {
+                Work::Kernel(_) | Work::Value(_) => {
+                    body.captured.entry(work).or_default().push(claims)
                 }
-                Ok(())
+                Work::Latch { stands_in } => body.latches.push(stands_in),
+                Work::Launch | Work::Other => {}
             }
-            // Either of these would spoil the capture.
-            Some(group) if group.stream != stream.queue.raw => Err(Error::invalid(
+            return Ok(());
+        };
+        // The first two would spoil the capture. Guards do not see what an update adds.
+        let uses: SmallVec<[_; 16]> = uses.into_iter().collect();
+        if group.stream != stream.raw.handle {
+            return Err(Error::invalid(
                 "while a task group is open, the capture's other streams must stay silent",
-            )),
-            Some(_) if !matches!(work, Work::Kernel(_) | Work::Launch) => {
-                Err(Error::invalid("a task group holds only kernel launches and operators"))
-            }
-            Some(group) => run(&mut group.retained).map(drop).inspect_err(|_| group.failed = true),
+            ));
+        } else if !matches!(work, Work::Kernel(_) | Work::Launch) {
+            return Err(Error::invalid("a task group holds only kernel launches and operators"));
+        } else if uses.iter().any(|used| used.is_pinned()) {
+            return Err(Error::invalid("a task group cannot use pinned memory"));
+        }
+        // Stays set after an error or a panic.
+        let failed = mem::replace(&mut group.failed, true);
+        group.retained.add(device, uses)?;
+        submit(&stream.raw.state.lock())?;
+        (group.failed, group.calls) = (failed, group.calls + 1);
+        Ok(())
+    }
+
+    /// Keeps the way to repeat one of the open group's calls.
+    pub fn note_repeat(&self, repeat: Repeat) {
+        if let Some(group) = &mut self.state.lock().group {
+            group.repeats.push(repeat);
         }
     }
 
@@ -146,7 +168,7 @@ impl Recorder {
     ) -> Result<Workspace> {
         let state = self.state.lock();
         let is_shared = state.group.is_none();
-        let earlier = state.workspaces.get(&stream.queue.raw);
+        let earlier = state.workspaces.get(&stream.raw.handle);
         if let Some(earlier) = earlier.filter(|earlier| is_shared && earlier.bytes >= bytes) {
             return Ok(earlier.clone());
         }
@@ -154,7 +176,7 @@ impl Recorder {
         let workspace = allocate()?;
         if is_shared {
             let workspaces = &mut self.state.lock().workspaces;
-            workspaces.insert(stream.queue.raw, workspace.clone());
+            workspaces.insert(stream.raw.handle, workspace.clone());
         }
         Ok(workspace)
     }
@@ -163,10 +185,17 @@ impl Recorder {
     /// `begin` tells the runtime, under the lock, so that no other thread's launch is in the group
     /// for one of the two and outside it for the other.
     pub fn begin_group<T>(&self, stream: &Stream, begin: impl FnOnce() -> T) -> Result<T> {
+        let _quiet = Quiet::new();
         let group = &mut self.state.lock().group;
         require_none(group)?;
         let retained = Retained::new(&self.holder);
-        *group = Some(Group { stream: stream.queue.raw, retained, failed: false });
+        *group = Some(Group {
+            stream: stream.raw.handle,
+            retained,
+            failed: false,
+            calls: 0,
+            repeats: Vec::new(),
+        });
         Ok(begin())
     }
 
@@ -178,13 +207,6 @@ impl Recorder {
     pub fn end_group<T>(&self, end: impl FnOnce() -> T) -> (T, Group) {
         let mut state = self.state.lock();
         (end(), state.group.take().expect("a group was begun"))
-    }
-
-    /// The locks that each replay takes, in an order that all graphs share.
-    pub fn take_locks(&self) -> Vec<Arc<dyn ReplayLock>> {
-        let mut locks = mem::take(&mut *self.locks.lock());
-        locks.sort_unstable_by_key(|lock| Arc::as_ptr(lock).addr());
-        locks
     }
 
     /// The resources used outside task groups.

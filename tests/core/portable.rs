@@ -3,7 +3,9 @@ use std::time::Duration;
 
 use aclrt::{Error, EventFlags, RecordFlag, StreamFlags, StreamOptions, TaskParams, sys};
 
-use crate::common::{Outcome, assert_refused, device, kernels_or_skip, needs_driver, runtime};
+use crate::common::{
+    Outcome, assert_refused, device, kernels_or_skip, needs, needs_driver, runtime,
+};
 
 #[test]
 #[serial_test::serial]
@@ -151,4 +153,32 @@ fn every_handle_is_send_and_sync() {
         shareable::<aclrt::Error>(),
     ];
     assert!(handles.iter().all(|name| name.starts_with("aclrt::")));
+}
+
+#[test]
+#[serial_test::serial]
+fn raw_work_is_waited_for_and_captured() -> Outcome {
+    let device = device();
+    let memset = device.library().api().aclrtMemsetAsync.ok_or("no aclrtMemsetAsync")?;
+    let fill = |stream: &aclrt::Stream, x: &aclrt::DeviceBuffer<u8>, value| {
+        // SAFETY: the call writes the bytes of `x`, in the order of the stream.
+        unsafe {
+            stream.enqueue_raw([x.into()], |work| {
+                let code = memset(x.as_raw().cast(), x.len(), value, x.len(), work.stream());
+                device.check("aclrtMemsetAsync", code)
+            })
+        }
+    };
+    let (stream, y) = (device.stream()?, device.zeroed(2)?);
+    fill(&stream, &y, 1)?;
+    assert_eq!(y.to_vec()?, [1, 1]);
+    needs!(device, Capture);
+    let graph = device.capture(|capture| {
+        let x = device.buffer(2)?;
+        fill(capture.stream(), &x, 2)?;
+        capture.stream().copy(&x, &y)
+    })?;
+    stream.replay(&graph)?;
+    assert_eq!(y.to_vec()?, [2, 2]);
+    Ok(())
 }

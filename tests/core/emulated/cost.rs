@@ -88,9 +88,11 @@ fn pipeline_gets_no_waits_or_events_beyond_its_own() {
     let per_chunk = long.iter().map(|(&function, count)| (function, count - short[function]));
     let per_chunk: Vec<_> = per_chunk.filter(|&(_, count)| count > 0).collect();
     let expected = [
-        ("aclrtGetCurrentContext", 12),
+        ("aclrtGetCurrentContext", 14),
         ("aclrtLaunchKernelWithArgsArray", 1),
         ("aclrtMemcpyAsync", 2),
+        // One after each wait, which alone could miss a failure.
+        ("aclrtQueryEventStatus", 2),
         ("aclrtRecordEvent", 3),
         ("aclrtStreamWaitEvent", 4),
         ("aclrtSynchronizeEvent", 2),

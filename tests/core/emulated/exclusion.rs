@@ -2,31 +2,50 @@
 //! that the second never starts.
 
 use std::ffi::c_void;
+use std::path::Path;
 use std::sync::{Arc, mpsc};
-use std::thread;
-use std::time::Duration;
+use std::{fs, thread};
 
 use aclrt::{BinaryOptions, Capture, Device, Event, EventFlags, Graph, RecordFlag, WaitFlag, sys};
 
-use super::hooks::{BEFORE, hooked};
+use super::hooks::{BEFORE, hooked, skip_one_call};
 use crate::common::{Outcome, Rig, assert_refused};
 
-/// Starts `second` when `first` reaches the hooked call, and asserts that it is held back there.
+/// Whether the thread with this folder in `/proc` is asleep.
+fn is_asleep(thread: &Path) -> bool {
+    let status = fs::read_to_string(Path::new("/proc").join(thread).join("status"));
+    status.is_ok_and(|status| status.contains("State:\tS"))
+}
+
+/// Starts `second` when `first` reaches the hooked call, and asserts that it goes to sleep there
+/// before it has called `function`. No time is involved: a thread that nothing holds back runs until
+/// it has made that call.
 #[track_caller]
 fn assert_excluded<T>(
+    (rig, function): (&Rig, &'static str),
     first: impl FnOnce() -> aclrt::Result<T>,
     second: impl FnOnce() -> aclrt::Result<()> + Send + 'static,
 ) {
-    let (sender, started) = mpsc::channel();
+    let ((sender, started), emulator) = (mpsc::channel(), rig.emulator.clone());
     BEFORE.set(Some(Box::new(move || {
-        let second = thread::spawn(second);
-        thread::sleep(Duration::from_millis(100));
-        _ = sender.send((second.is_finished(), second));
+        // So that `second` cannot sleep on the emulator's own lock.
+        emulator.wait_until_idle();
+        let (calls, (introduce, folder)) = (emulator.calls_to(function), mpsc::channel());
+        let second = thread::spawn(move || {
+            introduce.send(fs::read_link("/proc/thread-self").unwrap()).unwrap();
+            second()
+        });
+        let folder = folder.recv().unwrap();
+        while !second.is_finished() && !is_asleep(&folder) {
+            thread::yield_now();
+        }
+        _ = sender.send((emulator.calls_to(function) > calls, calls, second));
     })));
     first().unwrap();
-    let (overtook, second) = started.try_recv().expect("the hooked call was made");
+    let (overtook, calls, second) = started.try_recv().expect("the hooked call was made");
     second.join().unwrap().unwrap();
     assert!(!overtook, "the two calls overlapped");
+    assert!(rig.emulator.calls_to(function) > calls, "nothing called {function}");
 }
 
 #[test]
@@ -42,24 +61,56 @@ fn stream_is_not_destroyed_during_an_event_query() -> Outcome {
         drop(stream);
         Ok(())
     };
-    assert_excluded(|| event.query(), destroy);
+    assert_excluded((&rig, "aclrtDestroyStream"), || event.query(), destroy);
     drop(event);
     rig.finish();
     Ok(())
 }
 
 #[test]
-fn external_event_is_not_recorded_while_a_replay_takes_it() -> Outcome {
-    let rig = hooked!(aclmdlRIExecuteAsync(graph: sys::aclmdlRI, stream: sys::aclrtStream));
+fn event_is_not_recorded_while_a_replay_takes_it() -> Outcome {
+    let rig = hooked!(aclrtStreamWaitEventWithTimeout(stream: sys::aclrtStream, event: sys::aclrtEvent, timeout: i32));
     let event = rig.device.event(EventFlags::SYNC)?;
     let wait = |capture: &Capture| capture.stream().wait_with(&event, WaitFlag::External);
-    let (graph, stream) = (rig.device.capture(wait)?, rig.device.stream()?);
-    // Repeated replays and records have shorter paths.
-    for _ in 0..3 {
-        let (other, event) = (rig.device.stream()?, event.clone());
-        assert_excluded(|| stream.replay(&graph), move || other.record(&event));
-    }
-    drop((graph, stream, event));
+    let (graph, stream, other) =
+        (rig.device.capture(wait)?, rig.device.stream()?, rig.device.stream()?);
+    // The replay's first wait is for an event of the crate's, and the second for this one.
+    let replay = || {
+        skip_one_call();
+        stream.replay(&graph)
+    };
+    assert_excluded((&rig, "aclrtRecordEvent"), replay, move || other.record(&event));
+    drop((graph, stream));
+    rig.finish();
+    Ok(())
+}
+
+#[test]
+fn event_is_not_recorded_while_a_stream_is_made_to_wait_for_it() -> Outcome {
+    let rig = hooked!(aclrtStreamWaitEvent(stream: sys::aclrtStream, event: sys::aclrtEvent));
+    let (event, stream, other) =
+        (rig.device.event(EventFlags::SYNC)?, rig.device.stream()?, rig.device.stream()?);
+    let same = event.clone();
+    assert_excluded(
+        (&rig, "aclrtRecordEvent"),
+        move || stream.wait(&event),
+        move || other.record(&same),
+    );
+    rig.finish();
+    Ok(())
+}
+
+#[test]
+fn replays_of_one_graph_are_queued_in_turn() -> Outcome {
+    let rig = hooked!(aclmdlRIExecuteAsync(graph: sys::aclmdlRI, stream: sys::aclrtStream));
+    let (graph, stream, other) =
+        (Arc::new(rig.device.capture(|_| Ok(()))?), rig.device.stream()?, rig.device.stream()?);
+    let same = graph.clone();
+    assert_excluded(
+        (&rig, "aclmdlRIExecuteAsync"),
+        move || stream.replay(&graph),
+        move || other.replay(&same),
+    );
     rig.finish();
     Ok(())
 }
@@ -78,9 +129,17 @@ fn nothing_takes_hardware_queues_while_an_edit_frees_some() -> Outcome {
     let rig = hooked!(aclmdlRIUpdate(graph: sys::aclmdlRI));
     let (graph, stream) = (rig.device.capture(|_| Ok(()))?, rig.device.stream()?);
     stream.replay(&graph)?;
-    assert_excluded(|| edited(&rig.device), move || stream.replay(&graph));
+    assert_excluded(
+        (&rig, "aclmdlRIExecuteAsync"),
+        || edited(&rig.device),
+        move || stream.replay(&graph),
+    );
     let device = rig.device.clone();
-    assert_excluded(|| edited(&rig.device), move || device.stream().map(drop));
+    assert_excluded(
+        (&rig, "aclrtCreateStreamWithConfig"),
+        || edited(&rig.device),
+        move || device.stream().map(drop),
+    );
     rig.finish();
     Ok(())
 }
@@ -102,7 +161,7 @@ fn aborts_of_one_stream_take_turns() -> Outcome {
     let rig = hooked!(aclrtStreamAbort(stream: sys::aclrtStream));
     let stream = Arc::new(rig.device.stream()?);
     let same = stream.clone();
-    assert_excluded(move || stream.abort(), move || same.abort());
+    assert_excluded((&rig, "aclrtStreamAbort"), move || stream.abort(), move || same.abort());
     rig.finish();
     Ok(())
 }
@@ -118,7 +177,11 @@ fn lazy_code_is_loaded_by_one_thread_before_any_launch() -> Outcome {
     let lazy = BinaryOptions::new().lazy(true);
     let binary = rig.device.load_binary_with(&aclrt_emu::image(), lazy)?;
     let same = binary.clone();
-    assert_excluded(move || binary.kernel("lazy"), move || same.kernel("lazy").map(drop));
+    assert_excluded(
+        (&rig, "aclrtGetFunctionAddr"),
+        move || binary.kernel("lazy"),
+        move || same.kernel("lazy").map(drop),
+    );
     rig.finish();
     Ok(())
 }

@@ -3,11 +3,17 @@
 use std::cell::Cell;
 use std::thread;
 
-type Hook = Cell<Option<Box<dyn FnOnce() + Send>>>;
+pub type Hook = Cell<Option<Box<dyn FnOnce() + Send>>>;
 
 thread_local! {
     pub static BEFORE: Hook = const { Cell::new(None) };
     pub static AFTER: Hook = const { Cell::new(None) };
+    pub static SKIPS: Cell<bool> = const { Cell::new(false) };
+}
+
+/// Leaves the hooks for the call after the next.
+pub fn skip_one_call() {
+    SKIPS.set(true);
 }
 
 pub fn run_on_another_thread(hook: &Hook) {
@@ -25,17 +31,18 @@ macro_rules! hooked {
         use aclrt_emu::Emulator;
 
         use crate::common::Rig;
-        use crate::emulated::hooks::{AFTER, BEFORE, run_on_another_thread};
+        use crate::emulated::hooks::{AFTER, BEFORE, SKIPS, run_on_another_thread};
 
         static REAL: OnceLock<aclrt::sys::Library> = OnceLock::new();
         /// # Safety
         ///
         /// As for the C function.
         unsafe extern "C" fn shim($($argument: $type),*) -> aclrt::sys::aclError {
-            BEFORE.with(run_on_another_thread);
+            let run = if SKIPS.take() { |_: &_| () } else { run_on_another_thread };
+            BEFORE.with(run);
             // SAFETY: the arguments are the caller's.
             let code = unsafe { REAL.get().unwrap().api().$function.unwrap()($($argument),*) };
-            AFTER.with(run_on_another_thread);
+            AFTER.with(run);
             code
         }
         let emulator = Emulator::new();

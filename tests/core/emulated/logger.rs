@@ -3,10 +3,13 @@
 use std::cell::Cell;
 use std::panic::{self, AssertUnwindSafe};
 
+use aclrt_emu::Fault;
+
 use crate::common::{Outcome, Rig};
 
 thread_local! {
     static BROKEN: Cell<bool> = const { Cell::new(false) };
+    static MESSAGES: Cell<usize> = const { Cell::new(0) };
 }
 
 struct Logger;
@@ -17,6 +20,7 @@ impl log::Log for Logger {
     }
 
     fn log(&self, _: &log::Record<'_>) {
+        MESSAGES.set(MESSAGES.get() + 1);
         if BROKEN.take() {
             panic::resume_unwind(Box::new("broken pipe"));
         }
@@ -25,10 +29,30 @@ impl log::Log for Logger {
     fn flush(&self) {}
 }
 
+fn start_logging() {
+    // Only the first call has an effect.
+    _ = log::set_logger(&Logger);
+    log::set_max_level(log::LevelFilter::Warn);
+}
+
+#[test]
+fn message_from_an_allocation_is_written_by_the_next_wait() -> Outcome {
+    start_logging();
+    let rig = Rig::new();
+    let stream = rig.device.stream()?;
+    stream.fill(&rig.device.buffer::<u8>(1)?, 1)?;
+    rig.emulator.wait_until_idle();
+    rig.emulator.inject(Fault::call("aclrtFree", 507_000));
+    let _x = rig.device.buffer::<u8>(1)?;
+    assert_eq!((rig.emulator.faults_fired(), MESSAGES.get()), (1, 0));
+    stream.synchronize()?;
+    assert_eq!(MESSAGES.get(), 1);
+    Ok(())
+}
+
 #[test]
 fn logger_that_panics_frees_nothing_early() -> Outcome {
-    log::set_logger(&Logger).unwrap();
-    log::set_max_level(log::LevelFilter::Warn);
+    start_logging();
     let rig = Rig::new();
     let (x, y) = (rig.device.zeroed::<u8>(1)?, rig.device.zeroed(1)?);
     let graph = rig.device.capture(|capture| capture.stream().copy(&x, &y))?;

@@ -1,8 +1,12 @@
+mod blocking;
 mod cost;
 mod exclusion;
+mod failures;
 mod hooks;
 mod lifetimes;
 mod logger;
 mod process;
 mod races;
+mod raw_work;
 mod unstoppable;
+mod user_code;

@@ -18,7 +18,7 @@ fn outlast_waits(rig: &Rig) -> Result<()> {
     let stream = rig.device.stream()?;
     stream.wait(&rig.device.resettable_event(EventFlags::SYNC)?)?;
     let code = stream.synchronize_timeout(Duration::from_secs(60)).unwrap_err().code();
-    assert_eq!(code, Some(ErrorCode::WAIT_TIMEOUT));
+    assert_eq!(code, Some(ErrorCode::TASK_TIMEOUT));
     rig.emulator.wait_until_idle();
     Ok(())
 }

@@ -2,7 +2,7 @@
 
 use std::sync::{Arc, mpsc};
 
-use aclrt::{Error, ErrorCode, Exhausted};
+use aclrt::{Error, ErrorCode};
 use aclrt_emu::Fault;
 use pollster::block_on;
 
@@ -86,16 +86,16 @@ fn dropped_notify_and_word_outlive_their_queued_work() {
 }
 
 #[test]
-fn pending_future_makes_no_runtime_calls() {
+fn polling_a_pending_future_makes_no_runtime_calls() {
     on_a2(|rig| {
         let (stream, event) = (rig.device.stream()?, rig.device.event(SYNC)?);
         let _pause = rig.emulator.pause(stream.as_raw());
         stream.record(&event)?;
         let mut futures = [stream.completion(), event.completion()];
         let calls = rig.emulator.calls();
-        assert!(futures.iter_mut().all(is_pending));
-        rig.emulator.wait_until_idle();
-        assert_eq!(rig.emulator.calls(), calls);
+        assert!((0..10_000).all(|_| futures.iter_mut().all(is_pending)));
+        // Only the watchdog makes any, a few each second.
+        assert!(rig.emulator.calls() - calls < 10_000);
         // Both are cancelled here, and must leave nothing behind.
         Ok(())
     });
@@ -132,23 +132,43 @@ fn future_that_fails_to_start_leaves_no_stream_for_an_abort_to_strand() {
 }
 
 #[test]
-fn event_futures_give_their_streams_back() {
+fn futures_on_one_record_share_a_callback_and_records_share_a_stream() {
     on_a2(|rig| {
-        rig.emulator.set_stream_limit(4);
         let (stream, event) = (rig.device.stream()?, rig.device.event(SYNC)?);
-        for _ in 0..20 {
-            let pause = rig.emulator.pause(stream.as_raw());
-            stream.record(&event)?;
-            let futures = [(); 3].map(|()| event.completion());
-            let Err(Error::OutOfResources { resource, .. }) = block_on(event.completion()) else {
-                panic!("a fifth stream");
-            };
-            assert_eq!(resource, Exhausted::Streams);
+        for round in 1..=5 {
+            let (pause, mut futures) = (rig.emulator.pause(stream.as_raw()), Vec::new());
+            for _ in 0..10 {
+                stream.record(&event)?;
+                futures.extend((0..300).map(|_| event.completion()));
+            }
+            assert!(futures.iter_mut().all(is_pending));
+            assert_eq!(rig.emulator.calls_to("aclrtLaunchHostFunc"), round * 10);
             drop(pause);
             futures.into_iter().try_for_each(block_on)?;
-            rig.emulator.wait_until_idle();
         }
+        assert_eq!(rig.emulator.calls_to("aclrtCreateStreamWithConfig"), 2);
         Ok(())
+    });
+}
+
+#[test]
+fn future_is_not_held_up_by_one_on_a_later_or_unrelated_record() {
+    on_a2(|rig| {
+        let device = &rig.device;
+        let (stream, other, go) = (device.stream()?, device.stream()?, device.notify()?);
+        let [early, late, unrelated] = [(); 3].map(|()| device.event(SYNC).unwrap());
+        let pause = rig.emulator.pause(stream.as_raw());
+        let _other = rig.emulator.pause(other.as_raw());
+        stream.record(&early)?;
+        stream.wait_notify(&go)?;
+        stream.record(&late)?;
+        other.record(&unrelated)?;
+        let mut held = [unrelated.completion(), late.completion()];
+        let future = early.completion();
+        drop(pause);
+        block_on(future)?;
+        assert!(held.iter_mut().all(is_pending));
+        Ok(device.stream()?.record_notify(&go)?)
     });
 }
 

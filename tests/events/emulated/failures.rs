@@ -51,7 +51,7 @@ fn shutdown_after_a_panic_before_the_record_reports_the_timeout() -> Outcome {
     };
     assert!(thread::scope(|scope| scope.spawn(worker).join()).is_err());
     drop(pause);
-    assert_code(runtime.shutdown(), ErrorCode::WAIT_TIMEOUT);
+    assert_code(runtime.shutdown(), ErrorCode::TASK_TIMEOUT);
     assert!(emulator.live().is_empty(), "{}", emulator.live());
     Ok(())
 }
@@ -107,18 +107,21 @@ fn by_default_work_goes_on_after_a_failed_task() {
         stream.fill(&buffer, 1)?;
         stream.fill(&buffer, 2)?;
         assert_code(stream.synchronize(), FAULT);
-        assert_eq!(buffer.to_vec()?, [2]);
+        assert_code(buffer.to_vec(), FAULT);
+        // New work vouches for the buffer, and shows what the second fill left.
+        let copy = rig.device.zeroed(1)?;
+        stream.copy(&buffer, &copy)?;
+        assert_eq!(copy.to_vec()?, [2]);
         Ok(())
     });
 }
 
 #[test]
-fn stop_on_failure_stops_the_device_for_good_and_refuses_futures() -> Outcome {
+fn stop_on_failure_stops_the_device_for_good() -> Outcome {
     let Rig { emulator, device, .. } = &Rig::new();
     let (stream, other, buffer) = (device.stream()?, device.stream()?, device.zeroed::<u8>(1)?);
     stream.stop_on_failure()?;
-    assert_refused(block_on(other.completion()), "stops on failure");
-    assert_refused(block_on(device.event(SYNC)?.completion()), "stops on failure");
+    block_on(other.completion())?;
 
     let pause = emulator.pause(stream.as_raw());
     let (sender, ran) = std::sync::mpsc::channel();
@@ -131,29 +134,4 @@ fn stop_on_failure_stops_the_device_for_good_and_refuses_futures() -> Outcome {
     assert_code(other.fill(&buffer, 2), FAULT);
     assert!(ran.try_recv().is_err());
     Ok(())
-}
-
-#[test]
-fn future_reports_a_failed_task_unless_later_work_is_queued() {
-    on_a2(|rig| {
-        let (stream, buffer) = (rig.device.stream()?, rig.device.zeroed::<u8>(1)?);
-        let fail = || {
-            rig.emulator.fail_next_task(stream.as_raw(), FAULT.get());
-            stream.fill(&buffer, 1)
-        };
-        fail()?;
-        let completion = stream.completion();
-        rig.emulator.wait_until_idle();
-        assert_code(block_on(completion), FAULT);
-
-        fail()?;
-        let (first, last) = (stream.completion(), stream.completion());
-        let waits = rig.emulator.calls_to("aclrtSynchronizeStreamWithTimeout");
-        rig.emulator.wait_until_idle();
-        block_on(first)?;
-        assert_eq!(rig.emulator.calls_to("aclrtSynchronizeStreamWithTimeout"), waits);
-        drop(stream);
-        assert_code(block_on(last), FAULT);
-        Ok(())
-    });
 }

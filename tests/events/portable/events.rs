@@ -136,7 +136,7 @@ fn shortest_queued_timeouts_expire_and_the_streams_go_on() -> Outcome {
     first.wait_timeout(&latch, Duration::ZERO)?;
     second.wait_notify_timeout(&notify, Duration::from_nanos(1))?;
     for stream in [first, second] {
-        assert_code(stream.synchronize(), ErrorCode::WAIT_TIMEOUT);
+        assert_code(stream.synchronize(), ErrorCode::TASK_TIMEOUT);
         stream.synchronize()?;
     }
     Ok(())
@@ -255,4 +255,74 @@ fn event_in_external_use_orders_streams_only() -> Outcome {
     data.consume(&consumer)?;
     assert_eq!(data.received()?, 9);
     Ok(())
+}
+
+#[test]
+#[serial_test::serial]
+fn wait_holds_across_devices_whatever_the_streams_ids() -> Outcome {
+    let runtime = common::runtime();
+    let near = runtime.device(0)?;
+    if runtime.device_count()? < 2 {
+        return Ok(());
+    }
+    needs!(near, CrossDeviceWait);
+    let far = runtime.device(1)?;
+    // Each device numbers its streams, so some pairs have the same id.
+    let streams =
+        |device: &aclrt::Device| (0..3).map(|_| device.stream()).collect::<Result<Vec<_>, _>>();
+    let (producers, consumers, event) = (streams(&near)?, streams(&far)?, near.event(SYNC)?);
+    for (producer, consumer) in
+        producers.iter().flat_map(|it| consumers.iter().map(move |other| (it, other)))
+    {
+        let gate = Gate::hold(producer)?;
+        producer.record(&event)?;
+        consumer.wait(&event)?;
+        let early = consumer.synchronize_timeout(Duration::from_millis(20));
+        drop(gate);
+        assert!(
+            matches!(early, Err(Error::Timeout(_))),
+            "{} waits for {}",
+            consumer.id()?,
+            producer.id()?
+        );
+        consumer.synchronize()?;
+    }
+    Ok(())
+}
+
+#[test]
+#[serial_test::serial]
+fn completed_event_can_be_waited_for_once_graphs_have_reused_its_streams_id() -> Outcome {
+    let device = common::device();
+    needs!(device, Capture);
+    let (stream, event) = (device.stream()?, device.event(SYNC)?);
+    stream.record(&event)?;
+    stream.synchronize()?;
+    drop(stream);
+    let _graphs = (0..4)
+        .map(|_| device.capture(|capture| capture.fork().map(drop)))
+        .collect::<Result<Vec<_>, _>>()?;
+    event.synchronize()?;
+    assert!(event.query()?);
+    Ok(())
+}
+
+#[test]
+#[serial_test::serial]
+fn host_waits_for_a_pending_ipc_record_end() -> Outcome {
+    let device = common::device();
+    needs!(device, IpcEvents);
+    let (stream, event) = (device.stream()?, device.event(EventFlags::IPC)?);
+    let gate = Gate::hold(&stream)?;
+    stream.record(&event)?;
+    for _ in 0..3 {
+        assert!(matches!(event.synchronize_timeout(Duration::ZERO), Err(Error::Timeout(_))));
+    }
+    let future = event.completion();
+    std::thread::scope(|scope| {
+        let waiter = scope.spawn(|| event.synchronize());
+        drop(gate);
+        waiter.join().unwrap()
+    })?;
+    Ok(pollster::block_on(future)?)
 }

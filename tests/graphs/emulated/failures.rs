@@ -225,7 +225,7 @@ fn timed_out_wait_before_a_replay_poisons_the_graph() {
         let never = rig.device.resettable_event(EventFlags::SYNC)?;
         stream.wait_timeout(&never, Duration::from_secs(1))?;
         stream.replay(&graph)?;
-        assert_eq!(stream.synchronize().unwrap_err().code(), Some(ErrorCode::WAIT_TIMEOUT));
+        assert_eq!(stream.synchronize().unwrap_err().code(), Some(ErrorCode::TASK_TIMEOUT));
         assert_poisoned(stream.replay(&graph));
         Ok(assert_device_works(&rig.device)?)
     });

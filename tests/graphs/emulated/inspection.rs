@@ -17,12 +17,19 @@ fn event_parameters_are_read_in_each_layout() {
         emulate(Emulator::builder().record_layout(layout), |rig| {
             let event = |flags| rig.device.event(flags);
             let latch = rig.device.resettable_event(EventFlags::EXTERNAL)?;
+            let (out, into) = (event(EventFlags::SYNC)?, event(EventFlags::SYNC)?);
             let graph = rig.device.capture(|capture| {
                 let stream = capture.stream();
                 stream.record(&event(EventFlags::SYNC | EventFlags::TIME_LINE)?)?;
                 stream.record(&latch)?;
-                stream.record_with(&event(EventFlags::SYNC)?, RecordFlag::External)?;
-                stream.wait_with(&event(EventFlags::SYNC)?, WaitFlag::External)?;
+                // SAFETY: the handles are live, and the events outlive the graph.
+                unsafe {
+                    foreign!(rig, aclrtRecordEventWithFlag(out.as_raw(), stream.as_raw(), 1));
+                    foreign!(
+                        rig,
+                        aclrtStreamWaitEventWithFlag(stream.as_raw(), into.as_raw(), 0, 1)
+                    );
+                }
                 stream.reset(&latch)
             })?;
             use TaskParams::{EventRecord, EventReset, EventWait};
@@ -66,9 +73,16 @@ fn event_parameters_are_read_in_each_layout() {
 fn external_record_is_recognised_although_its_type_is_misreported() {
     on_a2(|rig| {
         let event = rig.device.event(EventFlags::SYNC)?;
-        let graph = rig
-            .device
-            .capture(|capture| capture.stream().record_with(&event, RecordFlag::External))?;
+        let graph = rig.device.capture(|capture| {
+            // SAFETY: the handles are live, and the event outlives the graph.
+            unsafe {
+                foreign!(
+                    rig,
+                    aclrtRecordEventWithFlag(event.as_raw(), capture.stream().as_raw(), 1)
+                )
+            };
+            Ok(())
+        })?;
         let (task, mut reported) = (&graph.tasks()?[0], sys::ACL_MODEL_RI_TASK_KERNEL);
         // SAFETY: the task is live, and `reported` outlives the call.
         unsafe { foreign!(rig, aclmdlRITaskGetType(task.as_raw(), &mut reported)) };

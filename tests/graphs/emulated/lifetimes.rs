@@ -8,7 +8,7 @@ use aclrt::{Error, Graph};
 use aclrt_emu::Emulator;
 
 use super::{calls_with, on_a2};
-use crate::common::{Outcome, Rig, assert_refused, emulate};
+use crate::common::{Outcome, Rig, emulate};
 use crate::{Chain, assert_device_works, counter};
 
 #[test]
@@ -228,7 +228,7 @@ fn graph_and_its_buffers_belong_to_one_device() {
 }
 
 #[test]
-fn callback_freed_during_a_replay_cannot_deadlock_on_that_graph() {
+fn callback_freed_during_a_replay_is_dropped_outside_the_graphs_lock() {
     struct Meddler(Arc<Graph>, mpsc::Sender<aclrt::Result<String>>);
     impl Drop for Meddler {
         fn drop(&mut self) {
@@ -248,7 +248,9 @@ fn callback_freed_during_a_replay_cannot_deadlock_on_that_graph() {
         rig.emulator.wait_until_idle();
         // Making the event that orders the two replays frees `owner`.
         second.replay(&graph)?;
-        assert_refused(outcome.try_recv()?, "a callback's `Drop`");
+        assert!(outcome.try_recv().is_err());
+        second.synchronize()?;
+        outcome.try_recv()??;
         Ok(())
     });
 }

@@ -92,7 +92,7 @@ fn check_features(rig: &Rig, product: Product, release: Release, older_driver: b
         return Ok(());
     }
     let inspects = recent && !older_driver && release >= Release::V9_1;
-    let crosses = inspects && release >= Release::V9_2;
+    let crosses = recent && release >= Release::V9_2;
     let graph = device.capture(|capture| {
         let (stream, event) = (capture.stream(), || device.event(EventFlags::SYNC));
         assert_available(stream.wait_with(&event()?, WaitFlag::External), crosses);

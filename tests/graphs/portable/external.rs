@@ -177,3 +177,67 @@ fn events_unfit_for_external_use_are_refused_and_spoil_nothing() -> Outcome {
     assert_eq!(params_of(&graph)?.len(), 1);
     Ok(())
 }
+
+/// Holds `stream` back until the result is called.
+fn hold(stream: &aclrt::Stream) -> aclrt::Result<impl FnOnce() -> aclrt::Result<()>> {
+    let (gate, opener) = (stream.device().notify()?, stream.device().stream()?);
+    stream.wait_notify(&gate)?;
+    Ok(move || opener.record_notify(&gate))
+}
+
+#[test]
+#[serial_test::serial]
+fn external_records_and_waits_hold_in_every_replay() -> Outcome {
+    let device = device();
+    needs!(device, ExternalEvents);
+    let [a, b, c, d] = [(); 4].map(|()| device.zeroed::<u8>(1).unwrap());
+    let (ready, done) = (device.event(EventFlags::SYNC)?, device.event(EventFlags::SYNC)?);
+    let graph = device.capture(|capture| {
+        capture.stream().wait_with(&ready, WaitFlag::External)?;
+        capture.stream().copy(&a, &b)?;
+        let fork = capture.fork()?;
+        fork.copy(&b, &c)?;
+        fork.record_with(&done, RecordFlag::External)
+    })?;
+    let (producer, consumer) = (device.stream()?, device.stream()?);
+    let replaying = [device.stream()?, device.stream()?];
+    for step in 1..=20 {
+        let release = hold(&producer)?;
+        producer.fill(&a, step)?;
+        producer.record(&ready)?;
+        replaying[usize::from(step / 4 % 2)].replay(&graph)?;
+        consumer.wait(&done)?;
+        consumer.copy(&c, &d)?;
+        let was_early = consumer.query()?;
+        release()?;
+        assert_eq!((was_early, d.to_vec()?), (false, vec![step]));
+        device.synchronize()?;
+    }
+    Ok(())
+}
+
+#[test]
+#[serial_test::serial]
+fn replays_with_external_events_can_be_queued_far_ahead() -> Outcome {
+    let device = device();
+    needs!(device, ExternalEvents);
+    let (x, y, seen) = (device.zeroed::<u8>(1)?, device.zeroed(1)?, device.zeroed(50)?);
+    let (ready, done) = (device.event(EventFlags::SYNC)?, device.event(EventFlags::SYNC)?);
+    let graph = device.capture(|capture| {
+        capture.stream().wait_with(&ready, WaitFlag::External)?;
+        capture.stream().copy(&x, &y)?;
+        capture.stream().record_with(&done, RecordFlag::External)
+    })?;
+    let (outside, inside) = (device.stream()?, device.stream()?);
+    let release = hold(&outside)?;
+    for step in 0..50 {
+        outside.fill(&x, step as u8)?;
+        outside.record(&ready)?;
+        inside.replay(&graph)?;
+        outside.wait(&done)?;
+        outside.copy(&y, &seen.slice(step..=step)?)?;
+    }
+    release()?;
+    assert_eq!(seen.to_vec()?, Vec::from_iter(0..50));
+    Ok(())
+}

@@ -2,6 +2,7 @@ mod capture;
 mod edit;
 mod external;
 mod groups;
+mod releases;
 mod tasks;
 
 use crate::common::needs_driver;

@@ -221,12 +221,13 @@ impl Call<'_> {
         waited
     }
 
-    /// Runs the callbacks for the failures that a stream has gone past.
-    pub fn await_passed(&mut self, stream: usize, limit: Limit) -> Outcome {
+    /// Runs the callbacks for the failures that a stream has gone past. That is a part of the call,
+    /// and no wait for the device, so no timeout cuts it short.
+    pub fn await_passed(&mut self, stream: usize) -> Outcome {
         if !self.handle_passed(stream) {
             return Ok(());
         }
-        self.wait_until(limit, |state| state.exceptions.in_progress == 0)
+        self.wait_until(Limit::Stall, |state| state.exceptions.in_progress == 0)
     }
 
     fn name_callback(&mut self, name: Option<&CStr>, callback: Option<Callback>) -> Outcome {

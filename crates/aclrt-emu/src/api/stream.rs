@@ -223,7 +223,7 @@ impl Call<'_> {
         });
         self.flush_trace();
         waited?;
-        self.await_passed(handle, limit)?;
+        self.await_passed(handle)?;
         let state = &mut **self;
         if let Some(stream) = state.streams.get(handle) {
             ensure!(stream.aborts == aborts, code::STREAM_ABORT, "the stream was aborted");

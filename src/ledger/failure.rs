@@ -1,0 +1,384 @@
+//! Which work may depend on a task that failed.
+//!
+//! The runtime says that a task has failed before any work behind it ends, but not what else
+//! depends on that task. So all the device's work that is not yet known to have ended is *blamed*,
+//! and so is later work, until the failure has been reported. On each stream the blamed marks form
+//! a [`Span`], which only that stream's synchronize closes.
+
+use std::collections::BTreeMap;
+use std::sync::Arc;
+use std::sync::atomic::AtomicU64;
+use std::sync::atomic::Ordering::{Acquire, Release};
+
+use parking_lot::Mutex;
+
+use super::weak_list::WeakList;
+use super::{Holder, Mark, RawStream, Role, StreamState};
+use crate::error::{Error, Failure, Result};
+
+/// The failures of one runtime. No call is made under its lock.
+#[derive(Default)]
+pub(crate) struct Failures {
+    /// How many there have been. Each one's number is the count that it made.
+    count: AtomicU64,
+    /// How many spans have been closed.
+    closings: AtomicU64,
+    book: Mutex<Book>,
+}
+
+#[derive(Default)]
+struct Book {
+    devices: BTreeMap<usize, Latest>,
+    /// By the stream's index.
+    streams: BTreeMap<usize, Account>,
+    graphs: WeakList<Holder>,
+}
+
+/// A device's latest failure.
+struct Latest {
+    number: u64,
+    failure: Failure,
+    /// Some call has returned it.
+    told: bool,
+    /// Work on streams that had none in flight is trusted again.
+    acknowledged: bool,
+}
+
+struct Account {
+    state: Arc<StreamState>,
+    device: usize,
+    /// The crate's own streams are never blamed: the users' streams that they serve are.
+    is_users: bool,
+    is_dropped: bool,
+    /// The count when this stream's synchronize last reported a failure.
+    reported: u64,
+    /// For each other device, the mark of this stream's latest wait for it.
+    follows: BTreeMap<usize, Mark>,
+    /// In order. Only the last can be open. Those of earlier streams with this index stay.
+    spans: Vec<Span>,
+}
+
+struct Span {
+    first: Mark,
+    /// The last blamed mark, and the count of closings that closing this span made.
+    end: Option<(Mark, u64)>,
+    /// That of the newest failure in the span.
+    number: u64,
+    /// The stream had a failure before that one, and keeps the code of only one.
+    is_repeated: bool,
+    /// The span stays even if it has no work.
+    is_certain: bool,
+    failure: Failure,
+}
+
+/// Why a mark is blamed.
+pub(super) struct Blame {
+    pub number: u64,
+    /// Set once the mark's stream has reported the failure, or is gone.
+    pub closing: Option<u64>,
+    failure: Failure,
+    device: usize,
+}
+
+impl Account {
+    fn open_span(&mut self) -> Option<&mut Span> {
+        self.spans.last_mut().filter(|span| span.end.is_none())
+    }
+
+    fn has_blamed_work(&self) -> bool {
+        let has_work = |span: &Span| span.is_certain || self.state.latest() >= span.first;
+        self.spans.last().is_some_and(|span| span.end.is_none() && has_work(span))
+    }
+
+    /// Blames the marks from `first` on.
+    fn blame(&mut self, first: Mark, number: u64, failure: &Failure) -> &mut Span {
+        let closed = self.spans.iter().rev().find_map(|span| span.end);
+        let first = closed.map_or(first, |(last, _)| first.max(Mark(last.0 + 1)));
+        if self.open_span().is_none() {
+            let failure = failure.clone();
+            let (is_repeated, is_certain) = (false, false);
+            self.spans.push(Span { first, end: None, number, is_repeated, is_certain, failure });
+        }
+        let span = self.open_span().expect("a span is open");
+        span.first = span.first.min(first);
+        span.is_repeated |= span.number != number;
+        span.number = span.number.max(number);
+        span
+    }
+}
+
+impl Book {
+    fn blame_of(&self, mark: Mark) -> Option<Blame> {
+        let account = self.streams.get(&mark.stream())?;
+        let after = account.spans.partition_point(|span| span.first <= mark);
+        let span = &account.spans[after.checked_sub(1)?];
+        span.end.is_none_or(|(last, _)| mark <= last).then(|| Blame {
+            number: span.number,
+            closing: span.end.map(|(_, closing)| closing),
+            failure: span.failure.clone(),
+            device: account.device,
+        })
+    }
+
+    fn passed(&self, mark: Mark) -> bool {
+        self.streams.get(&mark.stream()).is_some_and(|account| account.state.passed(mark))
+    }
+
+    fn on(&mut self, device: usize) -> impl Iterator<Item = &mut Account> {
+        self.streams.values_mut().filter(move |account| account.device == device)
+    }
+
+    fn blame_device(&mut self, device: usize, number: u64, failure: &Failure) {
+        if self.devices.get(&device).is_some_and(|latest| latest.number == number) {
+            return;
+        }
+        let latest = Latest { number, failure: failure.clone(), told: false, acknowledged: false };
+        self.devices.insert(device, latest);
+        for account in self.on(device).filter(|account| account.is_users) {
+            account.blame(account.state.first_pending(), number, failure);
+        }
+        for graph in self.graphs.live().filter(|graph| graph.device == device) {
+            graph.doubt_updates(|mark| self.passed(mark));
+        }
+        let follows = |account: &&Account| {
+            account.follows.get(&device).is_some_and(|&wait| !account.state.passed(wait))
+        };
+        let others: Vec<_> = self.streams.values().filter(follows).map(|it| it.device).collect();
+        others.into_iter().for_each(|other| self.blame_device(other, number, failure));
+    }
+
+    /// Trusts the device's streams that had no work in flight, and new streams.
+    fn acknowledge(&mut self, device: usize) {
+        if let Some(latest) = self.devices.get_mut(&device) {
+            (latest.told, latest.acknowledged) = (true, true);
+        }
+        for account in self.on(device) {
+            if !account.has_blamed_work() {
+                account.spans.pop_if(|span| span.end.is_none());
+            }
+        }
+    }
+
+    /// Notes that a call is returning a failure of `device`.
+    fn tell(&mut self, device: usize, failure: Failure) -> Error {
+        self.devices.entry(device).and_modify(|latest| latest.told = true);
+        // With no stream left to synchronize, this is all the report that there will be.
+        if !self.on(device).any(|account| !account.is_dropped && account.has_blamed_work()) {
+            self.acknowledge(device);
+        }
+        Error::Runtime(failure)
+    }
+}
+
+impl Failures {
+    /// Zero unless something has failed, which is all that the warm paths ask.
+    #[inline(always)]
+    pub fn count(&self) -> u64 {
+        self.count.load(Acquire)
+    }
+
+    #[inline(always)]
+    pub(super) fn closings(&self) -> u64 {
+        self.closings.load(Acquire)
+    }
+
+    /// The caller holds the book's lock.
+    fn advance(counter: &AtomicU64) -> u64 {
+        counter.fetch_add(1, Release) + 1
+    }
+
+    /// Notes that some task of `device` has failed.
+    pub fn note(&self, device: usize, failure: &Failure) {
+        let mut book = self.book.lock();
+        book.blame_device(device, Self::advance(&self.count), failure);
+    }
+
+    /// Notes the failure that a synchronize of `stream` returned. `suspects` are the marks from
+    /// which streams may depend on it, whether or not they are passed. If `is_contained`, nothing
+    /// else does. Gives the first blamed mark of `stream`, and whether it may have had other codes.
+    pub(super) fn note_returned(
+        &self,
+        stream: &RawStream,
+        failure: &Failure,
+        suspects: &[Mark],
+        is_contained: bool,
+    ) -> (Mark, bool) {
+        let mut book = self.book.lock();
+        let (index, device) = (stream.state.index(), stream.context.device);
+        let known = book.streams.get_mut(&index).and_then(Account::open_span).map(|it| it.number);
+        // The crate's own streams keep their codes long after the failure was reported.
+        let is_open = |latest: &&Latest| !latest.acknowledged || stream.role != Role::User;
+        let known = known.or(book.devices.get(&device).filter(is_open).map(|latest| latest.number));
+        let number = known.unwrap_or_else(|| Self::advance(&self.count));
+        if known.is_none() && !is_contained {
+            book.blame_device(device, number, failure);
+        }
+        let own = stream.state.first_pending();
+        for &first in suspects.iter().chain([&own]) {
+            if let Some(account) = book.streams.get_mut(&first.stream()).filter(|it| it.is_users) {
+                account.blame(first, number, failure).is_certain = true;
+            }
+        }
+        let span = book.streams.get_mut(&index).and_then(Account::open_span);
+        span.map_or((own, false), |span| {
+            // This has the runtime's own account of it.
+            span.failure = failure.clone();
+            (span.first, span.is_repeated)
+        })
+    }
+
+    pub(super) fn blame(&self, mark: Mark) -> Option<Blame> {
+        if self.count() == 0 { None } else { self.book.lock().blame_of(mark) }
+    }
+
+    pub fn is_blamed(&self, mark: Mark) -> bool {
+        self.blame(mark).is_some()
+    }
+
+    pub(super) fn tell(&self, blame: Blame) -> Error {
+        self.book.lock().tell(blame.device, blame.failure)
+    }
+
+    /// Fails if the work with `mark` may depend on a failed task.
+    #[inline]
+    pub fn check(&self, mark: Mark) -> Result<()> {
+        self.blame(mark).map_or(Ok(()), |blame| Err(self.tell(blame)))
+    }
+
+    /// The same for work on `device` whose mark is not known, and for which a wait began when the
+    /// count was `since`.
+    pub fn check_device(&self, device: usize, since: u64) -> Result<()> {
+        if self.count() == 0 {
+            return Ok(());
+        }
+        let mut book = self.book.lock();
+        let latest = book.devices.get(&device).filter(|it| !it.acknowledged || it.number > since);
+        let failure = latest.map(|latest| latest.failure.clone());
+        failure.map_or(Ok(()), |failure| Err(book.tell(device, failure)))
+    }
+
+    /// Whether `mark` is blamed and a call has said so, but its stream has not yet said what failed.
+    pub fn is_unexplained(&self, mark: Mark) -> bool {
+        let book = self.book.lock();
+        book.blame_of(mark).is_some_and(|blame| {
+            blame.closing.is_none()
+                && book.devices.get(&blame.device).is_some_and(|latest| latest.told)
+                && book.streams[&mark.stream()].state.first_unsynchronized() <= mark
+        })
+    }
+
+    /// Blames the work of `stream` from `waiter` on, which waits for work with that `blame`, unless
+    /// the stream has reported the failure already.
+    pub(super) fn inherit(&self, stream: &RawStream, waiter: Mark, blame: &Blame) {
+        let mut book = self.book.lock();
+        if let Some(account) = book.streams.get_mut(&stream.state.index())
+            && account.is_users
+            && account.reported < blame.number
+        {
+            account.blame(waiter, blame.number, &blame.failure).is_certain = true;
+        }
+    }
+
+    /// Notes that the work with `mark` waits for work on another device.
+    pub fn follow(&self, mark: Mark, device: usize) {
+        if let Some(account) = self.book.lock().streams.get_mut(&mark.stream()) {
+            account.follows.insert(device, mark);
+        }
+    }
+
+    pub(super) fn has_blamed_work(&self, stream: &RawStream) -> bool {
+        let has =
+            |book: &Book| book.streams.get(&stream.state.index()).map(Account::has_blamed_work);
+        self.count() > 0 && has(&self.book.lock()) == Some(true)
+    }
+
+    /// Ends a synchronize that began when `closings` spans had been closed. `last` is the stream's
+    /// mark that was just closed, or `None` to leave the span open.
+    pub(super) fn report(
+        &self,
+        stream: &RawStream,
+        closings: u64,
+        last: Option<Mark>,
+    ) -> Result<()> {
+        let mut book = self.book.lock();
+        let Some(account) = book.streams.get_mut(&stream.state.index()) else {
+            return Ok(());
+        };
+        let is_due = account.has_blamed_work();
+        // Another thread's synchronize may have closed the span while this one waited.
+        let is_due = |span: &&mut Span| span.end.map_or(is_due, |(_, closing)| closing > closings);
+        let Some(span) = account.spans.last_mut().filter(is_due) else {
+            return Ok(());
+        };
+        let failure = span.failure.clone();
+        if let (None, Some(last)) = (span.end, last) {
+            span.end = Some((last, Self::advance(&self.closings)));
+            account.reported = self.count();
+        }
+        book.acknowledge(stream.context.device);
+        Err(Error::Runtime(failure))
+    }
+
+    /// Reports the device's failure unless a call has done so. Streams with blamed work still
+    /// report it themselves.
+    pub(super) fn report_device(&self, device: usize) -> Result<()> {
+        let mut book = self.book.lock();
+        let untold = book.devices.get(&device).filter(|latest| !latest.told);
+        let failure = untold.map(|latest| latest.failure.clone());
+        book.acknowledge(device);
+        failure.map_or(Ok(()), |failure| Err(Error::Runtime(failure)))
+    }
+
+    pub(super) fn was_told(&self, device: usize) -> bool {
+        self.book.lock().devices.get(&device).is_some_and(|latest| latest.told)
+    }
+
+    pub(super) fn admit(&self, stream: &RawStream) {
+        let mut book = self.book.lock();
+        let (state, device) = (stream.state.clone(), stream.context.device);
+        let earlier = book.streams.remove(&state.index());
+        let mut account = Account {
+            device,
+            is_users: stream.role == Role::User,
+            is_dropped: false,
+            reported: 0,
+            follows: BTreeMap::new(),
+            spans: earlier.map(|account| account.spans).unwrap_or_default(),
+            state,
+        };
+        if let Some(latest) = book.devices.get(&device).filter(|latest| !latest.acknowledged)
+            && account.is_users
+        {
+            account.blame(stream.state.open(), latest.number, &latest.failure);
+        }
+        book.streams.insert(stream.state.index(), account);
+    }
+
+    pub(super) fn note_dropped(&self, stream: &RawStream) {
+        self.book.lock().streams.entry(stream.state.index()).and_modify(|it| it.is_dropped = true);
+    }
+
+    /// Closes the account of a stream whose work has all ended.
+    pub(super) fn release(&self, stream: &RawStream) {
+        let mut book = self.book.lock();
+        let Some(account) = book.streams.get_mut(&stream.state.index()) else {
+            return;
+        };
+        account.is_users = false;
+        let last = Mark(stream.state.open().0 - 1);
+        if !account.has_blamed_work() {
+            account.spans.pop_if(|span| span.end.is_none());
+        }
+        if let Some(span) = account.open_span() {
+            span.end = Some((last, Self::advance(&self.closings)));
+        }
+    }
+
+    pub(super) fn add_graph(&self, graph: &Arc<Holder>) {
+        self.book.lock().graphs.push(Arc::downgrade(graph));
+    }
+
+    pub(super) fn graphs(&self) -> Vec<Arc<Holder>> {
+        self.book.lock().graphs.live().collect()
+    }
+}
