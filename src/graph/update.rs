@@ -50,8 +50,8 @@ impl Stream {
     ///
     /// The host runs ahead of the device until one of two queues is full, and then this call blocks.
     /// The graph's update stream holds about 2,000 tasks, and a step puts one there for each group,
-    /// one or two for each rewritten launch, and one more. With 30 groups of one launch, that is 22
-    /// to 33 steps.
+    /// one or two for each rewritten launch, and one more. With 30 groups of one launch, that is 33
+    /// steps, or 22 on older drivers.
     ///
     /// If `body` fails or panics the replay still ends, with wrong results, and the graph is
     /// [poisoned](Error::Poisoned) until one update rewrites every group. That update runs before

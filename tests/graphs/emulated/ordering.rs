@@ -1,5 +1,8 @@
 //! What waits for what, shown by holding one side back.
 
+use std::sync::atomic::AtomicUsize;
+use std::sync::atomic::Ordering::SeqCst;
+
 use aclrt::{Error, EventFlags, RecordFlag, WaitFlag, sys};
 use aclrt_emu::{Emulator, Fault};
 
@@ -115,5 +118,34 @@ fn wait_that_needs_the_gated_replay_through_an_event_is_cut_short() {
             Ok::<_, Error>(())
         })?;
         Ok(other.synchronize()?)
+    });
+}
+
+#[test]
+fn host_runs_ahead_until_the_update_stream_is_full() {
+    on_a2(|rig| {
+        let (kernels, x, stream) = (rig.kernels(), rig.device.zeroed(1)?, rig.device.stream()?);
+        let work = |stream: &_| kernels.scale(stream, &x, &x, 1.0);
+        let (graph, groups) = rig.device.capture_with(|capture| {
+            (0..30)
+                .map(|_| capture.task_group(capture.stream(), work))
+                .collect::<Result<Vec<_>, _>>()
+        })?;
+        let (pause, steps) = (rig.emulator.pause_all(), AtomicUsize::new(0));
+        let step = || {
+            stream.replay_with(&graph, |update| {
+                groups.iter().try_for_each(|&it| update.group(it, work))
+            })
+        };
+        std::thread::scope(|scope| {
+            let host = scope.spawn(|| {
+                (0..40).try_for_each(|_| step().map(|()| _ = steps.fetch_add(1, SeqCst)))
+            });
+            rig.emulator.wait_until_blocked();
+            let ahead = steps.load(SeqCst);
+            drop(pause);
+            assert_eq!(ahead, 33);
+            Ok(host.join().unwrap()?)
+        })
     });
 }
