@@ -68,30 +68,44 @@ pub struct Trial<T> {
     pub emulator: Emulator,
 }
 
+/// Gives the outcome of `program` and the log, or says that it panicked or hung. Programs take
+/// turns, since a process has only one log.
+pub fn watch<T: Send + 'static>(
+    program: impl FnOnce() -> T + Send + 'static,
+) -> Result<(T, Vec<String>), String> {
+    static TURN: Mutex<()> = Mutex::new(());
+    static LOGGER: Once = Once::new();
+    LOGGER.call_once(|| {
+        log::set_logger(&Logger).unwrap();
+        log::set_max_level(log::LevelFilter::Debug);
+    });
+    let _turn = TURN.lock().unwrap_or_else(PoisonError::into_inner);
+
+    let (sender, receiver) = mpsc::channel();
+    thread::spawn(move || sender.send(program()));
+    let outcome = receiver.recv_timeout(WATCHDOG);
+    let log = mem::take(&mut *LOG.lock().unwrap());
+    match outcome {
+        Ok(outcome) => Ok((outcome, log)),
+        Err(RecvTimeoutError::Disconnected) => Err(format!("panicked; log: {log:#?}")),
+        Err(RecvTimeoutError::Timeout) => Err(format!("hung; log: {log:#?}")),
+    }
+}
+
+/// Whether the runtime answered a release with an error, which is how a double free shows.
+pub fn is_failed_release(line: &str) -> bool {
+    line.starts_with("leaked") && line.contains(" returned ")
+}
+
 impl<T: Send + 'static> Trial<T> {
-    /// Runs `program`, or says that it panicked or hung. Trials take turns, since a process has
-    /// only one log.
+    /// Runs `program` under [`watch`].
     pub fn run(
         emulator: Emulator,
         program: impl FnOnce(&Emulator) -> T + Send + 'static,
     ) -> Result<Self, String> {
-        static TURN: Mutex<()> = Mutex::new(());
-        static LOGGER: Once = Once::new();
-        LOGGER.call_once(|| {
-            log::set_logger(&Logger).unwrap();
-            log::set_max_level(log::LevelFilter::Debug);
-        });
-        let _turn = TURN.lock().unwrap_or_else(PoisonError::into_inner);
-
-        let ((sender, receiver), controls) = (mpsc::channel(), emulator.clone());
-        thread::spawn(move || sender.send(program(&controls)));
-        let outcome = receiver.recv_timeout(WATCHDOG);
-        let log = mem::take(&mut *LOG.lock().unwrap());
-        match outcome {
-            Ok(outcome) => Ok(Self { outcome, log, emulator }),
-            Err(RecvTimeoutError::Disconnected) => Err(format!("panicked; log: {log:#?}")),
-            Err(RecvTimeoutError::Timeout) => Err(format!("hung; log: {log:#?}")),
-        }
+        let controls = emulator.clone();
+        let (outcome, log) = watch(move || program(&controls))?;
+        Ok(Self { outcome, log, emulator })
     }
 }
 
@@ -107,9 +121,8 @@ impl<T> Trial<T> {
         KINDS.iter().map(unlogged).filter(|&(_, count)| count > 0).collect()
     }
 
-    /// The releases that the runtime answered with an error, which is how a double free shows.
     pub fn failed_releases(&self) -> impl Iterator<Item = &String> {
-        self.log.iter().filter(|line| line.starts_with("leaked") && line.contains(" returned "))
+        self.log.iter().filter(|line| is_failed_release(line))
     }
 }
 

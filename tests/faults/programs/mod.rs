@@ -9,13 +9,13 @@ use std::ops::Range;
 use std::sync::Arc;
 use std::{env, thread};
 
-use aclrt::Error;
+use aclrt::{Error, Runtime};
 use aclrt_emu::{Emulator, Finding, FindingKind};
 use fastrand::Rng;
 
 use self::steps::Actor;
 use self::world::{Plan, World};
-use crate::trial::Trial;
+use crate::trial::{self, Trial};
 
 const DEFAULT_SEEDS: Range<u64> = 0..200;
 const STEPS_PER_THREAD: usize = 60;
@@ -33,8 +33,12 @@ fn seeds() -> Range<u64> {
 }
 
 /// Runs the program, drops everything and shuts down. Gives what the program saw go wrong.
-fn execute(emulator: &Emulator, plan: Plan, mut rng: Rng) -> aclrt::Result<Vec<String>> {
-    let runtime = jitter::runtime(emulator, rng.fork())?;
+fn execute(
+    runtime: Runtime,
+    emulator: Option<&Emulator>,
+    plan: Plan,
+    mut rng: Rng,
+) -> aclrt::Result<Vec<String>> {
     let world = Arc::new(World::new(emulator, runtime.device(0)?, plan)?);
     thread::scope(|scope| {
         for _ in 0..plan.threads {
@@ -42,7 +46,7 @@ fn execute(emulator: &Emulator, plan: Plan, mut rng: Rng) -> aclrt::Result<Vec<S
             scope.spawn(|| actor.run(STEPS_PER_THREAD));
         }
     });
-    emulator.clear_faults();
+    world.clear_faults();
     world.drop_shared();
     if world.has_forgotten() {
         let refused = runtime.shutdown();
@@ -51,10 +55,16 @@ fn execute(emulator: &Emulator, plan: Plan, mut rng: Rng) -> aclrt::Result<Vec<S
     let complaints = world.complaints.clone();
     // Forgotten handles would keep the emulator for ever, so they are only kept until here.
     world.drop_forgotten();
+    let device = world.device.clone();
     drop(world);
 
     // A callback that is still queued may own the very stream that it is queued on.
-    emulator.wait_until_idle();
+    match emulator {
+        Some(emulator) => emulator.wait_until_idle(),
+        // The wait may report a callback's panic, or an abort.
+        None => _ = device.synchronize(),
+    }
+    drop(device);
     // Other errors are those of races and of callbacks, and stop nothing.
     if let Err(error @ Error::HandlesLeft { .. }) = runtime.shutdown() {
         return Err(error);
@@ -83,8 +93,10 @@ fn try_program(seed: u64) -> Result<(), String> {
     let mut rng = Rng::with_seed(seed);
     let plan = Plan::random(&mut rng);
     let emulator = Emulator::builder().seed(seed).build();
-    let trial = Trial::run(emulator, move |emulator| execute(emulator, plan, rng))
-        .map_err(|problem| format!("{plan:?}: {problem}"))?;
+    let program = move |emulator: &Emulator| {
+        execute(jitter::runtime(emulator, rng.fork())?, Some(emulator), plan, rng)
+    };
+    let trial = Trial::run(emulator, program).map_err(|problem| format!("{plan:?}: {problem}"))?;
 
     let mut problems = match &trial.outcome {
         Ok(complaints) => complaints.clone(),
@@ -110,8 +122,32 @@ fn try_program(seed: u64) -> Result<(), String> {
     Err(format!("{plan:?}: {problems:#?}\n  log: {:?}", trial.log))
 }
 
+/// With no emulator to watch, a fault shows only as a wrong value, an error, a crash or a hang.
+fn try_program_on_installed_runtime(seed: u64) -> Result<(), String> {
+    let mut rng = Rng::with_seed(seed);
+    let plan = Plan { faults: false, ..Plan::random(&mut rng) };
+    let (outcome, log) = trial::watch(move || execute(Runtime::load()?, None, plan, rng))
+        .map_err(|problem| format!("{plan:?}: {problem}"))?;
+    let mut problems = outcome.unwrap_or_else(|error| vec![error.to_string()]);
+    problems.extend(log.iter().filter(|line| trial::is_failed_release(line)).cloned());
+    if problems.is_empty() {
+        return Ok(());
+    }
+    Err(format!("{plan:?}: {problems:#?}\n  log: {log:?}"))
+}
+
 #[test]
 fn random_safe_programs_meet_no_lifetime_fault() {
+    try_each_seed(try_program);
+}
+
+#[test]
+#[ignore = "needs CANN"]
+fn random_safe_programs_work_on_the_installed_runtime() {
+    try_each_seed(try_program_on_installed_runtime);
+}
+
+fn try_each_seed(try_program: fn(u64) -> Result<(), String>) {
     let failed = |&seed: &u64| {
         let problem = try_program(seed).err();
         problem.inspect(|problem| println!("seed {seed}, {problem}")).is_some()

@@ -111,6 +111,8 @@ impl Actor {
     fn take(&mut self, step: Step) {
         match panic::catch_unwind(AssertUnwindSafe(|| step(self))) {
             Ok(Ok(())) => {}
+            // An installed release may lack external events or edits.
+            Ok(Err(Error::Unsupported { .. })) if self.world.emulator.is_none() => {}
             Ok(Err(error)) => self.world.require(is_expected(&error), &error.to_string()),
             Err(payload) if payload.downcast_ref() == Some(&DELIBERATE) => {}
             Err(payload) => panic::resume_unwind(payload),
@@ -157,11 +159,13 @@ impl Actor {
     }
 
     fn pause(&mut self) -> Result<()> {
+        let Some(emulator) = self.world.emulator.clone() else {
+            return self.stream()?.callback(|| std::thread::sleep(Duration::from_millis(2)));
+        };
         self.pause = Some(if self.rng.bool() {
-            self.world.emulator.pause_all()
+            emulator.pause_all()
         } else {
-            let stream = self.stream()?;
-            self.world.emulator.pause(stream.as_raw())
+            emulator.pause(self.stream()?.as_raw())
         });
         Ok(())
     }
@@ -374,7 +378,7 @@ impl Actor {
             return Ok(());
         }
         // A stream that is missed could wait for ever, as could one that waits for these events.
-        self.world.emulator.clear_faults();
+        self.world.clear_faults();
         self.world.events.clear();
         self.promises.clear();
         let mut streams = self.world.abortable.lock().unwrap().clone();
@@ -387,15 +391,15 @@ impl Actor {
     }
 
     fn arm_fault(&mut self) -> Result<()> {
-        if self.world.plan.faults {
+        if let (true, Some(emulator)) = (self.world.plan.faults, &self.world.emulator) {
             let function = QUEUEING[self.rng.usize(..QUEUEING.len())];
             let fault = match self.rng.u8(..3) {
                 0 => Fault::call(function, INJECTED).after_effect(),
                 _ => Fault::any_call(INJECTED).nth(self.rng.u64(1..40)),
             };
             // One fault per thread at a time: a gate whose second attempt fails too stays shut.
-            self.world.emulator.clear_faults();
-            self.world.emulator.inject(fault.on_this_thread());
+            emulator.clear_faults();
+            emulator.inject(fault.on_this_thread());
         }
         Ok(())
     }

@@ -76,7 +76,8 @@ impl<T: Send + Sync + 'static> Slots<T> {
 }
 
 pub struct World {
-    pub emulator: Emulator,
+    /// `None` on the installed runtime, which has no pauses and no injected faults.
+    pub emulator: Option<Emulator>,
     pub device: Device,
     pub kernels: Kernels,
     pub plan: Plan,
@@ -92,10 +93,10 @@ pub struct World {
 }
 
 impl World {
-    pub fn new(emulator: &Emulator, device: Device, plan: Plan) -> Result<Self> {
+    pub fn new(emulator: Option<&Emulator>, device: Device, plan: Plan) -> Result<Self> {
         Ok(Self {
-            emulator: emulator.clone(),
-            kernels: Kernels::load(&device)?.expect("the emulator has the kernels"),
+            emulator: emulator.cloned(),
+            kernels: Kernels::load(&device)?.expect("the programs need the example kernels"),
             device,
             plan,
             streams: Slots::default(),
@@ -136,6 +137,10 @@ impl World {
             4 => self.pinned.take(choice),
             _ => self.graphs.take(choice),
         }
+    }
+
+    pub fn clear_faults(&self) {
+        self.emulator.iter().for_each(Emulator::clear_faults);
     }
 
     pub fn require(&self, holds: bool, complaint: &str) {
