@@ -1,13 +1,13 @@
 //! Takes a kernel from Ascend C source to a checked result, and shows a launch being refused.
 //!
-//! The source is `common/kernels.asc`. The emulator compiles nothing, and runs a stand-in.
+//! The source is `common/kernels.asc`. The emulator runs it too, if the host has a C++ compiler.
 
 pub mod common;
 
 use std::process::ExitCode;
 use std::time::Duration;
 
-use aclrt::{Error, LaunchConfig, LaunchPath, Runtime};
+use aclrt::{Error, Feature, LaunchConfig, LaunchPath, Runtime};
 use common::{Outcome, kernels};
 
 /// Not a multiple of a tile, nor of 32 bytes, so the kernel has a tail to handle.
@@ -15,13 +15,25 @@ const LEN: u32 = 10_003;
 const ROUNDS: usize = 3;
 
 fn main() -> ExitCode {
-    common::main(|runtime| run(runtime, ROUNDS))
+    common::main(|runtime| {
+        // Only the emulator comes from no file.
+        let is_emulator = runtime.library().path().is_none();
+        if is_emulator && runtime.device(0)?.supports(Feature::RuntimeCompilation) {
+            match aclrt_emu::host_compiler() {
+                Ok(compiler) => println!("the emulator builds Ascend C with {compiler}"),
+                Err(reason) => {
+                    println!("running stand-ins, since {reason}");
+                    kernels::register_stand_ins();
+                }
+            }
+        }
+        run(runtime, ROUNDS)
+    })
 }
 
 /// Doubles a vector `rounds` times.
 pub fn run(runtime: &Runtime, rounds: usize) -> Outcome {
     let device = runtime.device(0)?;
-    kernels::register_stand_ins();
 
     let binary = match device.compile(&kernels::source()) {
         Ok(compiled) => {
@@ -54,7 +66,9 @@ pub fn run(runtime: &Runtime, rounds: usize) -> Outcome {
             Ok(()) => return Err("an `f64` passed for a `float`".into()),
         }
     } else {
-        println!("skipped the refused launch: without parameter metadata, nothing is checked");
+        println!(
+            "skipped the refused launch: without parameter metadata, no single size is checked"
+        );
     }
 
     for _ in 0..rounds {

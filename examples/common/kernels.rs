@@ -1,4 +1,5 @@
-//! The examples' kernels: Ascend C in `kernels.asc` for a device, and stand-ins for the emulator.
+//! The examples' kernels: Ascend C in `kernels.asc`, and stand-ins that let the emulator do without
+//! a C++ compiler.
 
 use std::env;
 
@@ -70,6 +71,7 @@ pub fn binary(device: &Device) -> Result<Option<Binary>> {
         Err(reason @ (Error::Unsupported { .. } | Error::Load(LoadError::NotFound { .. }))) => {
             // Only the emulator comes from no file, and its image serves every product.
             if device.library().path().is_none() {
+                register_stand_ins();
                 return device.load_binary(&aclrt_emu::image()).map(Some);
             }
             println!("skipped: set {OBJECT_VARIABLE} to a compiled object, since {reason}");

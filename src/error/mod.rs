@@ -381,4 +381,26 @@ pub enum ArgumentMismatch {
         /// The argument's size in bytes.
         given: usize,
     },
+    /// A value was given for a pointer.
+    #[error(
+        "takes a pointer as argument {position} (counting from 0), got a value: pass a buffer or a \
+         `DeviceAddress`"
+    )]
+    #[non_exhaustive]
+    Pointer {
+        /// The argument's index.
+        position: usize,
+    },
+    /// Together they have the wrong size.
+    #[error(
+        "takes {expected} bytes of packed arguments, got {given}: check their types, and declare any \
+         hidden parameters with `with_hidden_args`"
+    )]
+    #[non_exhaustive]
+    PackedSize {
+        /// The size in bytes that the binary records, with hidden parameters.
+        expected: usize,
+        /// The size in bytes of the arguments, with the hidden ones that were declared.
+        given: usize,
+    },
 }

@@ -20,6 +20,7 @@ use crate::memory::DeviceBuffer;
 /// | `&DeviceBuffer<T>`, whole or a slice | its address, and the buffer is kept alive |
 /// | `Option<&DeviceBuffer<T>>` | the same, or a null pointer |
 /// | `&Tensor` or `Option<&Tensor>`, with the feature `ops` | likewise, the address of its first element |
+/// | [`DeviceAddress`] | that address |
 /// | any [`Pod`] value: numbers, `f16`, `bf16`, arrays, `#[repr(C)]` structs | a copy |
 ///
 /// `Kind` only keeps these cases apart, and is always inferred.
@@ -37,11 +38,26 @@ pub trait KernelArg<Kind>: Argument<Kind> {}
 )]
 pub trait KernelArgs<Kinds>: Arguments<Kinds> {}
 
+/// An address to pass for a kernel's pointer, where there is no [`DeviceBuffer`] to pass. Nothing
+/// keeps its memory alive.
+///
+/// ```
+/// # let device = aclrt_emu::runtime()?.device(0)?;
+/// # let foreign = device.zeroed::<f32>(8)?;
+/// # let pointer = foreign.as_raw();
+/// let mut args = aclrt::ArgList::new();
+/// args.push(aclrt::DeviceAddress(pointer as u64)).push(8u32);
+/// # Ok::<(), Box<dyn std::error::Error>>(())
+/// ```
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub struct DeviceAddress(pub u64);
+
 /// An argument as the kernel sees it.
 #[derive(Clone, Copy)]
 pub(crate) struct Value<'a> {
     pub bytes: &'a [u8],
     pub align: usize,
+    pub is_address: bool,
 }
 
 impl<'a> Value<'a> {
@@ -50,7 +66,7 @@ impl<'a> Value<'a> {
         // SAFETY: a handle is a pointer, so all its bytes are initialised.
         let bytes =
             unsafe { slice::from_raw_parts((&raw const *address).cast(), size_of::<Handle>()) };
-        Self { bytes, align: align_of::<Handle>() }
+        Self { bytes, align: align_of::<Handle>(), is_address: true }
     }
 
     /// The runtime only reads through this.
@@ -88,7 +104,7 @@ impl<T: Pod> KernelArg<kind::Plain> for T {}
 impl<T: Pod> Argument<kind::Plain> for T {
     #[inline(always)]
     fn value(&self) -> Value<'_> {
-        Value { bytes: bytemuck::bytes_of(self), align: align_of::<T>() }
+        Value { bytes: bytemuck::bytes_of(self), align: align_of::<T>(), is_address: false }
     }
 
     #[inline(always)]
@@ -156,6 +172,20 @@ mod tensors {
         fn resource(&self) -> Option<&Arc<Resource>> {
             self.map(|tensor| &tensor.bytes().0.resource)
         }
+    }
+}
+
+impl KernelArg<kind::Address> for DeviceAddress {}
+
+impl Argument<kind::Address> for DeviceAddress {
+    #[inline(always)]
+    fn value(&self) -> Value<'_> {
+        Value { is_address: true, ..self.0.value() }
+    }
+
+    #[inline(always)]
+    fn resource(&self) -> Option<&Arc<Resource>> {
+        None
     }
 }
 

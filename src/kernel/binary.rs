@@ -9,6 +9,7 @@ use std::sync::Arc;
 use std::{fmt, io};
 
 use super::function::load_code;
+use super::image::{self, Signatures};
 use super::resident::{Loaded, Origin};
 use super::{BinaryOptions, Kernel};
 use crate::call::{Handle, call, require_callable};
@@ -18,6 +19,8 @@ use crate::ledger::Object;
 use crate::memory::zeroed_vec;
 use crate::quirk::Quirk;
 use crate::sys;
+
+const ELF_MAGIC: &[u8] = b"\x7fELF";
 
 /// Compiled kernels, loaded on one device.
 ///
@@ -41,6 +44,7 @@ pub struct Binary {
     resource: Arc<Resource>,
     raw: Handle,
     lazy: bool,
+    signatures: Arc<Signatures>,
 }
 
 impl Device {
@@ -58,18 +62,21 @@ impl Device {
         if image.is_empty() {
             return Err(Error::invalid("the kernel image is empty"));
         }
-        if !image.starts_with(b"\x7fELF") {
+        if !image.starts_with(ELF_MAGIC) {
             return Err(Error::invalid(
                 "the kernel image is not an ELF file: source code needs `Device::compile`",
             ));
         }
+        let signatures = image::inspect(image)
+            .map_err(|why| Error::invalid(format!("cannot load the kernel image: {why}")))?;
+        let handle = |loaded| Binary::new(self, loaded, options, signatures);
         // The runtime keeps our pointer if it cannot make its own copy.
         let mut copy = zeroed_vec(image.len())?;
         copy.copy_from_slice(image);
         let image = Arc::new(copy);
         let origin = Some(Origin::Bytes { image: image.clone(), options });
-        if let Some(binary) = self.unused_binary(&origin, options)? {
-            return Ok(binary);
+        if let Some(loaded) = self.unused_binary(&origin)? {
+            return Ok(handle(loaded));
         }
         let (bytes, len, mut raw) = (image.as_ptr().cast(), image.len(), Handle::NULL);
         self.create(|| {
@@ -79,7 +86,7 @@ impl Device {
             })
         })
         .map_err(|error| self.suggest_core_type(error, options))?;
-        Ok(self.own_binary(raw, origin, options, image))
+        Ok(handle(self.own_binary(raw, origin, options, image)))
     }
 
     fn suggest_core_type(&self, mut error: Error, options: BinaryOptions) -> Error {
@@ -113,8 +120,10 @@ impl Device {
         let unreadable = |cause| Error::BinaryFile { path: path.into(), cause };
         let absolute = loadable(path).map_err(unreadable)?;
         let origin = origin_of(path, options).map_err(unreadable)?;
-        if let Some(binary) = self.unused_binary(&origin, options)? {
-            return Ok(binary);
+        let signatures = signatures_in(path, &origin).map_err(unreadable)?;
+        let handle = |loaded| Binary::new(self, loaded, options, signatures);
+        if let Some(loaded) = self.unused_binary(&origin)? {
+            return Ok(handle(loaded));
         }
         let mut raw = Handle::NULL;
         self.create(|| {
@@ -125,18 +134,14 @@ impl Device {
         })?;
         // If the file has changed meanwhile, nobody knows which version the runtime read.
         let unchanged = origin_of(path, options).is_ok_and(|after| after == origin);
-        Ok(self.own_binary(raw, origin.filter(|_| unchanged), options, Arc::default()))
+        Ok(handle(self.own_binary(raw, origin.filter(|_| unchanged), options, Arc::default())))
     }
 
-    fn unused_binary(
-        &self,
-        origin: &Option<Origin>,
-        options: BinaryOptions,
-    ) -> Result<Option<Binary>> {
+    fn unused_binary(&self, origin: &Option<Origin>) -> Result<Option<Loaded>> {
         require_callable()?;
         // Launches that have ended let go of their binaries here.
         self.ledger().collect();
-        Ok(self.binaries().unused(origin).map(|loaded| Binary::new(self, loaded, options)))
+        Ok(self.binaries().unused(origin))
     }
 
     /// `image` is kept until the binary is unloaded, and for good if that never happens.
@@ -146,7 +151,7 @@ impl Device {
         origin: Option<Origin>,
         options: BinaryOptions,
         image: Arc<Vec<u8>>,
-    ) -> Binary {
+    ) -> Loaded {
         let image = ManuallyDrop::new(image);
         let object = Object::new(self.context(), "a binary", move |context| {
             // SAFETY: the ledger drops this once no kernel, work or graph uses the code.
@@ -159,7 +164,7 @@ impl Device {
         if self.has(Quirk::RunsUnloadedCode) && options.ai_cpu.is_none() {
             self.binaries().keep(origin, loaded.clone());
         }
-        Binary::new(self, loaded, options)
+        loaded
     }
 }
 
@@ -195,28 +200,56 @@ fn origin_of(path: &Path, options: BinaryOptions) -> io::Result<Option<Origin>> 
     Ok(Some(Origin::File { image: fs::read(real)?, json, options }))
 }
 
+/// What the file says of its kernels. One for AI CPU kernels may be JSON, which says nothing.
+fn signatures_in(path: &Path, origin: &Option<Origin>) -> io::Result<Signatures> {
+    let bytes = match origin {
+        Some(Origin::File { image, .. }) => image,
+        _ => &fs::read(path)?,
+    };
+    if !bytes.starts_with(ELF_MAGIC) {
+        return Ok(Signatures::new());
+    }
+    image::inspect(bytes).map_err(|why| io::Error::new(io::ErrorKind::InvalidData, why))
+}
+
 impl Binary {
-    fn new(device: &Device, Loaded { raw, object }: Loaded, options: BinaryOptions) -> Self {
-        Self { resource: Resource::sharing(device, object), raw, lazy: options.lazy }
+    fn new(
+        device: &Device,
+        Loaded { raw, object }: Loaded,
+        options: BinaryOptions,
+        signatures: Signatures,
+    ) -> Self {
+        Self {
+            resource: Resource::sharing(device, object),
+            raw,
+            lazy: options.lazy,
+            signatures: Arc::new(signatures),
+        }
     }
 
     /// Looks a kernel up by its symbol, which is its name in the source if that is `extern "C"`.
     #[doc(alias("aclrtBinaryGetFunction", "aclrtGetFunctionAddr"))]
     pub fn kernel(&self, name: &str) -> Result<Kernel> {
-        let unknown = || Error::invalid(format!("the binary has no kernel named {name:?}"));
-        let symbol = CString::new(name).map_err(|_| unknown())?;
+        let unknown = |why: &str| {
+            let colon = if why.is_empty() { "" } else { ": " };
+            Error::invalid(format!("the binary has no kernel named {name:?}{colon}{why}"))
+        };
+        let symbol = CString::new(name).map_err(|_| unknown(""))?;
         let mut raw = Handle::NULL;
         // SAFETY: the binary is live, and both pointers outlive the call.
         match unsafe {
             call!(self.device(), aclrtBinaryGetFunction(self.raw.get(), symbol.as_ptr(), raw.out()))
         } {
-            Err(error) if error.code() == Some(ErrorCode::PARAM_INVALID) => return Err(unknown()),
+            Err(Error::Runtime(failure)) if failure.code == ErrorCode::PARAM_INVALID => {
+                return Err(unknown(&failure.message));
+            }
             found => found?,
         }
         if self.lazy {
             load_code(self.device(), raw)?;
         }
-        Kernel::new(self.resource.clone(), raw, name.into())
+        let signature = self.signatures.get(name).cloned().unwrap_or_default();
+        Kernel::new(self.resource.clone(), raw, name.into(), signature)
     }
 
     /// The device that the binary is loaded on.

@@ -1,7 +1,7 @@
 //! Compiling Ascend C at run time, with `libacl_rtc.so`.
 
 use std::collections::{BTreeMap, BTreeSet};
-use std::ffi::{CStr, CString, c_int};
+use std::ffi::{CStr, CString, c_char, c_int};
 use std::{fmt, ptr};
 
 use parking_lot::Mutex;
@@ -203,13 +203,37 @@ impl<'a> Program<'a> {
 
         let name = c_text("the source's name", &source.name)?;
         let text = c_text("the source's text", &source.text)?;
-        let (mut raw, none) = (Handle::NULL, ptr::null_mut());
+        let names = source.headers.keys().map(|name| c_text("a header's name", name));
+        let names = names.collect::<Result<Vec<_>>>()?;
+        let headers = source.headers.iter().map(|(name, text)| match text.as_str() {
+            "" => Ok(CString::default()),
+            text => c_text(&format!("the header {name:?}"), text),
+        });
+        let headers = headers.collect::<Result<Vec<_>>>()?;
+        let count = c_int::try_from(headers.len())
+            .map_err(|_| Error::invalid("there are too many headers"))?;
+        let mut arrays = [&headers, &names].map(|texts| pointers_to(texts));
+        // Without headers, the vendor asks for null arrays.
+        let [all_headers, all_names] = arrays
+            .each_mut()
+            .map(|array| if count == 0 { ptr::null_mut() } else { array.as_mut_ptr() });
+        let mut raw = Handle::NULL;
         let _creating = CREATING.lock();
-        // SAFETY: `raw` outlives the call, and both strings the program. There are no headers.
+        // SAFETY: `raw` outlives the call, and the strings the program. Each array has `count`.
         unsafe {
-            call!(library, aclrtcCreateProg(raw.out(), text.as_ptr(), name.as_ptr(), 0, none, none))
+            call!(
+                library,
+                aclrtcCreateProg(
+                    raw.out(),
+                    text.as_ptr(),
+                    name.as_ptr(),
+                    count,
+                    all_headers,
+                    all_names
+                )
+            )
         }?;
-        let texts = vec![name, text];
+        let texts = [name, text].into_iter().chain(names).chain(headers).collect();
         Ok(Self { library, raw, texts })
     }
 
@@ -224,7 +248,7 @@ impl<'a> Program<'a> {
     fn compile(&self, options: &[String]) -> Result<()> {
         let texts = options.iter().map(|option| c_text("a compiler option", option));
         let texts = texts.collect::<Result<Vec<_>>>()?;
-        let mut pointers: Vec<_> = texts.iter().map(|text| text.as_ptr()).collect();
+        let mut pointers = pointers_to(&texts);
         let count = c_int::try_from(pointers.len())
             .map_err(|_| Error::invalid("there are too many compiler options"))?;
         // SAFETY: the program is live, and the array has `count` strings that outlive the call.
@@ -280,6 +304,10 @@ impl Drop for Program<'_> {
             log!(Warn, "leaked a program of the run-time compiler: {error}");
         }
     }
+}
+
+fn pointers_to(texts: &[CString]) -> Vec<*const c_char> {
+    texts.iter().map(|text| text.as_ptr()).collect()
 }
 
 fn c_text(what: &str, text: &str) -> Result<CString> {

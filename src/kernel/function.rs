@@ -8,6 +8,7 @@ use parking_lot::Mutex;
 
 use super::args::Arguments;
 use super::hidden::Hidden;
+use super::image::Signature;
 use crate::call::{Handle, call};
 use crate::device::{Device, Resource, Use};
 use crate::error::{ArgumentMismatch, Error, ErrorCode, Result};
@@ -39,6 +40,7 @@ pub struct Kernel {
     /// `None` if the release or the binary has no parameter metadata. Hidden ones are included.
     pub(super) parameters: Option<Arc<[Parameter]>>,
     pub(super) hidden: Hidden,
+    signature: Arc<Signature>,
 }
 
 /// The cores that a kernel runs on.
@@ -67,7 +69,7 @@ pub enum LaunchPath {
     /// `aclrtLaunchKernelWithArgsArray`. The arguments' count and sizes are checked.
     ArgsArray,
     /// `aclrtLaunchKernelWithHostArgs`, for a release before 9.1 or a binary without parameter
-    /// metadata. The arguments are not checked.
+    /// metadata. Their total size is checked, if the binary records it.
     HostArgs,
 }
 
@@ -76,6 +78,7 @@ pub enum LaunchPath {
 pub(super) struct Parameter {
     pub offset: usize,
     pub size: usize,
+    pub is_pointer: bool,
 }
 
 impl Device {
@@ -103,7 +106,7 @@ impl Device {
         // SAFETY: the caller keeps the function loaded.
         let name = unsafe { function_name(self, raw) }?;
         load_code(self, raw)?;
-        Kernel::new(Resource::new(self, None), raw, name.into())
+        Kernel::new(Resource::new(self, None), raw, name.into(), Signature::default())
     }
 }
 
@@ -148,9 +151,21 @@ pub(super) fn load_code(device: &Device, function: Handle) -> Result<()> {
 }
 
 impl Kernel {
-    pub(super) fn new(binary: Arc<Resource>, raw: Handle, name: Arc<str>) -> Result<Self> {
-        let parameters = read_parameters(&binary.device, raw)?;
-        Ok(Self { binary, raw, name, parameters, hidden: Hidden::default() })
+    pub(super) fn new(
+        binary: Arc<Resource>,
+        raw: Handle,
+        name: Arc<str>,
+        signature: Signature,
+    ) -> Result<Self> {
+        let parameters = read_parameters(&binary.device, raw, &signature)?;
+        Ok(Self {
+            binary,
+            raw,
+            name,
+            parameters,
+            hidden: Hidden::default(),
+            signature: Arc::new(signature),
+        })
     }
 
     /// The kernel's symbol name.
@@ -230,8 +245,25 @@ impl Kernel {
             if expected != given {
                 return Err(self.refuse(ArgumentMismatch::Size { position, expected, given }));
             }
+            if !value.is_address && parameter.is_pointer {
+                return Err(self.refuse(ArgumentMismatch::Pointer { position }));
+            }
         }
         Ok(())
+    }
+
+    /// Checks arguments that take `given` bytes, for a kernel whose parameters the runtime cannot
+    /// list.
+    pub(super) fn check_packed<M>(&self, args: &impl Arguments<M>, given: usize) -> Result<()> {
+        let Signature { pointers, packed_size } = &*self.signature;
+        if let Some(expected) = packed_size.filter(|&expected| expected != given) {
+            return Err(self.refuse(ArgumentMismatch::PackedSize { expected, given }));
+        }
+        let mut values = args.values().zip(self.hidden.leading_count()..);
+        match values.position(|(value, place)| !value.is_address && pointers.contains(&place)) {
+            Some(position) => Err(self.refuse(ArgumentMismatch::Pointer { position })),
+            None => Ok(()),
+        }
     }
 
     #[cold]
@@ -240,7 +272,11 @@ impl Kernel {
     }
 }
 
-fn read_parameters(device: &Device, function: Handle) -> Result<Option<Arc<[Parameter]>>> {
+fn read_parameters(
+    device: &Device,
+    function: Handle,
+    signature: &Signature,
+) -> Result<Option<Arc<[Parameter]>>> {
     if !device.supports(Feature::CheckedLaunch) {
         return Ok(None);
     }
@@ -252,8 +288,9 @@ fn read_parameters(device: &Device, function: Handle) -> Result<Option<Arc<[Para
         counted => counted?,
     }
     let parameter = |index| {
-        let mut parameter = Parameter::default();
-        let Parameter { offset, size } = &mut parameter;
+        let is_pointer = signature.pointers.contains(&index);
+        let mut parameter = Parameter { is_pointer, ..Parameter::default() };
+        let Parameter { offset, size, .. } = &mut parameter;
         // SAFETY: the function is live, and both outputs outlive the call.
         unsafe { call!(device, aclrtFunctionGetParamInfo(function.get(), index, offset, size)) }?;
         Ok(parameter)

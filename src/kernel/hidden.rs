@@ -34,6 +34,10 @@ impl Hidden {
         self.leading.is_none() && self.trailing.is_none()
     }
 
+    pub fn leading_count(&self) -> usize {
+        self.leading.iter().len()
+    }
+
     /// `args`, between the hidden values.
     pub fn around<'a, Kinds>(
         &'a self,

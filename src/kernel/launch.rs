@@ -39,6 +39,9 @@ impl Kernel {
             packed.resize(packed.len().max(end), 0);
             packed[offset..end].copy_from_slice(value.bytes);
         }
+        if self.parameters.is_none() {
+            self.check_packed(args, packed.len().next_multiple_of(8))?;
+        }
         // The runtime refuses a size of zero.
         packed.resize(packed.len().max(1).next_multiple_of(8), 0);
         Ok(packed)
@@ -55,8 +58,8 @@ impl Stream {
     /// Queues `kernel` on `config`'s number of blocks. `args` is a tuple of buffers and values, or
     /// an [`&ArgList`](super::ArgList); the buffers and the binary stay alive until it has run.
     ///
-    /// Where the release and the binary have parameter metadata, a wrong count or size is
-    /// [`Error::KernelArguments`](crate::Error::KernelArguments).
+    /// A wrong count or size, or a value where a pointer belongs, is
+    /// [`Error::KernelArguments`](crate::Error::KernelArguments), as far as the binary tells.
     ///
     /// ```
     /// # aclrt_emu::register_kernel("add", &[8, 8, 8, 4], |_| Ok(()));

@@ -32,8 +32,8 @@ use crate::memory::DeviceBuffer;
 #[derive(Clone, Default)]
 pub struct ArgList {
     bytes: Vec<u8>,
-    /// Each argument's place in `bytes`, and its alignment.
-    values: Vec<(Range<usize>, usize)>,
+    /// Each argument's place in `bytes`, its alignment, and whether it is an address.
+    values: Vec<(Range<usize>, usize, bool)>,
     resources: Vec<Arc<Resource>>,
 }
 
@@ -47,7 +47,7 @@ impl ArgList {
     pub fn push<Kind>(&mut self, argument: impl KernelArg<Kind>) -> &mut Self {
         let (value, start) = (argument.value(), self.bytes.len());
         self.bytes.extend_from_slice(value.bytes);
-        self.values.push((start..self.bytes.len(), value.align));
+        self.values.push((start..self.bytes.len(), value.align, value.is_address));
         self.resources.extend(argument.resource().cloned());
         self
     }
@@ -82,7 +82,11 @@ impl KernelArgs<ArgList> for &ArgList {}
 impl Arguments<ArgList> for &ArgList {
     fn values(&self) -> impl ExactSizeIterator<Item = Value<'_>> {
         let values = self.values.iter().cloned();
-        values.map(|(range, align)| Value { bytes: &self.bytes[range], align })
+        values.map(|(range, align, is_address)| Value {
+            bytes: &self.bytes[range],
+            align,
+            is_address,
+        })
     }
 
     fn pointers(&self) -> impl AsMut<[*mut c_void]> {

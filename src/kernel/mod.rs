@@ -7,13 +7,14 @@ mod config;
 mod cores;
 mod function;
 mod hidden;
+mod image;
 mod launch;
 mod list;
 mod options;
 mod resident;
 mod source;
 
-pub use args::{KernelArg, KernelArgs};
+pub use args::{DeviceAddress, KernelArg, KernelArgs};
 pub use binary::Binary;
 pub use compile::Compiled;
 pub use config::{EngineType, LaunchConfig};

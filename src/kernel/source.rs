@@ -1,5 +1,7 @@
 //! What is given to the run-time compiler.
 
+use std::collections::BTreeMap;
+
 /// Ascend C source and the settings to [compile](crate::Device::compile) it with.
 ///
 /// ```
@@ -16,6 +18,8 @@
 pub struct Source {
     pub(super) name: String,
     pub(super) text: String,
+    /// Each header's text, by its name.
+    pub(super) headers: BTreeMap<String, String>,
     pub(super) options: Vec<String>,
     pub(super) expressions: Vec<String>,
 }
@@ -23,7 +27,25 @@ pub struct Source {
 impl Source {
     /// `name` stands for the text in the compiler's messages. No file is read.
     pub fn new(name: impl Into<String>, text: impl Into<String>) -> Self {
-        Self { name: name.into(), text: text.into(), options: Vec::new(), expressions: Vec::new() }
+        Self {
+            name: name.into(),
+            text: text.into(),
+            headers: BTreeMap::new(),
+            options: Vec::new(),
+            expressions: Vec::new(),
+        }
+    }
+
+    /// Adds a header that `#include "name"` finds, with no file. It replaces an earlier header of
+    /// that name.
+    ///
+    /// ```
+    /// let source = aclrt::Source::new("scale.asc", r#"#include "tiling.h""#)
+    ///     .header("tiling.h", "struct Tiling { uint32_t len; };");
+    /// ```
+    pub fn header(mut self, name: impl Into<String>, text: impl Into<String>) -> Self {
+        self.headers.insert(name.into(), text.into());
+        self
     }
 
     /// Adds one argument for the `bisheng` compiler, such as `-O2` or `-DTILE=256`. It is not split

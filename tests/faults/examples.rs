@@ -39,7 +39,10 @@ macro_rules! examples {
 
 examples! {
     await_stream, "../../examples/await_stream.rs", |runtime| await_stream::run(runtime, 2);
-    custom_kernel, "../../examples/custom_kernel.rs", |runtime| custom_kernel::run(runtime, 2);
+    custom_kernel, "../../examples/custom_kernel.rs", |runtime| {
+        custom_kernel::common::kernels::register_stand_ins();
+        custom_kernel::run(runtime, 2)
+    };
     decode, "../../examples/decode.rs", |runtime| decode::run(runtime, 1);
     doctor, "../../examples/doctor.rs", |runtime| doctor::run(runtime, 2);
     event_operation, "../../examples/event_operation.rs", |runtime| event_operation::run(runtime, 3);

@@ -4,3 +4,4 @@
 mod common;
 mod emulated;
 mod portable;
+mod source;

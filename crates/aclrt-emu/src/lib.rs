@@ -2,6 +2,7 @@
 
 mod abi;
 mod api;
+mod ascend_c;
 mod code;
 mod emulator;
 mod engine;
@@ -15,6 +16,7 @@ mod settings;
 pub use api::binary::image;
 pub use api::entry::in_call;
 pub use api::stand_in::{Kernel, KernelCall, KernelResult, KernelType, register_kernel};
+pub use ascend_c::host_compiler;
 pub use emulator::{Emulator, Pause};
 pub use engine::finding::{Finding, FindingKind};
 pub use fault::Fault;

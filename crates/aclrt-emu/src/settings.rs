@@ -28,6 +28,7 @@ pub struct Builder {
     pub(crate) unusable_driver: bool,
     pub(crate) queues_pageable_copies: bool,
     pub(crate) record_layout: RecordLayout,
+    pub(crate) runs_source: bool,
     pub(crate) stall_timeout: Duration,
     pub(crate) stream_limit: Option<usize>,
     pub(crate) event_limit: Option<usize>,
@@ -60,6 +61,7 @@ impl Default for Builder {
             unusable_driver: false,
             queues_pageable_copies: false,
             record_layout: RecordLayout::default(),
+            runs_source: false,
             stall_timeout: Duration::from_secs(10),
             stream_limit: None,
             event_limit: None,
@@ -91,6 +93,8 @@ impl Builder {
         if let Some(millis) = number("ACLRT_EMU_STALL_MS", u32::MAX)? {
             builder.stall_timeout = Duration::from_millis(millis.into());
         }
+        let kernels = choice("ACLRT_EMU_KERNELS", &["stand-ins", "source"], |name| name)?;
+        builder.runs_source = kernels == Some("source");
         let driver = choice("ACLRT_EMU_DRIVER", &["current", "older", "unusable"], |name| name)?;
         builder.older_driver = driver == Some("older");
         builder.unusable_driver = driver == Some("unusable");
@@ -161,9 +165,18 @@ impl Builder {
         self
     }
 
+    /// Runs each kernel that was compiled at run time from its Ascend C source, even if it has a
+    /// stand-in. Compiling then fails if the [host's compiler](crate::host_compiler) is missing or
+    /// refuses the source.
+    pub fn run_source(mut self, always: bool) -> Self {
+        self.runs_source = always;
+        self
+    }
+
     /// How long a call waits with no task running before it fails with a
     /// [`Stall`](crate::FindingKind::Stall). The default is 10 s. While a stream is paused, or a
-    /// stand-in or callback runs, it is at least a minute.
+    /// stand-in or callback runs, it is at least a minute. It is also the processor time that a
+    /// kernel which runs from source may take with no block ending.
     pub fn stall_timeout(mut self, timeout: Duration) -> Self {
         self.stall_timeout = timeout;
         self

@@ -1,5 +1,5 @@
 //! Binaries and their functions. An Ascend ELF file offers the kernels that it declares, and any
-//! other ELF file offers the registered stand-ins.
+//! other ELF file offers the registered stand-ins. One from the run-time compiler also has a source.
 
 use std::collections::{BTreeMap, BTreeSet};
 use std::ffi::{CStr, OsStr, c_char, c_void};
@@ -14,8 +14,9 @@ use super::allocation::out_of_addresses;
 use super::kernel_object;
 use crate::api::args::{HandleOut, Ptr};
 use crate::api::entry::entry_points;
-use crate::api::stand_in::{self, Declared, StandIn};
+use crate::api::stand_in::{self, Declared, Source, StandIn};
 use crate::api::{Call, State};
+use crate::ascend_c::Recipe;
 use crate::code::{self, Failure, Outcome, ensure, refuse};
 use crate::engine::is_handle;
 use crate::engine::shadow::{History, Mode};
@@ -41,6 +42,7 @@ pub(crate) struct Binary {
     functions: FxHashMap<String, Vec<usize>>,
     /// The kernels of an Ascend ELF file.
     declared: Option<BTreeMap<String, Declared>>,
+    source: Option<Arc<Source>>,
     /// The type of a declared kernel that states none.
     default_type: KernelType,
     /// The kernels that have run from it.
@@ -154,7 +156,11 @@ impl Call<'_> {
             .map_err(|error| {
                 Failure::new(code::PARAM_INVALID, format!("the binary is damaged: {error}"))
             })?;
-        Ok(Binary { declared, default_type, ..Binary::default() })
+        let source = Recipe::decode(&image[ELF_HEADER_BYTES..]).transpose().map_err(|error| {
+            Failure::new(code::PARAM_INVALID, format!("the binary's source is damaged: {error}"))
+        })?;
+        let source = source.map(|parts| Arc::new(Source::new(parts)));
+        Ok(Binary { declared, source, default_type, ..Binary::default() })
     }
 
     fn load_data(
@@ -226,10 +232,26 @@ impl Call<'_> {
         self.get_function(binary, name, out)
     }
 
+    /// What runs under this name: a stand-in, or else the binary's source.
+    fn kernel(&mut self, binary: usize, name: &str) -> Outcome<Arc<StandIn>> {
+        let found = self.binaries.find(binary, "binary")?;
+        let (mut kernel, source) = (found.kernel(name), found.source.clone());
+        let runs_source = self.settings.runs_source;
+        if let Some(source) = source.filter(|_| runs_source || kernel.is_err()) {
+            let lack = if runs_source {
+                ""
+            } else {
+                "no stand-in is registered under that name (see `aclrt_emu::register_kernel`), and "
+            };
+            self.unlocked(|| kernel = source.kernel(name).map_err(|why| format!("{lack}{why}")));
+        }
+        kernel.map_err(|why| Failure::new(code::PARAM_INVALID, why))
+    }
+
     fn get_function(&mut self, binary: usize, name: String, out: HandleOut) -> Outcome {
+        let stand_in = self.kernel(binary, &name)?;
         let found = self.binaries.find(binary, "binary")?;
         let latest = found.functions.get(&name).and_then(|functions| functions.last().copied());
-        let stand_in = found.kernel(&name).map_err(|why| Failure::new(code::PARAM_INVALID, why))?;
         if let Some(function) = latest
             && self.functions[function].stand_in.has_body_of(&stand_in)
         {

@@ -2,6 +2,8 @@
 
 mod declared;
 mod memory;
+mod source;
+mod writers;
 
 use std::alloc::Layout;
 use std::collections::BTreeMap;
@@ -20,6 +22,7 @@ use crate::engine::lane::Ticket;
 use crate::engine::loan::Loans;
 use crate::engine::lock;
 pub(crate) use declared::Declared;
+pub(crate) use source::Source;
 
 /// What a stand-in returns. An error fails its kernel, and the stream's next synchronize.
 pub type KernelResult<T = ()> = Result<T, Box<dyn std::error::Error + Send + Sync>>;
@@ -34,6 +37,10 @@ pub(crate) const LOWERED_PREFIX: &str = "_Z_";
 
 pub(crate) fn by_name(name: &str) -> Option<Arc<StandIn>> {
     lock(&REGISTERED).get(name).cloned()
+}
+
+pub(crate) fn any_name(is_wanted: impl Fn(&str) -> bool) -> bool {
+    lock(&REGISTERED).keys().any(|name| is_wanted(name))
 }
 
 pub(crate) fn only_name_with_suffix(suffix: &str) -> Option<String> {

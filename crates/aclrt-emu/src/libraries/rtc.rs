@@ -1,5 +1,6 @@
-//! The run-time compiler. It compiles nothing: it refuses what it can tell is wrong, and otherwise
-//! gives an image that loads.
+//! The run-time compiler. It refuses what the vendor's certainly would, and gives an image that
+//! carries the source. That the host's compiler refuses a source is no error yet, since a stand-in
+//! may serve each of its kernels.
 
 use std::collections::BTreeMap;
 use std::ffi::{CStr, CString, c_char};
@@ -10,7 +11,8 @@ use crate::api::Call;
 use crate::api::args::{HandleOut, Ptr};
 use crate::api::entry::entry_points;
 use crate::api::library::Library;
-use crate::api::stand_in::LOWERED_PREFIX;
+use crate::api::stand_in::{self, LOWERED_PREFIX};
+use crate::ascend_c::{self, Recipe};
 use crate::code::{Failure, Outcome, ensure, refuse};
 use crate::engine::Table;
 use crate::{Live, Release, image};
@@ -32,21 +34,20 @@ impl Library for Compiler {
 
 #[derive(Default)]
 struct Program {
-    name: String,
-    source: String,
+    recipe: Recipe,
     /// Name expressions, with their lowered names.
     expressions: BTreeMap<CString, CString>,
-    compiled: bool,
+    /// Empty until it is compiled.
+    image: Vec<u8>,
     log: String,
 }
 
 impl Program {
     /// What the compiler would certainly say.
-    fn diagnostics(&self, options: &[String], release: Release) -> Vec<String> {
+    fn diagnostics(&self, release: Release) -> Vec<String> {
+        let Recipe { name: file, text, headers, .. } = &self.recipe;
         let mut errors = Vec::new();
-        let mut architectures =
-            options.iter().filter_map(|option| option.strip_prefix("--npu-arch="));
-        match architectures.next_back() {
+        match self.recipe.architecture() {
             None => errors.push("error: --npu-arch is required".to_owned()),
             Some(name)
                 if ARCHITECTURES
@@ -56,19 +57,19 @@ impl Program {
         }
         // A directive under a condition might be skipped.
         let mut depth = 0_usize;
-        for (number, line) in (1..).zip(self.source.lines()) {
+        for (number, line) in (1..).zip(text.lines()) {
             let directive = line.trim().strip_prefix('#').map_or("", str::trim_start);
             depth += usize::from(directive.starts_with("if"));
             depth = depth.saturating_sub(directive.starts_with("endif").into());
             if let Some(text) = directive.strip_prefix("error").filter(|_| depth == 0) {
-                errors.push(format!("{}:{number}:2: error: {}", self.name, text.trim()));
+                errors.push(format!("{file}:{number}:2: error: {}", text.trim()));
             }
         }
         for expression in self.expressions.keys().map(|expression| expression.to_string_lossy()) {
             let path = expression.split('<').next().unwrap_or_default();
             let name = path.rsplit([':', '&']).next().unwrap_or_default().trim();
-            if !self.source.contains(name) {
-                errors.push(format!("{}: error: use of undeclared identifier '{name}'", self.name));
+            if !text.contains(name) && !headers.iter().any(|(_, text)| text.contains(name)) {
+                errors.push(format!("{file}: error: use of undeclared identifier '{name}'"));
             }
         }
         errors
@@ -80,6 +81,39 @@ fn given<T>(argument: Option<T>) -> Outcome<T> {
 }
 
 type Texts = Option<Ptr<*const c_char>>;
+
+/// The strings of an array, of which some may be null.
+fn texts(count: i32, array: Texts) -> Outcome<Vec<Option<String>>> {
+    let Ok(count) = usize::try_from(count) else {
+        refuse!(ACL_ERROR_RTC_INVALID_INPUT, "the count is negative")
+    };
+    if count == 0 {
+        return Ok(Vec::new());
+    }
+    let text = |&text: &*const c_char| {
+        // SAFETY: an entry that is not null is a string.
+        (!text.is_null()).then(|| unsafe { CStr::from_ptr(text) }.to_string_lossy().into_owned())
+    };
+    let array = given(array)?;
+    // SAFETY: the array has `count` entries.
+    Ok(unsafe { array.slice(count) }.iter().map(text).collect())
+}
+
+/// Builds the source, and gives its image. Unless it `must_run`, that is left to the first look-up
+/// that needs it if the source names a stand-in, so that tests with stand-ins start no compiler.
+fn image_of(recipe: &Recipe, must_run: bool) -> Result<Vec<u8>, String> {
+    let is_named = |name: &str| {
+        recipe.text.contains(&format!(" {name}(")) || recipe.expressions.iter().any(|e| e == name)
+    };
+    let program = if must_run {
+        Some(ascend_c::Program::build(recipe)?)
+    } else if stand_in::any_name(is_named) {
+        None
+    } else {
+        ascend_c::Program::build(recipe).ok()
+    };
+    Ok([image(), recipe.encode(program.as_ref())].concat())
+}
 
 impl Call<'_> {
     fn programs(&mut self) -> &mut Table<Program> {
@@ -97,16 +131,15 @@ impl Call<'_> {
         out: Option<HandleOut>,
         source: Option<&CStr>,
         name: Option<&CStr>,
-        headers: (i32, Texts, Texts),
+        (count, headers, names): (i32, Texts, Texts),
     ) -> Outcome {
-        ensure!(
-            matches!(headers, (0, None, None)),
-            ACL_ERROR_RTC_INVALID_INPUT,
-            "headers are not supported"
-        );
+        let all = |array| texts(count, array)?.into_iter().map(given).collect::<Outcome<Vec<_>>>();
+        let headers = all(names)?.into_iter().zip(all(headers)?).collect();
         let text =
             |text: Option<&CStr>| given(text).map(|text| text.to_string_lossy().into_owned());
-        let program = Program { name: text(name)?, source: text(source)?, ..Program::default() };
+        let recipe =
+            Recipe { name: text(name)?, text: text(source)?, headers, ..Recipe::default() };
+        let program = Program { recipe, ..Program::default() };
         given(out)?.set_handle(self.programs().add(program))
     }
 
@@ -120,7 +153,7 @@ impl Call<'_> {
     fn add_expression(&mut self, program: usize, expression: Option<&CStr>) -> Outcome {
         let (program, expression) = (self.program(program)?, given(expression)?);
         ensure!(
-            !program.compiled,
+            program.image.is_empty(),
             ACL_ERROR_RTC_NO_NAME_EXPR_AFTER_COMPILATION,
             "the program is compiled already"
         );
@@ -134,40 +167,39 @@ impl Call<'_> {
         Ok(())
     }
 
-    fn compile(&mut self, program: usize, count: i32, options: Texts) -> Outcome {
-        let release = self.settings.release;
-        let program = self.program(program)?;
-        let Ok(count) = usize::try_from(count) else {
-            refuse!(ACL_ERROR_RTC_INVALID_INPUT, "the count is negative")
+    fn compile(&mut self, handle: usize, count: i32, options: Texts) -> Outcome {
+        let (release, must_run) = (self.settings.release, self.settings.runs_source);
+        let program = self.program(handle)?;
+        let options = texts(count, options)?.into_iter();
+        let Some(options) = options.map(|text| text.filter(|text| !text.is_empty())).collect()
+        else {
+            refuse!(ACL_ERROR_RTC_INVALID_OPTION, "an option is null or empty")
         };
-        let mut texts = Vec::new();
-        if count > 0 {
-            let options = given(options)?;
-            // SAFETY: the array has `count` entries.
-            for &option in unsafe { options.slice(count) } {
-                // SAFETY: an entry that is not null is a string.
-                let text = (!option.is_null())
-                    .then(|| unsafe { CStr::from_ptr(option) }.to_string_lossy());
-                let Some(text) = text.filter(|text| !text.is_empty()) else {
-                    refuse!(ACL_ERROR_RTC_INVALID_OPTION, "an option is null or empty")
-                };
-                texts.push(text.into_owned());
-            }
+        let expressions = program.expressions.keys().map(|text| text.to_string_lossy().into());
+        (program.recipe.options, program.recipe.expressions) = (options, expressions.collect());
+        let errors = program.diagnostics(release);
+        let mut outcome = Err(errors.join("\n"));
+        if errors.is_empty() {
+            let recipe = program.recipe.clone();
+            self.unlocked(|| outcome = image_of(&recipe, must_run));
         }
-        program.log = program.diagnostics(&texts, release).join("\n");
-        program.compiled = program.log.is_empty();
-        ensure!(program.compiled, ACL_ERROR_RTC_COMPILATION, "the program does not compile");
+        let program = self.program(handle)?;
+        (program.image, program.log) = match outcome {
+            Ok(image) => (image, String::new()),
+            Err(log) => (Vec::new(), log),
+        };
+        ensure!(
+            !program.image.is_empty(),
+            ACL_ERROR_RTC_COMPILATION,
+            "the program does not compile"
+        );
         Ok(())
     }
 
     /// The image, or the log with its terminator.
     fn product(&mut self, program: usize, log: bool) -> Outcome<Vec<u8>> {
         let program = self.program(program)?;
-        Ok(match (log, program.compiled) {
-            (true, _) => [program.log.as_bytes(), b"\0"].concat(),
-            (false, true) => image(),
-            (false, false) => Vec::new(),
-        })
+        Ok(if log { [program.log.as_bytes(), b"\0"].concat() } else { program.image.clone() })
     }
 
     fn product_size(&mut self, program: usize, log: bool, out: Option<Ptr<usize>>) -> Outcome {
@@ -184,7 +216,7 @@ impl Call<'_> {
     fn lowered_name(&mut self, program: usize, expression: Option<&CStr>, out: Texts) -> Outcome {
         let (program, expression) = (self.program(program)?, given(expression)?);
         ensure!(
-            program.compiled,
+            !program.image.is_empty(),
             ACL_ERROR_RTC_NO_LOWERED_NAMES_BEFORE_COMPILATION,
             "the program is not compiled"
         );

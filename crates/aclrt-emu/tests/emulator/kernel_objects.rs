@@ -31,6 +31,10 @@ impl Symbol {
         self
     }
 
+    pub fn packed_size(self, bytes: u32) -> Self {
+        Self { packed_size: Some(bytes), ..self }
+    }
+
     fn kind(self, kind: u32) -> Self {
         self.record(1, &[kind])
     }
@@ -184,7 +188,7 @@ fn launch_without_arguments(acl: &Acl, kernel: Handle) -> i32 {
 #[test]
 fn stand_in_must_agree_with_the_object() {
     let mut acl = Acl::new();
-    let old = Symbol { packed_size: Some(24), ..Symbol::new("agreeing_3") };
+    let old = Symbol::new("agreeing_3").packed_size(24);
     acl.load(&object(&[Symbol::new("agreeing").kind(2).params(&[(0, 8), (8, 4)]), old])).unwrap();
     let new = |sizes: &[usize]| Kernel::new("agreeing", sizes);
     let old = || Kernel::new("agreeing_3", &[8, 4]);

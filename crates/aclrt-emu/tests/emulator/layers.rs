@@ -6,7 +6,7 @@ use std::path::{Path, PathBuf};
 /// The modules of each layer, lowest first.
 const LAYERS: [&[&str]; 5] = [
     &["engine"],
-    &["code", "fault", "live", "product", "settings"],
+    &["ascend_c", "code", "fault", "live", "product", "settings"],
     &["api"],
     &["libraries"],
     &["abi", "emulator", "select"],

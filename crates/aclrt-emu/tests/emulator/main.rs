@@ -15,5 +15,6 @@ mod random_programs;
 mod reductions;
 mod registrations;
 mod settings;
+mod signatures;
 mod stand_ins;
 mod subscriptions;
