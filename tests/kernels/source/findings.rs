@@ -21,12 +21,9 @@ fn finding_of(compiled: &Compiled, settings: Builder, name: &str) -> aclrt::Resu
     let (buggy, stream) = (compiled.load(&device)?.kernel("buggy")?, device.stream()?);
     let x = device.zeroed::<f32>(32)?;
     let mut unwritten = std::ptr::null_mut();
-    let api = device.library().api();
+    let malloc = device.library().api().aclrtMalloc.unwrap();
     // SAFETY: `unwritten` outlives the call, and the emulator frees the memory when it ends.
-    let codes = unsafe {
-        [api.aclrtSetDevice.unwrap()(0), api.aclrtMalloc.unwrap()(&mut unwritten, 32, 0)]
-    };
-    assert_eq!(codes, [0, 0]);
+    assert_eq!(device.with_context(|| unsafe { malloc(&mut unwritten, 32, 0) })?, 0);
     let paused = emulator.pause_all();
     let other = device.stream()?;
     if name == "other stream" {
