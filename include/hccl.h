@@ -70,6 +70,8 @@ HcclResult HcclCommDestroy(HcclComm);
 HcclResult HcclCommInitAll(uint32_t, int32_t*, HcclComm*);
 HcclResult HcclCommInitRootInfo(uint32_t, const HcclRootInfo*, uint32_t, HcclComm*);
 HcclResult HcclGetCommAsyncError(HcclComm, HcclResult*);
+// Writes up to 128 bytes.
+HcclResult HcclGetCommName(HcclComm, char*);
 const char* HcclGetErrorString(HcclResult);
 HcclResult HcclGetRankId(HcclComm, uint32_t*);
 HcclResult HcclGetRankSize(HcclComm, uint32_t*);

@@ -1,7 +1,8 @@
 //! One rank's membership of a group.
 
+use std::ffi::{CStr, CString};
 use std::fmt;
-use std::sync::Arc;
+use std::sync::{Arc, OnceLock};
 
 use super::RootInfo;
 use super::library::{Hccl, hccl};
@@ -26,6 +27,7 @@ pub struct Communicator {
     raw: Handle,
     rank: usize,
     ranks: usize,
+    name: OnceLock<CString>,
     pub(super) library: Arc<Hccl>,
     pub(super) resource: Arc<Resource>,
     pub(super) sequence: Arc<Sequence>,
@@ -120,6 +122,7 @@ impl Communicator {
             raw,
             rank,
             ranks,
+            name: OnceLock::new(),
             library: library.clone(),
             resource: Resource::new(device, Some(object)),
             sequence: Sequence::new(DeviceTurn::of(device)),
@@ -136,6 +139,22 @@ impl Communicator {
     #[doc(alias = "HcclGetRankSize")]
     pub fn ranks(&self) -> usize {
         self.ranks
+    }
+
+    /// HCCL's name for the group, by which operators and other libraries find it. To pass it to an
+    /// operator, declare that parameter as `&Communicator`, which also orders the call.
+    #[doc(alias = "HcclGetCommName")]
+    pub fn name(&self) -> Result<&CStr> {
+        if let Some(name) = self.name.get() {
+            return Ok(name);
+        }
+        // HCCL writes at most 128 bytes, so the last stays zero.
+        let mut bytes = [0u8; 129];
+        let (context, out) = (self.device().context(), bytes.as_mut_ptr().cast());
+        // SAFETY: the communicator is live, and `bytes` has room and outlives the call.
+        unsafe { hccl!(self.library, context, HcclGetCommName(self.as_raw(), out)) }?;
+        let name = CStr::from_bytes_until_nul(&bytes).expect("the last byte is zero");
+        Ok(self.name.get_or_init(|| name.into()))
     }
 
     /// The device that this rank runs on.

@@ -26,6 +26,13 @@ thread_local! {
     static SERVED: Cell<Option<usize>> = const { Cell::new(None) };
 }
 
+/// The device that HCCL takes this thread to serve, after a call for `device`.
+pub(super) fn serve(device: usize) -> usize {
+    let served = SERVED.get().unwrap_or(device);
+    SERVED.set(Some(served));
+    served
+}
+
 /// A call with its raw pointers, on the way to another thread.
 struct Lent<F>(F);
 
@@ -64,9 +71,7 @@ impl Hccl {
         invoke: impl FnOnce(&Api) -> Option<sys::HcclResult>,
     ) -> Result<()> {
         require_callable()?;
-        let served = SERVED.get().unwrap_or(context.device);
-        SERVED.set(Some(served));
-        if served == context.device {
+        if serve(context.device) == context.device {
             return self.call_here(context, function, invoke);
         }
         let invoke = Lent(invoke);

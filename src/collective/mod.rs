@@ -32,6 +32,8 @@
 
 mod communicator;
 mod element;
+#[cfg(feature = "ops")]
+mod fused;
 mod library;
 mod operations;
 mod order;

@@ -3,6 +3,7 @@
 use std::ffi::c_void;
 
 use super::communicator::raw_rank;
+use super::order::Sequence;
 use super::{Communicator, Element, Reduction};
 use crate::device::Use;
 use crate::error::{Error, ErrorCode, Result};
@@ -181,7 +182,7 @@ impl Stream {
                 })
             })
         };
-        communicator.sequence.append(self, enqueue)
+        Sequence::append([&communicator.sequence].into_iter(), self, enqueue)
     }
 }
 

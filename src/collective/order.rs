@@ -63,20 +63,22 @@ impl Sequence {
         Arc::new(Self { turn, last })
     }
 
-    /// Lets `submit` queue the next operation on `stream`.
-    pub fn append(
-        self: &Arc<Self>,
+    /// Lets `submit` queue the next operation of all of `sequences`, which are those of one device.
+    pub fn append<'a>(
+        mut sequences: impl Iterator<Item = &'a Arc<Self>> + Clone,
         stream: &Stream,
         submit: impl FnOnce() -> Result<()>,
     ) -> Result<()> {
-        let _turn = self.turn.take()?;
+        let turn = &sequences.clone().next().expect("an operation has a communicator").turn;
+        let _turn = turn.take()?;
         if let Some(recorder) = stream.recorder() {
-            Captured::of(recorder, &self.turn).lead_to(self, stream)?;
+            let captured = Captured::of(recorder, turn);
+            sequences.try_for_each(|sequence| captured.lead_to(sequence, stream))?;
             return submit();
         }
-        self.lead_to(stream)?;
+        sequences.clone().try_for_each(|sequence| sequence.lead_to(stream))?;
         let submitted = submit();
-        self.continue_on(stream);
+        sequences.for_each(|sequence| sequence.continue_on(stream));
         submitted
     }
 

@@ -173,7 +173,7 @@ enum Access {
 ///
 /// Make one with `into()` from a reference to a [`DeviceBuffer`](crate::DeviceBuffer), a
 /// [`Kernel`](crate::Kernel), a [`ResettableEvent`](crate::ResettableEvent) or a
-/// [`Notify`](crate::Notify). For pinned memory, use [`reading`](Self::reading) or
+/// [`Notify`](crate::Notify), or to a tensor. For pinned memory, use [`reading`](Self::reading) or
 /// [`writing`](Self::writing).
 #[derive(Clone, Copy)]
 pub struct Use<'a> {

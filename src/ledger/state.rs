@@ -170,7 +170,6 @@ pub(crate) struct Epoch<'a> {
 
 impl Epoch<'_> {
     /// See [`StreamState::poison`].
-    #[cfg(feature = "collective")]
     pub fn poison(&self) {
         self.state.poison();
     }

@@ -34,6 +34,7 @@ use sealed::{Tensors, ToRaw};
 /// | `aclScalarList*` | `&[Scalar]` |
 /// | `aclIntArray*`, `aclFloatArray*`, `aclBoolArray*` | `&[i64]`, `&[f32]`, `&[bool]` |
 /// | `char*` | [`&CStr`](CStr) |
+/// | `char* group`, a communicator's name | `&Communicator`, with the feature `collective` |
 /// | any of those that may be null | `Option<_>` |
 /// | `aclDataType` | [`DataType`] |
 /// | `int8_t cubeMathType` | [`Precision`] |
@@ -191,6 +192,16 @@ macro_rules! lists {
 lists! {
     &Tensor => aclTensorList, aclCreateTensorList, aclDestroyTensorList;
     Scalar => aclScalarList, aclCreateScalarList, aclDestroyScalarList;
+}
+
+#[cfg(feature = "collective")]
+impl ToRaw for &crate::collective::Communicator {
+    type Raw = *const c_char;
+
+    fn to_raw<'a>(&'a self, call: &mut Invocation<'a>) -> Result<Self::Raw> {
+        call.add_communicator(self)?;
+        self.name().map(CStr::as_ptr)
+    }
 }
 
 impl<T, A: ToRaw<Raw = *const T>> ToRaw for Option<A> {

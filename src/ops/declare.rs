@@ -40,7 +40,8 @@
 ///
 /// - the parameters match the C function's in number, order and type;
 /// - every tensor that it writes is marked `#[out]`;
-/// - it leaves no work running on other streams once its own is idle or aborted;
+/// - it leaves no work running on other streams once its own is idle or aborted, apart from that of
+///   a `&Communicator` among its parameters;
 /// - for a `safe fn`, whatever the shapes, types and values, it fails or writes only to those
 ///   tensors and its workspace.
 ///
@@ -106,20 +107,21 @@ macro_rules! __operator {
                 ::core::stringify!($function),
             );
             $($check?;)?
-            let mut call = $crate::ops::Invocation::new(stream, &__OPERATOR)?;
-            $(
-                $(call.$role(::core::stringify!($parameter), &$parameter)?;)*
-                let $parameter = call.argument(&$parameter)?;
-            )*
-            // SAFETY: the declaration promises this signature, and what the operator writes.
-            $unsafe {
-                call.run(&mut |address, size, executor| {
-                    let plan: unsafe extern "C" fn(
-                        $($crate::__operator!(@inferred $parameter),)* _, _
-                    ) -> _ = ::core::mem::transmute(address);
-                    plan($($parameter,)* size, executor)
-                })
-            }
+            $crate::ops::Invocation::with(stream, &__OPERATOR, &mut |call| {
+                $(
+                    $(call.$role(::core::stringify!($parameter), &$parameter)?;)*
+                    let $parameter = call.argument(&$parameter)?;
+                )*
+                // SAFETY: the declaration promises this signature, and what the operator writes.
+                $unsafe {
+                    call.run(&mut |address, size, executor| {
+                        let plan: unsafe extern "C" fn(
+                            $($crate::__operator!(@inferred $parameter),)* _, _
+                        ) -> _ = ::core::mem::transmute(address);
+                        plan($($parameter,)* size, executor)
+                    })
+                }
+            })
         }
     };
 }

@@ -8,10 +8,12 @@ use smallvec::SmallVec;
 
 use super::libraries::{Libraries, Operator, Phases};
 use super::{Argument, DynamicOutput, Format, Output, Tensor, products};
-use crate::call::{Handle, Restore, recent_message};
+use crate::call::Handle;
+#[cfg(feature = "collective")]
+use crate::collective::Communicator;
 use crate::device::Use;
-use crate::error::{Error, ErrorCode, Result};
-use crate::stream::{Stream, Work, Workspace};
+use crate::error::{Error, Result};
+use crate::stream::{RawWork, Stream, Workspace};
 use crate::sys::{self, Api, Library};
 use crate::user_code::log;
 
@@ -33,6 +35,7 @@ type DestroyExecutor = unsafe extern "C" fn(*mut sys::aclOpExecutor) -> sys::acl
 struct Owned {
     raw: NonNull<c_void>,
     destroy: Destroy<c_void>,
+    function: &'static str,
 }
 
 impl Owned {
@@ -47,7 +50,8 @@ impl Drop for Owned {
         // SAFETY: this is the object's only owner, and `destroy` is the function for its kind.
         let status = unsafe { (self.destroy)(self.raw.as_ptr()) };
         if status != sys::ACLNN_SUCCESS {
-            log!(Warn, "leaked an object of the operator library: destroying it returned {status}");
+            let function = self.function;
+            log!(Warn, "leaked an object of the operator library: {function} returned {status}");
         }
     }
 }
@@ -69,30 +73,41 @@ pub struct Invocation<'a> {
     /// The executor points at these, so they outlive it.
     descriptors: SmallVec<[Owned; INLINE]>,
     dynamic: SmallVec<[(&'a DynamicOutput, *const sys::aclTensor); 3]>,
+    #[cfg(feature = "collective")]
+    communicators: SmallVec<[&'a Communicator; 2]>,
     /// Whether the next argument is marked `#[tiled]`.
     takes_tiles: bool,
     libraries: &'a Libraries,
-    /// Planning asks the current context about its device. Dropped last.
-    _context: Restore<'a>,
 }
 
 impl<'a> Invocation<'a> {
-    /// Finds the operator.
-    #[inline]
-    pub fn new(stream: &'a Stream, operator: &'static Operator) -> Result<Self> {
-        let context = stream.device().context().enter()?;
-        let (libraries, phases) = find(stream, operator)?;
-        Ok(Self {
-            stream,
-            operator,
-            phases,
-            uses: SmallVec::new(),
-            descriptors: SmallVec::new(),
-            dynamic: SmallVec::new(),
-            takes_tiles: false,
-            libraries,
-            _context: context,
-        })
+    /// Finds the operator, and lets `body` call it.
+    pub fn with(
+        stream: &'a Stream,
+        operator: &'static Operator,
+        body: &mut dyn FnMut(&mut Self) -> Result<()>,
+    ) -> Result<()> {
+        let device = stream.device();
+        // Loading and planning ask the current context about its device.
+        device.with_context(|| {
+            let libraries = device.shared().extension(Libraries::load)?;
+            let find = || {
+                let found = libraries.find(device.library(), operator);
+                found.map_err(|error| products::explain(error, device.product(), operator.launch))
+            };
+            body(&mut Self {
+                stream,
+                operator,
+                phases: libraries.known(operator).map_or_else(find, Ok)?,
+                uses: SmallVec::new(),
+                descriptors: SmallVec::new(),
+                dynamic: SmallVec::new(),
+                #[cfg(feature = "collective")]
+                communicators: SmallVec::new(),
+                takes_tiles: false,
+                libraries,
+            })
+        })?
     }
 
     /// The C form of an argument, valid for as long as `self`.
@@ -145,6 +160,7 @@ impl<'a> Invocation<'a> {
             raw: self.non_null(self.operator.plan, raw)?,
             // SAFETY: all pointers are passed alike.
             destroy: unsafe { mem::transmute::<DestroyExecutor, Destroy<c_void>>(destroy) },
+            function,
         };
 
         let bytes = usize::try_from(size).unwrap_or(usize::MAX);
@@ -153,20 +169,39 @@ impl<'a> Invocation<'a> {
         let uses = self.uses.iter().copied();
         let uses = uses.chain(workspace.as_ref().map(|w| Use::new(&w.resource)));
         // If the work is refused, the closure is dropped unused and destroys the executor.
-        self.stream.enqueue(Work::Launch, uses, |_| {
+        let launch = |work: &RawWork<'_>| {
             // The second phase frees it, whether or not it succeeds.
             executor.release();
-            // SAFETY: the executor and its descriptors are live, the workspace has the size asked
-            // for, and `enqueue` keeps all the memory until the work has ended.
-            let status =
-                unsafe { (self.phases.launch)(address.get(), size, raw, self.stream.as_raw()) };
+            // SAFETY: the executor and its descriptors are live, and the workspace has the size
+            // asked for.
+            let status = unsafe { (self.phases.launch)(address.get(), size, raw, work.stream()) };
             self.check(name, status)
-        })?;
+        };
+        // SAFETY: the operator touches only its tensors and its workspace, as its declaration
+        // promises, and those are in `uses`.
+        unsafe { self.enqueue(uses, launch) }?;
         for &(output, descriptor) in &self.dynamic {
             // SAFETY: the descriptors last as long as `self`.
             unsafe { output.read(self, descriptor) }?;
         }
         Ok(())
+    }
+
+    /// # Safety
+    ///
+    /// As for [`Stream::enqueue_raw`], apart from the work of the communicators.
+    unsafe fn enqueue<'b>(
+        &'b self,
+        uses: impl Iterator<Item = Use<'b>>,
+        launch: impl FnOnce(&RawWork<'_>) -> Result<()>,
+    ) -> Result<()> {
+        #[cfg(feature = "collective")]
+        if !self.communicators.is_empty() {
+            // SAFETY: the caller's promise is the same.
+            return unsafe { self.stream.enqueue_communicating(&self.communicators, uses, launch) };
+        }
+        // SAFETY: likewise.
+        unsafe { self.stream.enqueue_raw(uses, launch) }
     }
 
     fn workspace(&self, bytes: usize) -> Result<Workspace> {
@@ -200,7 +235,18 @@ impl<'a> Invocation<'a> {
             "{} cannot be captured: it waits for its work, to learn the shape of its output",
             self.operator.launch
         );
+        // The second phase synchronizes the stream behind the ledger's back. Waiting here first
+        // leaves it only its own work to wait for, and only its own failure to take.
+        self.stream.synchronize()?;
         self.dynamic.push((output, descriptor));
+        Ok(())
+    }
+
+    /// Makes the call an operation of `communicator`.
+    #[cfg(feature = "collective")]
+    pub(super) fn add_communicator(&mut self, communicator: &'a Communicator) -> Result<()> {
+        self.stream.device().require_same(communicator.device())?;
+        self.communicators.push(communicator);
         Ok(())
     }
 
@@ -213,7 +259,7 @@ impl<'a> Invocation<'a> {
             "{} takes no tiled tensor in that place: only the weight of a matrix product can be one",
             self.operator.launch
         );
-        self.uses.push(tensor.bytes().used());
+        self.uses.push(tensor.into());
         Ok(())
     }
 
@@ -235,6 +281,7 @@ impl<'a> Invocation<'a> {
             raw: self.non_null(creator, raw)?,
             // SAFETY: all pointers are passed alike.
             destroy: unsafe { mem::transmute::<Destroy<T>, Destroy<c_void>>(destroy) },
+            function,
         });
         Ok(raw)
     }
@@ -263,29 +310,11 @@ impl<'a> Invocation<'a> {
     }
 
     fn non_null<T>(&self, function: &'static str, raw: *mut T) -> Result<NonNull<c_void>> {
-        NonNull::new(raw.cast()).ok_or_else(|| self.failure(function, sys::ACLNN_ERR_INNER_NULLPTR))
+        let failure = || self.check(function, sys::ACLNN_ERR_INNER_NULLPTR).unwrap_err();
+        NonNull::new(raw.cast()).ok_or_else(failure)
     }
 
     pub(super) fn check(&self, function: &'static str, status: sys::aclnnStatus) -> Result<()> {
-        match status {
-            sys::ACLNN_SUCCESS => Ok(()),
-            _ => Err(self.failure(function, status)),
-        }
+        self.stream.device().check(function, status)
     }
-
-    #[cold]
-    fn failure(&self, function: &'static str, status: sys::aclnnStatus) -> Error {
-        let message = recent_message(&self.stream.device().shared().library);
-        Error::from_code(function, ErrorCode::new(status), message)
-    }
-}
-
-fn find<'a>(stream: &'a Stream, operator: &Operator) -> Result<(&'a Libraries, Phases)> {
-    let (device, name) = (stream.device(), operator.launch);
-    let libraries = &**device.shared().extension(Libraries::load)?;
-    let find = || {
-        let found = libraries.find(device.library(), operator);
-        found.map_err(|error| products::explain(error, device.product(), name))
-    };
-    Ok((libraries, libraries.known(operator).map_or_else(find, Ok)?))
 }

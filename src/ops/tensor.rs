@@ -5,7 +5,7 @@ use std::fmt;
 use super::layout::Layout;
 use super::{DataType, Element, Format};
 use crate::call::Handle;
-use crate::device::Device;
+use crate::device::{Device, Use};
 use crate::error::{Error, Result};
 use crate::memory::DeviceBuffer;
 use crate::stream::Stream;
@@ -262,6 +262,12 @@ fn aligned<T: Element>(buffer: &DeviceBuffer<T>) -> Result<DeviceBuffer<u8>> {
          whole buffer with an offset instead of a slice"
     );
     buffer.cast()
+}
+
+impl<'a> From<&'a Tensor> for Use<'a> {
+    fn from(tensor: &'a Tensor) -> Self {
+        tensor.bytes().into()
+    }
 }
 
 impl Clone for Tensor {

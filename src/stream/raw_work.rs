@@ -30,6 +30,15 @@ impl RawWork<'_> {
     pub fn spans_other_streams(&self) {
         self.epoch.note_unstoppable();
     }
+
+    /// Says that the library failed, and may have started such work without making this stream wait
+    /// for it. Nothing can then show when it ends, so the stream is [poisoned](Error::Poisoned) and
+    /// what it used is leaked. In a capture, where nothing runs, this does nothing.
+    pub fn lost_other_streams(&self) {
+        if !self.stream.is_recording() {
+            self.epoch.poison();
+        }
+    }
 }
 
 impl Stream {

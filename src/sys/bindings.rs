@@ -3872,6 +3872,7 @@ function_table! {
         arg4: *mut HcclComm,
     ) -> HcclResult;
     pub fn HcclGetCommAsyncError(arg1: HcclComm, arg2: *mut HcclResult) -> HcclResult;
+    pub fn HcclGetCommName(arg1: HcclComm, arg2: *mut ::core::ffi::c_char) -> HcclResult;
     pub fn HcclGetErrorString(arg1: HcclResult) -> *const ::core::ffi::c_char;
     pub fn HcclGetRankId(arg1: HcclComm, arg2: *mut u32) -> HcclResult;
     pub fn HcclGetRankSize(arg1: HcclComm, arg2: *mut u32) -> HcclResult;

@@ -6,6 +6,7 @@ mod common;
 mod emulated {
     mod c_interface;
     mod failures;
+    mod fused;
     mod graphs;
     mod order;
     mod tensor_parallel;

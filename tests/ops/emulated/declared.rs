@@ -115,7 +115,7 @@ fn looking_up_mismatched_phases_does_not_change_a_declared_operator() {
     emulate(Emulator::builder(), |Rig { device, .. }| {
         let (stream, x) = (device.stream()?, tensor(device, &[3.0f32], &[1])?);
         static MISMATCHED: Operator = Operator::new("aclnnSiluGetWorkspaceSize", "aclnnMul");
-        Invocation::new(&stream, &MISMATCHED)?;
+        Invocation::with(&stream, &MISMATCHED, &mut |_| Ok(()))?;
         ops::mul(&stream, &x, &x, &x)?;
         assert_eq!(x.to_vec::<f32>()?, [9.0]);
         Ok(())

@@ -212,6 +212,12 @@ impl Call<'_> {
         out.set(if is_whole { HCCL_SUCCESS } else { HCCL_E_REMOTE })
     }
 
+    fn group_name(&mut self, handle: usize, out: Ptr<c_char>) -> Outcome {
+        let name = format!("group_{:x}", self.communicator(handle)?.0.group);
+        // SAFETY: the caller provides 128 bytes, as HCCL requires.
+        unsafe { out.set_text(name.as_bytes(), 128) }
+    }
+
     fn describe_result(&mut self, result: HcclResult) -> Outcome<*const c_char> {
         let text = match result {
             HCCL_SUCCESS => c"success",
@@ -239,5 +245,6 @@ entry_points! {
     HcclGetRankSize(communicator: HcclComm, out: *mut u32) -> HcclResult => rank_count(communicator, out);
     HcclGetCommAsyncError(communicator: HcclComm, out: *mut HcclResult) -> HcclResult
         => network_error(communicator, out);
+    HcclGetCommName(communicator: HcclComm, out: *mut c_char) -> HcclResult => group_name(communicator, out);
     HcclGetErrorString(result: HcclResult) -> *const c_char => describe_result(result);
 }
