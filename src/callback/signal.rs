@@ -193,7 +193,9 @@ fn wake_all(wakers: &BTreeMap<u64, Waker>) {
         discard_panic(|| drop(next));
         first
     });
-    first.into_iter().for_each(|payload| resume_unwind(payload));
+    if let Some(payload) = first {
+        resume_unwind(payload);
+    }
 }
 
 impl AbortWatcher for Signal {

@@ -1,4 +1,4 @@
-//! Streams that wait for events on the host's behalf, and are used again and again.
+//! Streams that wait for events on behalf of the host or of another device, and are used again and again.
 
 use std::collections::VecDeque;
 use std::sync::Arc;

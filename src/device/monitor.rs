@@ -17,6 +17,7 @@ use crate::user_code::{discard_panic, log};
 
 type Entry = unsafe extern "C" fn(*mut aclrtExceptionInfo);
 type Getter = unsafe extern "C" fn(*const aclrtExceptionInfo) -> u32;
+type Hear = Box<dyn Fn(usize, &Failure) + Send + Sync>;
 
 macro_rules! entries {
     ($($digit:literal)*) => { entries!(@rows [$($digit)*] $($digit)*) };
@@ -35,7 +36,7 @@ struct Listener {
     device: Getter,
     stream: Getter,
     code: Getter,
-    hear: Box<dyn Fn(usize, &Failure) + Send + Sync>,
+    hear: Hear,
 }
 
 struct Listeners {

@@ -271,8 +271,8 @@ impl Family for Event {
             return Err(common::timeout_ignored("in a capture or in external use"));
         }
         history.note_wait(WaitFlag::Default);
-        if stream.device() != self.device() {
-            self.wait_across_devices(stream, &history)?;
+        if stream.device() != self.device() && self.flags() != EventFlags::IPC {
+            return self.wait_across_devices(stream, &history);
         }
         stream.enqueue(
             Work::Other,

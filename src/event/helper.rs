@@ -7,7 +7,7 @@ use std::time::Duration;
 use super::common::{Expiry, Family};
 use super::history::History;
 use super::{Event, EventFlags};
-use crate::device::{Device, Helper, Source};
+use crate::device::{Helper, Source};
 use crate::error::{Error, Result};
 use crate::ledger::{Mark, RawStream};
 use crate::stream::{Stream, Work};
@@ -51,9 +51,10 @@ pub(crate) enum Awaiting<T> {
 }
 
 impl Event {
-    /// Makes a helper stream of `device` wait for the latest record, which has `mark`. The caller
-    /// holds the event's lock, unless the event is one that no capture can take.
-    fn behind(&self, device: &Device, mark: Option<Mark>) -> Result<Behind> {
+    /// Makes a helper stream wait for the latest record, which has `mark`. The caller holds the
+    /// event's lock, unless the event is one that no capture can take.
+    fn behind(&self, mark: Option<Mark>) -> Result<Behind> {
+        let device = self.device();
         let (ledger, quiet, core) = (device.ledger(), Quiet::new(), &self.0.core);
         let source = mark.map_or(Ok(None), |mark| {
             let aborts = ledger.state_of(mark).abort_count();
@@ -110,15 +111,14 @@ impl Event {
         }
         let _history = self.history()?;
         let mark = inner.window.mark()?;
-        let awaiter =
-            shared(mark).map_or_else(|| start(&self.behind(self.device(), mark)?, mark), Ok)?;
+        let awaiter = shared(mark).map_or_else(|| start(&self.behind(mark)?, mark), Ok)?;
         *inner.awaiter.lock() = mark.map(|mark| (mark, Arc::<T>::downgrade(&awaiter) as _));
         Ok(Awaiting::Pending(awaiter))
     }
 
     /// The runtime's host wait for an IPC event can miss the record and never end.
     pub(super) fn wait_through_helper(&self, timeout: Option<Duration>) -> Result<()> {
-        let (behind, ledger) = (self.behind(self.device(), None)?, self.device().ledger());
+        let (behind, ledger) = (self.behind(None)?, self.device().ledger());
         ledger.drain(behind.stream.raw(), timeout).inspect_err(|_| {
             // Otherwise each wait that timed out would hold a stream.
             if let Err(error) = ledger.abort(behind.stream.raw()) {
@@ -127,23 +127,24 @@ impl Event {
         })
     }
 
-    /// The runtime skips a wait if the record's stream has the id of the waiting one, even on another
-    /// device. Another stream of the waiting device has a different id, so that one passes it on.
+    /// Makes `stream` wait, through a new latch, for this event of another device.
+    ///
+    /// The runtime gets a direct wait wrong in two ways. It skips it if the two streams have the same
+    /// id. And when the wait ends, it frees the slot of whichever record is the latest by then, after
+    /// which all waits for that record are skipped.
     #[cold]
     pub(super) fn wait_across_devices(&self, stream: &Stream, history: &History) -> Result<()> {
-        let (device, _quiet) = (stream.device(), Quiet::new());
-        let mark = self.0.window.certain_mark();
-        let may_be_skipped = match mark.map(|mark| device.ledger().stream_of(mark)).transpose()? {
-            Some(Some(source)) => source.id()? == stream.id()?,
-            Some(None) => false,
-            None => self.flags() != EventFlags::IPC && history.has_record(),
-        };
-        if !may_be_skipped {
+        let (device, _quiet) = (self.device(), Quiet::new());
+        let (ledger, mark) = (device.ledger(), self.0.window.certain_mark());
+        if let Some(awaited) = history.awaited().filter(|_| ledger.has_doubts()) {
+            ledger.depend(stream.raw(), awaited);
+        }
+        if !history.has_record() || mark.is_some_and(|mark| ledger.passed(mark)) {
             return Ok(());
         }
-        let (passed_on, behind) = (device.event(EventFlags::SYNC)?, self.behind(device, mark)?);
-        behind.stream.record(&passed_on)?;
-        passed_on.wait_unchecked(stream)
+        let (latch, behind) = (device.resettable_event(EventFlags::SYNC)?, self.behind(mark)?);
+        behind.stream.record(&latch)?;
+        stream.wait(&latch)
     }
 
     /// A wait that never expires, for an event of the crate's own.

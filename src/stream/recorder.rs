@@ -31,7 +31,7 @@ pub(crate) trait ReplayHook: Any + Send + Sync {
 }
 
 /// Makes one launch, any number of times, on a stream whose lock is held.
-pub(crate) type Repeat = Box<dyn FnMut(&Stream) -> Result<()> + Send>;
+pub(crate) type Repeat = Box<dyn FnMut(&Stream) -> Result<()> + Send + Sync>;
 
 struct State {
     body: Body,

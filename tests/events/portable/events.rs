@@ -326,3 +326,30 @@ fn host_waits_for_a_pending_ipc_record_end() -> Outcome {
     })?;
     Ok(pollster::block_on(future)?)
 }
+
+#[test]
+#[serial_test::serial]
+fn event_can_be_recorded_again_while_another_device_waits_for_it() -> Outcome {
+    let runtime = common::runtime();
+    let near = runtime.device(0)?;
+    if runtime.device_count()? < 2 {
+        return Ok(());
+    }
+    needs!(near, CrossDeviceWait);
+    let (far, event) = (runtime.device(1)?, near.event(SYNC)?);
+    let (producer, neighbour) = (near.stream()?, near.stream()?);
+    // One of these has another id than the producer.
+    let consumers = [far.stream()?, far.stream()?];
+    let first = Gate::hold(&producer)?;
+    producer.record(&event)?;
+    consumers.iter().try_for_each(|consumer| consumer.wait(&event))?;
+    let second = Gate::hold(&producer)?;
+    producer.record(&event)?;
+    drop(first);
+    consumers.iter().try_for_each(|consumer| consumer.synchronize())?;
+    neighbour.wait(&event)?;
+    let early = neighbour.synchronize_timeout(Duration::from_millis(20));
+    drop(second);
+    assert!(matches!(early, Err(Error::Timeout(_))), "{early:?}");
+    Ok(neighbour.synchronize()?)
+}

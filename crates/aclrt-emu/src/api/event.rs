@@ -35,6 +35,9 @@ pub(crate) struct Record {
     pub slot: Weak<Slot>,
     pub id: Option<u32>,
     pub flag: Flag,
+    /// It was made while another device was waiting for an earlier one. When that wait ends, the
+    /// runtime frees this record's id in place of the earlier one's, and skips the waits for it.
+    pub loses_id: bool,
 }
 
 /// The byte of device memory that a record of an event in external use sets.
@@ -56,7 +59,7 @@ pub(crate) struct Event {
     pub latch: Option<(Signal, Arc<Slot>)>,
     /// The latest record, shared with the events opened from its IPC handle.
     pub latest: Arc<Mutex<Option<Record>>>,
-    /// Each queued wait holds a clone.
+    /// Each queued wait that [counts](Self::is_awaited) holds a clone.
     pub waits: Arc<()>,
     /// The first flag of each kind that was used on it, which stays.
     pub record_flag: Option<u32>,
@@ -68,6 +71,11 @@ pub(crate) struct Event {
 }
 
 impl Event {
+    /// Whether a wait is pending. For an Ex event, only those of other devices count.
+    pub fn is_awaited(&self) -> bool {
+        Arc::strong_count(&self.waits) > 1
+    }
+
     pub fn latest(&self) -> Option<Record> {
         lock(&self.latest).clone()
     }
@@ -315,7 +323,7 @@ impl Call<'_> {
 
     fn query_waits(&mut self, handle: usize, out: Ptr<aclrtEventWaitStatus>) -> Outcome {
         self.require_classic(handle)?;
-        let done = Arc::strong_count(&self.observable(handle)?.waits) == 1;
+        let done = !self.observable(handle)?.is_awaited();
         out.set(if done { ACL_EVENT_WAIT_STATUS_COMPLETE } else { ACL_EVENT_WAIT_STATUS_NOT_READY })
     }
 

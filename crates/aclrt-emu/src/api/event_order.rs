@@ -100,6 +100,7 @@ impl Call<'_> {
             event: handle,
             stream: Some(self.streams[stream].id),
             flag: Flag::None,
+            loses_id: self.events[handle].is_ex && self.events[handle].is_awaited(),
             slot: slot.as_ref().map_or_else(Weak::new, Arc::downgrade),
             id: slot.as_ref().map(|slot| slot.id),
         };
@@ -176,6 +177,7 @@ impl Call<'_> {
             (Some((latch, slot)), _) => (latch, Some(slot)),
             (None, Some(record)) if own.is_some() && record.stream == own => return Ok(()),
             (None, Some(record)) if record.flag == Flag::Reused => return Ok(()),
+            (None, Some(record)) if record.loses_id && !event.is_awaited() => return Ok(()),
             (None, Some(record)) => (record.signal, record.slot.upgrade()),
             (None, None) if event.is_ex => return Ok(()),
             (None, None) => refuse!(code::PARAM_INVALID, "the event has not been recorded"),
@@ -193,7 +195,8 @@ impl Call<'_> {
         let wait = Wait {
             timeout: timeout.filter(|_| !on_memory),
             _slot: slot,
-            _pending: Some(Arc::clone(&event.waits)),
+            _pending: (!event.is_ex || (event.device != device && event.flags != ACL_EVENT_IPC))
+                .then(|| Arc::clone(&event.waits)),
             ..Wait::on(signal)
         };
         self.submit_event_task(Action::Wait, handle, stream, Op::Wait(wait))

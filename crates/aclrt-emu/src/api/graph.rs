@@ -146,8 +146,15 @@ impl Call<'_> {
         for ((event, how), signal) in uses.into_iter().zip(externals) {
             if let (External::Record, Some(signal)) = (how, signal) {
                 let flag = self.take_flag(event);
-                let record =
-                    Record { signal, event, stream: None, slot: Weak::new(), id: None, flag };
+                let record = Record {
+                    signal,
+                    event,
+                    stream: None,
+                    slot: Weak::new(),
+                    id: None,
+                    flag,
+                    loses_id: false,
+                };
                 *lock(&self.events[event].latest) = Some(record);
             }
         }

@@ -142,6 +142,23 @@ fn wait_for_another_devices_event_is_dropped_if_the_stream_ids_are_equal() {
 }
 
 #[test]
+fn record_made_during_another_devices_wait_is_not_waited_for_once_that_has_ended() {
+    let acl = Acl::new();
+    let ((first, hold), (second, _hold)) = (acl.held_stream(), acl.held_stream());
+    let (neighbour, event) = (acl.stream(), acl.event_of(Ex(SYNC)));
+    ok!(acl, aclrtRecordEvent(event, first));
+    ok!(acl, aclrtSetDevice(1));
+    let far = [acl.stream(), acl.stream()][1];
+    ok!(acl, aclrtStreamWaitEvent(far, event));
+    ok!(acl, aclrtSetDevice(0));
+    ok!(acl, aclrtRecordEvent(event, second));
+    drop(hold);
+    assert!(!acl.is_stuck(first));
+    ok!(acl, aclrtStreamWaitEvent(neighbour, event));
+    assert!(!acl.is_stuck(neighbour));
+}
+
+#[test]
 fn wait_for_another_devices_event_does_nothing_before_9_2_and_on_the_950() {
     for kind in [Ex(SYNC), Classic(SYNC)] {
         assert!(!waits_across_devices(&on(Release::V9_1), kind, false));
