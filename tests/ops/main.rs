@@ -6,15 +6,19 @@ mod common;
 #[allow(dead_code, reason = "only allocations are counted")]
 mod heap;
 
+mod cases;
 mod emulated {
     mod arguments;
     mod calls;
+    mod cases;
     mod declared;
     mod decode;
     mod graphs;
     mod library;
     mod options;
+    mod registered;
     mod start;
+    mod work;
 }
 #[cfg(target_os = "linux")]
 mod loading;
@@ -28,8 +32,8 @@ mod portable {
 }
 mod signatures;
 
+use aclrt::Device;
 use aclrt::ops::{Element, Tensor};
-use aclrt::{Device, Product};
 
 const IGNORE_EMULATOR: bool = true;
 
@@ -39,17 +43,4 @@ fn tensor<T: Element>(device: &Device, values: &[T], shape: &[usize]) -> aclrt::
 
 fn zeros(device: &Device, shape: &[usize]) -> aclrt::Result<Tensor> {
     Tensor::new(&device.zeroed::<f32>(shape.iter().product())?, shape)
-}
-
-/// Whether the vendor's tables leave `operator` out for this product. If so, says that it is skipped.
-fn lacks(device: &Device, operator: &str) -> bool {
-    let lacks = matches!(
-        (device.product(), operator),
-        (Product::AtlasTraining, "rms_norm")
-            | (Product::Atlas200I500A2, "rms_norm" | "silu" | "matmul")
-    );
-    if lacks {
-        println!("skipped: needs the operator {operator}");
-    }
-    lacks
 }

@@ -212,7 +212,6 @@ fn each_refusal_names_its_cause() {
         let stream = &device.stream()?;
         let (square, wide) = (&zeros(device, &[2, 2])?, &zeros(device, &[2, 3])?);
         let (ints, empty) = (&tensor(device, &[0; 4], &[2, 2])?, &zeros(device, &[0])?);
-        let huge = &Tensor::strided(&device.zeroed::<f32>(1)?, &[1 << 40], &[0], 0)?;
         let (row, rstd) = (&zeros(device, &[3])?, &zeros(device, &[2, 1])?);
         let matmul = |a, b, out: &Tensor| ops::matmul(stream, a, b, out, Precision::Keep);
         for (outcome, words) in [
@@ -227,7 +226,6 @@ fn each_refusal_names_its_cause() {
             (ops::rms_norm(stream, square, row, 0.1, square, rstd), "must fit `gamma` [3]"),
             (ops::rms_norm(stream, wide, row, -0.1, wide, rstd), "below 0"),
             (ops::embedding(stream, square, square, square), "`indices` is F32"),
-            (ops::softmax(stream, huge, 0, square), "must have [1099511627776]"),
         ] {
             assert_refused(outcome, words);
         }

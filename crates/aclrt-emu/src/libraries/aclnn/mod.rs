@@ -43,14 +43,13 @@ pub(super) const ENTRIES: &[Entries] = &[
 /// `ACLNN_ERR_PARAM_INVALID`, or the one that is given after `=>`.
 macro_rules! require {
     ($condition:expr => $status:ident, $($message:tt)+) => {
-        if !$condition {
-            return Err($crate::code::Failure::new(aclrt::sys::$status, format!($($message)+)).into());
+        match $condition {
+            true => {}
+            false => return Err($crate::code::Failure::new(aclrt::sys::$status, format!($($message)+)).into()),
         }
     };
     ($condition:expr, $($message:tt)+) => {
-        if !$condition {
-            return Err(format!($($message)+).into());
-        }
+        require!($condition => ACLNN_ERR_PARAM_INVALID, $($message)+)
     };
 }
 use require;

@@ -101,6 +101,8 @@ pub(crate) fn enter_registered(number: usize) -> *const () {
 /// As for the first phase that this thread has entered.
 #[unsafe(naked)]
 unsafe extern "C" fn registered_first_phase() {
+    /// # Safety
+    /// The arguments are the frame of a call of that function.
     unsafe extern "C" fn handler(registers: &Registers, stack: *const u8) -> aclnnStatus {
         let function = ENTERED.get();
         // SAFETY: the caller keeps the contract of this function.

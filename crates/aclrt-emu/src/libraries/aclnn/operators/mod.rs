@@ -35,6 +35,8 @@ macro_rules! operators {
             #[unsafe(no_mangle)]
             #[allow(non_snake_case)]
             unsafe extern "C" fn $first() {
+                /// # Safety
+                /// The arguments are the frame of a call of this operator.
                 unsafe extern "C" fn handler(registers: &Registers, stack: *const u8) -> aclnnStatus {
                     let (frame, declared) = (Frame::new(registers, stack), parameters(|api| api.$first));
                     // SAFETY: the caller keeps the vendor's contract, whose parameters these are.

@@ -148,7 +148,7 @@ pub fn multinomial(args: &mut Arguments) -> KernelResult<Plan> {
         (args.value::<u64>("seed")?, args.value::<u64>("offset")?, args.tensor("out")?);
     weights.require_type(REALS).and(weights.require_rank(1..=2)).and(out.require_type(&[I64]))?;
     let (batch, len) = (&weights.shape[..weights.rank() - 1], weights.shape[weights.rank() - 1]);
-    require!(len <= 1 << 24, "`self` has {len} categories, and may have 2^24");
+    require!((1..=1 << 24).contains(&len), "`self` has {len} categories, and must have 1 to 2^24");
     require!(draws > 0, "numsamples is {draws}, and must be above 0");
     let draws = draws as usize;
     require!(replace || draws <= len, "{draws} samples of {len} categories need replacement");
@@ -160,7 +160,7 @@ pub fn multinomial(args: &mut Arguments) -> KernelResult<Plan> {
     let plan = Plan::new(move |call| {
         let mut random = fastrand::Rng::with_seed(fastrand::Rng::with_seed(seed).u64(..) ^ offset);
         let mut drawn = Vec::new();
-        for row in weights.read::<f64>(call)?.chunks(len.max(1)) {
+        for row in weights.read::<f64>(call)?.chunks(len) {
             let sums = row.iter().scan(0.0, |sum, weight| {
                 *sum += weight;
                 Some(*sum)
