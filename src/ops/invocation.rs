@@ -95,10 +95,11 @@ impl<'a> Invocation<'a> {
                 let found = libraries.find(device.library(), operator);
                 found.map_err(|error| products::explain(error, device.product(), operator.launch))
             };
+            let phases = libraries.known(operator).map_or_else(find, Ok)?;
             body(&mut Self {
                 stream,
                 operator,
-                phases: libraries.known(operator).map_or_else(find, Ok)?,
+                phases,
                 uses: SmallVec::new(),
                 descriptors: SmallVec::new(),
                 dynamic: SmallVec::new(),

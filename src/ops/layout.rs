@@ -98,7 +98,7 @@ impl Layout {
             expected *= len;
             adjacent
         };
-        self.len() == 0 || self.axes().rev().all(follows)
+        self.axes().rev().all(follows) || self.len() == 0
     }
 
     pub fn swap(&mut self, first: usize, second: usize) {
@@ -130,7 +130,7 @@ impl Layout {
     /// False only if all the elements are distinct: each axis steps over all those with a smaller
     /// stride. That holds for any view of a contiguous tensor.
     pub fn may_overlap(&self) -> bool {
-        if self.len() == 0 {
+        if self.is_contiguous() {
             return false;
         }
         let mut axes: Axes<_> = self.axes().filter(|&(len, _)| len > 1).collect();
