@@ -268,6 +268,8 @@ impl Runtime {
             }
             return Err(Error::HandlesLeft { device });
         }
+        // A future may have been dropped since the start.
+        self.shared.watchdog.outlast();
         // Dropping the devices empties their pools.
         let indices: Vec<_> = std::mem::take(&mut references.devices).into_keys().collect();
         outcome = outcome.and(ledger.drain_retired());

@@ -171,6 +171,11 @@ impl Signal {
         is_first
     }
 
+    /// Notes that the stream has come to the end of the work. An abort may have discarded a part.
+    fn reach(&self) -> bool {
+        self.end(if self.was_aborted() { Phase::Discarded } else { Phase::Reached })
+    }
+
     fn discard(&self) {
         if !self.end(Phase::Discarded) {
             return;
@@ -216,6 +221,8 @@ impl Awaited for Signal {
 
     fn inspect(&self, ledger: &Ledger, nudged: &Result<()>) -> bool {
         let is_blamed = match self.mark.get() {
+            // A later failure can keep the callback from running.
+            Some(&mark) if ledger.passed(mark) => return self.reach(),
             Some(&mark) => ledger.failures.is_blamed(mark),
             None => ledger.failures.count() > self.since,
         };
@@ -233,8 +240,7 @@ struct Trigger(Arc<Signal>);
 
 impl Trigger {
     fn fire(&self) {
-        // An abort may have discarded a wait, and so let this run early.
-        self.0.end(if self.0.was_aborted() { Phase::Discarded } else { Phase::Reached });
+        self.0.reach();
         WAKING.set(true);
         let woken = catch_unwind(AssertUnwindSafe(|| self.0.wake()));
         WAKING.set(false);

@@ -8,7 +8,7 @@ use super::{Block, Device};
 use crate::call::require_callable;
 use crate::error::Result;
 use crate::fork;
-use crate::ledger::{Holder, HostUsage, Loan, Mark, Object, RawStream, Usage};
+use crate::ledger::{Epoch, Holder, HostUsage, Loan, Mark, Object, Usage};
 
 /// What happens to a resource when its last handle goes.
 enum Backing {
@@ -105,9 +105,25 @@ impl Resource {
         Ok(loan)
     }
 
-    /// Notes that `stream` is about to wait for this, a latch or a word.
-    pub fn hold_up(&self, stream: &RawStream) {
-        self.usage.hold_up(stream, self.device.ledger());
+    /// Goes before a wait for this latch, notify or word. The result, called with the wait's epoch,
+    /// makes the work behind it share the fate of whatever sets this. A capture has no epoch.
+    #[inline]
+    pub fn prepare_wait(&self) -> impl FnOnce(Option<&Epoch<'_>>) {
+        // The wait is a new use, but must not count as one that makes the resource good again.
+        let (ledger, renewed) = (self.device.ledger(), self.usage.marks.renewed());
+        move |epoch| {
+            if let Some(epoch) = epoch.filter(|_| ledger.has_doubts()) {
+                self.usage.note_wait(epoch.mark(), renewed, ledger);
+            }
+        }
+    }
+
+    /// The same for the work that sets it, which may be queued after the wait.
+    #[inline]
+    pub fn note_set(&self, epoch: Option<&Epoch<'_>>) {
+        if let Some(epoch) = epoch.filter(|_| self.device.ledger().has_doubts()) {
+            self.usage.note_set(epoch.mark(), self.device.ledger());
+        }
     }
 
     /// The device memory that dropping this would free.

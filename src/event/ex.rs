@@ -281,7 +281,7 @@ impl Family for Event {
             |epoch| {
                 let ledger = stream.device().ledger();
                 if let Some(mark) = history.awaited().filter(|_| ledger.has_doubts()) {
-                    ledger.depend(stream.raw(), mark);
+                    ledger.depend(epoch.mark(), mark);
                 }
                 self.0.core.submit_wait(stream, epoch, expiry)
             },

@@ -22,6 +22,8 @@ pub(crate) struct Behind {
     /// The record's stream, unless the record is known to have completed or is foreign.
     pub source: Option<(Arc<RawStream>, Source)>,
     helper: Option<Helper>,
+    /// The wait is queued, or needless. Otherwise the helper proves nothing, and is given up.
+    is_set_up: bool,
     _quiet: Quiet,
 }
 
@@ -34,7 +36,9 @@ impl Behind {
 
 impl Drop for Behind {
     fn drop(&mut self) {
-        if let Some(mut helper) = self.helper.take() {
+        if !self.is_set_up {
+            self.stream.device().ledger().retire_stream(self.stream.raw());
+        } else if let Some(mut helper) = self.helper.take() {
             let source = self.source.as_ref().map(|&(_, source)| source);
             helper.note(self.stream.raw().state.latest(), source);
             self.stream.device().helpers().give_back(helper);
@@ -65,7 +69,8 @@ impl Event {
             None => Helper::new(device.helper_stream()?.into_raw()),
         };
         let stream = Stream::view(device, helper.stream.clone(), None);
-        let behind = Behind { stream, source, helper: Some(helper), _quiet: quiet };
+        let mut behind =
+            Behind { stream, source, helper: Some(helper), is_set_up: false, _quiet: quiet };
         let stream = &behind.stream;
         // An expiry would pass for completion.
         let wait = || {
@@ -80,6 +85,7 @@ impl Event {
                 ledger.wait_behind(stream.raw(), (&source.state, *aborts), *mark, wait)?;
             }
         }
+        behind.is_set_up = true;
         Ok(behind)
     }
 
@@ -136,15 +142,17 @@ impl Event {
     pub(super) fn wait_across_devices(&self, stream: &Stream, history: &History) -> Result<()> {
         let (device, _quiet) = (self.device(), Quiet::new());
         let (ledger, mark) = (device.ledger(), self.0.window.certain_mark());
+        let first = stream.raw().state.open();
+        if history.has_record() && mark.is_none_or(|mark| !ledger.passed(mark)) {
+            let (latch, behind) = (device.resettable_event(EventFlags::SYNC)?, self.behind(mark)?);
+            behind.stream.record(&latch)?;
+            stream.wait(&latch)?;
+        }
+        // Last, since only the queued wait makes later failures reach the other device.
         if let Some(awaited) = history.awaited().filter(|_| ledger.has_doubts()) {
-            ledger.depend(stream.raw(), awaited);
+            ledger.depend(first, awaited);
         }
-        if !history.has_record() || mark.is_some_and(|mark| ledger.passed(mark)) {
-            return Ok(());
-        }
-        let (latch, behind) = (device.resettable_event(EventFlags::SYNC)?, self.behind(mark)?);
-        behind.stream.record(&latch)?;
-        stream.wait(&latch)
+        Ok(())
     }
 
     /// A wait that never expires, for an event of the crate's own.

@@ -33,7 +33,7 @@ impl Link {
     fn cross(&mut self, stream: &Stream, mark: Mark) -> Result<()> {
         let (device, ledger) = (stream.device(), stream.device().ledger());
         if ledger.has_doubts() {
-            ledger.depend_for_order(stream.raw(), mark);
+            ledger.depend_for_order(stream.raw().state.open(), mark);
         }
         let Some(source) = ledger.stream_of(mark)? else {
             return Ok(());

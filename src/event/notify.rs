@@ -77,7 +77,8 @@ impl Stream {
     #[doc(alias = "aclrtRecordNotify")]
     pub fn record_notify(&self, notify: &Notify) -> Result<()> {
         // SAFETY: both handles are live, and the notify is kept until the record has run.
-        self.enqueue(Work::Other, [Use::new(&notify.resource)], |_| unsafe {
+        self.enqueue(Work::Other, [Use::new(&notify.resource)], |epoch| unsafe {
+            notify.resource.note_set(self.running(epoch));
             call!(self.device(), aclrtRecordNotify(notify.as_raw(), self.as_raw()))
         })
     }
@@ -99,9 +100,10 @@ impl Stream {
     }
 
     fn consume(&self, notify: &Notify, seconds: u32) -> Result<()> {
-        self.depend_on(&notify.resource)?;
+        let note_wait = notify.resource.prepare_wait();
         // SAFETY: both handles are live, and the notify is kept until the wait has ended.
-        self.enqueue(Work::Other, [Use::new(&notify.resource)], |_| unsafe {
+        self.enqueue(Work::Other, [Use::new(&notify.resource)], |epoch| unsafe {
+            note_wait(self.running(epoch));
             call!(self.device(), aclrtWaitAndResetNotify(notify.as_raw(), self.as_raw(), seconds))
         })
     }

@@ -142,7 +142,7 @@ impl Relay {
                 Direction::In => {
                     let ledger = stream.device().ledger();
                     if let Some(awaited) = history.awaited().filter(|_| ledger.has_doubts()) {
-                        ledger.depend_since(stream.raw(), mark, awaited);
+                        ledger.depend(mark, awaited);
                     }
                     event.wait_unchecked(helper).and(latch.open(helper))
                 }

@@ -2,8 +2,8 @@
 
 use std::fmt;
 use std::sync::Arc;
-use std::sync::atomic::AtomicU64;
 use std::sync::atomic::Ordering::{Acquire, Release};
+use std::sync::atomic::{AtomicBool, AtomicU64};
 use std::time::Duration;
 
 use super::EventFlags;
@@ -46,6 +46,8 @@ struct Inner {
     core: Core,
     /// The mark of the latest record, [`NEVER`] or [`UNKNOWN`].
     recorded: AtomicU64,
+    /// A reset was queued after that record.
+    is_reset: AtomicBool,
 }
 
 const NEVER: u64 = 0;
@@ -63,7 +65,11 @@ impl Device {
         let core = Core::create(self, flags, |out| unsafe {
             call!(self, aclrtCreateEventWithFlag(out, flags.bits()))
         })?;
-        Ok(ResettableEvent(Arc::new(Inner { core, recorded: AtomicU64::new(NEVER) })))
+        Ok(ResettableEvent(Arc::new(Inner {
+            core,
+            recorded: NEVER.into(),
+            is_reset: false.into(),
+        })))
     }
 
     /// Uses an event that other code made, without taking ownership.
@@ -80,7 +86,11 @@ impl Device {
     ) -> Result<ResettableEvent> {
         flags.validate("ResettableEvent", ALONE)?;
         let core = Core::adopt(self, flags, raw)?;
-        Ok(ResettableEvent(Arc::new(Inner { core, recorded: AtomicU64::new(UNKNOWN) })))
+        Ok(ResettableEvent(Arc::new(Inner {
+            core,
+            recorded: UNKNOWN.into(),
+            is_reset: false.into(),
+        })))
     }
 }
 
@@ -240,7 +250,9 @@ impl Family for ResettableEvent {
     fn record_on(&self, stream: &Stream) -> Result<()> {
         stream.device().require_same(self.device())?;
         self.enqueue(stream, Work::Latch { stands_in: false }, |epoch| {
+            self.0.core.resource.note_set(stream.running(epoch));
             self.0.core.submit_record(stream)?;
+            self.0.is_reset.store(false, Release);
             self.0
                 .recorded
                 .store(if stream.is_recording() { UNKNOWN } else { epoch.mark().0 }, Release);
@@ -250,9 +262,16 @@ impl Family for ResettableEvent {
 
     fn wait_on(&self, stream: &Stream, expiry: Expiry) -> Result<()> {
         self.0.core.require_waitable_on(stream)?;
-        stream.depend_on(&self.0.core.resource)?;
+        let note_wait = self.0.core.resource.prepare_wait();
         self.enqueue(stream, Work::Latch { stands_in: false }, |epoch| {
-            self.0.core.submit_wait(stream, epoch, expiry)
+            let submitted = self.0.core.submit_wait(stream, epoch, expiry);
+            note_wait(stream.running(epoch));
+            // Earlier waits were uses too, but the record that set the latch still counts.
+            let ledger = self.device().ledger();
+            if ledger.has_doubts() && !stream.is_recording() && !self.0.is_reset.load(Acquire) {
+                self.mark().inspect(|&record| ledger.depend(epoch.mark(), record));
+            }
+            submitted
         })
     }
 
@@ -271,6 +290,7 @@ impl Stream {
     pub fn reset(&self, event: &ResettableEvent) -> Result<()> {
         self.device().require_same(event.device())?;
         event.0.core.require(EventFlags::WAITABLE, "resetting")?;
+        event.0.is_reset.fetch_or(!self.is_recording(), Release);
         // SAFETY: both handles are live, and the event is kept until the reset has run.
         event.enqueue(self, Work::Other, |_| unsafe {
             call!(self.device(), aclrtResetEvent(event.as_raw(), self.as_raw()))

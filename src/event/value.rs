@@ -80,7 +80,8 @@ impl Stream {
         self.device().require(Feature::ValueOperations)?;
         let address = word.word_address()?;
         // SAFETY: the address is that of an aligned word, which is kept until the write has run.
-        self.enqueue(Work::Value(address.addr()), [word.used()], |_| unsafe {
+        self.enqueue(Work::Value(address.addr()), [word.used()], |epoch| unsafe {
+            word.0.resource.note_set(self.running(epoch));
             call!(self.device(), aclrtValueWrite(address, value, 0, self.as_raw()))
         })
     }
@@ -111,9 +112,10 @@ impl Stream {
         self.device().require(Feature::ValueOperations)?;
         comparison.require_satisfiable(value)?;
         let address = word.word_address()?;
-        self.depend_on(&word.0.resource)?;
+        let note_wait = word.0.resource.prepare_wait();
         // SAFETY: the address is that of an aligned word, which is kept until the wait has ended.
-        self.enqueue(Work::Value(address.addr()), [word.used()], |_| unsafe {
+        self.enqueue(Work::Value(address.addr()), [word.used()], |epoch| unsafe {
+            note_wait(self.running(epoch));
             call!(self.device(), aclrtValueWait(address, value, comparison.to_raw(), self.as_raw()))
         })
     }

@@ -1,22 +1,25 @@
 //! Replacing the launches of one task group, on the graph's update stream.
 
-use std::mem;
+use std::sync::Arc;
+use std::{iter, mem};
 
 use super::group::{Contents, Groups};
 use crate::call::call;
+use crate::device::Device;
 use crate::error::{Error, ErrorCode, Result};
-use crate::event::{EventFlags, ResettableEvent};
+use crate::event::EventFlags;
+use crate::ledger::Object;
 use crate::quirk::Quirk;
 use crate::stream::{Group, Stream, Work};
-use crate::user_code::log;
 
 pub(super) const STALE: &str = "an update failed, so the graph's task groups may belong to \
                                 different steps: rewrite every group in one update";
 
 /// Keeps the update stream waiting until this is dropped, for [`Quirk::LosesRewriteBeforeReplay`].
 pub(super) struct Hold {
-    latch: ResettableEvent,
-    opener: Stream,
+    device: Device,
+    /// Destroying it lets the stream go on.
+    opener: Option<Object>,
     /// How many calls are waiting.
     calls: usize,
 }
@@ -28,8 +31,9 @@ impl Hold {
 
 impl Drop for Hold {
     fn drop(&mut self) {
-        if let Err(error) = self.latch.open(&self.opener) {
-            log!(Warn, "{error}");
+        // Inside a callback, the ledger leaves that to a later call.
+        if let Some(opener) = self.opener.take() {
+            self.device.ledger().retire(Arc::new(opener), iter::empty());
         }
     }
 }
@@ -47,8 +51,10 @@ impl Groups {
             none => {
                 let (latch, opener) =
                     (device.resettable_event(EventFlags::SYNC)?, device.helper_stream()?);
-                let hold = Hold { latch, opener, calls: 0 };
-                hold.latch.hold(&self.stream)?;
+                let same = latch.clone();
+                let opener = Object::new(device.context(), "a hold", move |_| same.open(&opener));
+                let hold = Hold { device: device.clone(), opener: Some(opener), calls: 0 };
+                latch.hold(&self.stream)?;
                 none.insert(hold)
             }
         };
@@ -91,6 +97,27 @@ impl Groups {
         Ok(())
     }
 
+    /// On a device that reports a failed update only to a synchronize of the update stream, makes one
+    /// if the stream is idle, or if much memory is waiting for the answer.
+    pub fn ask_about_updates(&self) -> Result<()> {
+        let (holder, stream) = (&self.recorder.holder, self.stream.raw());
+        if stream.reports_failures || self.hold.is_some() || !holder.has_unproven_updates(|_| true)
+        {
+            return Ok(());
+        }
+        if self.superseded.is_crowded() || stream.query()? {
+            let proof = self.pending_updates();
+            self.wait_for_updates().inspect_err(|error| {
+                if error.task_failure().is_some() {
+                    holder.doubt_updates(|_| false);
+                }
+            })?;
+            holder.note_updates(Some(proof));
+            self.superseded.prove_by(self.stream.device(), proof, false);
+        }
+        holder.require_unpoisoned()
+    }
+
     pub fn wait_for_updates(&self) -> Result<()> {
         self.stream.device().ledger().drain(self.stream.raw(), None)
     }
@@ -117,7 +144,7 @@ impl<'a> Rewrite<'a> {
     }
 
     /// Where the new launches go.
-    pub fn stream(&self) -> &Stream {
+    pub fn recording(&self) -> &Stream {
         &self.groups.recording
     }
 

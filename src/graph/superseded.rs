@@ -11,7 +11,7 @@ use parking_lot::Mutex;
 use smallvec::SmallVec;
 
 use crate::device::{Device, Resource, Retained, Use};
-use crate::ledger::{Heap, Holder, Keeper, Ledger, Mark};
+use crate::ledger::{Heap, Holder, Keeper, Ledger, Mark, is_crowd};
 
 pub(super) struct Superseded {
     holder: Arc<Holder>,
@@ -20,7 +20,7 @@ pub(super) struct Superseded {
 
 #[derive(Default)]
 struct State {
-    /// Those of the update that is being queued.
+    /// Those for which no proof is in sight yet.
     newest: Vec<Arc<Resource>>,
     /// Oldest first.
     batches: VecDeque<Batch>,
@@ -42,6 +42,12 @@ impl Superseded {
 
     pub fn add(&self, resources: Vec<Arc<Resource>>) {
         self.state.lock().newest.extend(resources);
+    }
+
+    /// Whether much is kept for updates that have no proof in sight.
+    pub fn is_crowded(&self) -> bool {
+        let newest = &self.state.lock().newest;
+        is_crowd(newest.len(), newest.iter().map(|resource| resource.bytes()).sum())
     }
 
     /// Notes that all the updates so far have ended once `mark` is passed.

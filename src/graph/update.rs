@@ -140,6 +140,7 @@ impl<'a> Update<'a> {
         let mut count = 0;
         if let Some(groups) = &state.groups {
             count = groups.slots.len();
+            groups.ask_about_updates()?;
             state.order.follow(&groups.stream, state.last_replay)?;
         }
         let (rewritten, closed) = (vec![false; count], vec![false; count]);
@@ -194,7 +195,7 @@ impl<'a> Update<'a> {
         let failed = mem::replace(&mut self.failed, true);
         groups.prepare_rewrite(group.index, self.leads_to_replay)?;
         let mut rewrite = Rewrite::begin(groups, group.index)?;
-        body(rewrite.stream())?;
+        body(rewrite.recording())?;
         rewrite.end(true)?;
         drop(rewrite);
         self.failed = failed;
@@ -213,10 +214,10 @@ impl<'a> Update<'a> {
     /// Notes what will show that the rewrites have worked: the replay that waits for them, or else a
     /// record on the update stream.
     fn note_proof(&mut self) -> Result<()> {
-        let Some(groups) = &mut self.state.groups else {
+        let (holder, device) = (&self.graph.holder, self.graph.device());
+        let Some(groups) = self.state.groups.as_mut().filter(|_| device.reports_failures()) else {
             return Ok(());
         };
-        let (holder, device) = (&self.graph.holder, self.graph.device());
         let has_rewritten = self.rewritten.contains(&true);
         let proof = match self.replay {
             Some(replay) if mem::take(&mut groups.is_ahead) || has_rewritten => replay,

@@ -81,8 +81,8 @@ impl Expiries {
         let found: Pending = sources(&streams, awaited).map(|(source, _)| source).collect();
         for source in found.into_iter().filter(|source| source.stream() != waiter.stream()) {
             let inherited = &mut streams.entry(waiter.stream()).or_default().inherited;
-            let (_, there) = inherited.entry(source.stream()).or_insert((waiter, source));
-            *there = source.max(*there);
+            let (here, there) = inherited.entry(source.stream()).or_insert((waiter, source));
+            (*here, *there) = (waiter.min(*here), source.max(*there));
         }
     }
 

@@ -11,9 +11,10 @@ use std::sync::atomic::AtomicU64;
 use std::sync::atomic::Ordering::{Acquire, Release};
 
 use parking_lot::Mutex;
+use smallvec::SmallVec;
 
 use super::weak_list::WeakList;
-use super::{Holder, Mark, RawStream, Role, StreamState};
+use super::{Holder, Mark, Pending, RawStream, Role, StreamState};
 use crate::error::{Error, Failure, Result};
 
 /// The failures of one runtime. No call is made under its lock.
@@ -37,7 +38,7 @@ struct Book {
 /// A device's latest failure.
 struct Latest {
     number: u64,
-    failure: Failure,
+    failure: Arc<Failure>,
     /// Some call has returned it.
     told: bool,
     /// Work on streams that had none in flight is trusted again.
@@ -50,8 +51,8 @@ struct Account {
     /// The crate's own streams are never blamed: the users' streams that they serve are.
     is_users: bool,
     is_dropped: bool,
-    /// The count when this stream's synchronize last reported a failure.
-    reported: u64,
+    /// How many of the spans are those of earlier streams.
+    inherited: usize,
     /// For each other device, the mark of this stream's latest wait for it.
     follows: BTreeMap<usize, Mark>,
     /// In order. Only the last can be open. Those of earlier streams with this index stay.
@@ -62,21 +63,22 @@ struct Span {
     first: Mark,
     /// The last blamed mark, and the count of closings that closing this span made.
     end: Option<(Mark, u64)>,
-    /// That of the newest failure in the span.
-    number: u64,
-    /// The stream had a failure before that one, and keeps the code of only one.
-    is_repeated: bool,
+    /// Those of the latest failures in the span. The stream keeps the code of only one.
+    numbers: Numbers,
     /// The span stays even if it has no work.
     is_certain: bool,
-    failure: Failure,
+    failure: Arc<Failure>,
 }
+
+type Numbers = SmallVec<[u64; 2]>;
+const MOST_NUMBERS: usize = 8;
 
 /// Why a mark is blamed.
 pub(super) struct Blame {
-    pub number: u64,
+    numbers: Numbers,
     /// Set once the mark's stream has reported the failure, or is gone.
     pub closing: Option<u64>,
-    failure: Failure,
+    failure: Arc<Failure>,
     device: usize,
 }
 
@@ -90,19 +92,28 @@ impl Account {
         self.spans.last().is_some_and(|span| span.end.is_none() && has_work(span))
     }
 
+    /// Whether this stream's synchronize has reported the failure with `number`.
+    fn has_reported(&self, number: u64) -> bool {
+        let mut own = self.spans.iter().skip(self.inherited).rev();
+        own.any(|span| span.end.is_some() && span.numbers.contains(&number))
+    }
+
     /// Blames the marks from `first` on.
-    fn blame(&mut self, first: Mark, number: u64, failure: &Failure) -> &mut Span {
+    fn blame(&mut self, first: Mark, number: u64, failure: &Arc<Failure>) -> &mut Span {
         let closed = self.spans.iter().rev().find_map(|span| span.end);
         let first = closed.map_or(first, |(last, _)| first.max(Mark(last.0 + 1)));
         if self.open_span().is_none() {
-            let failure = failure.clone();
-            let (is_repeated, is_certain) = (false, false);
-            self.spans.push(Span { first, end: None, number, is_repeated, is_certain, failure });
+            let (failure, numbers) = (failure.clone(), Numbers::new());
+            self.spans.push(Span { first, end: None, numbers, is_certain: false, failure });
         }
         let span = self.open_span().expect("a span is open");
         span.first = span.first.min(first);
-        span.is_repeated |= span.number != number;
-        span.number = span.number.max(number);
+        if !span.numbers.contains(&number) {
+            if span.numbers.len() == MOST_NUMBERS {
+                span.numbers.remove(0);
+            }
+            span.numbers.push(number);
+        }
         span
     }
 }
@@ -113,7 +124,7 @@ impl Book {
         let after = account.spans.partition_point(|span| span.first <= mark);
         let span = &account.spans[after.checked_sub(1)?];
         span.end.is_none_or(|(last, _)| mark <= last).then(|| Blame {
-            number: span.number,
+            numbers: span.numbers.clone(),
             closing: span.end.map(|(_, closing)| closing),
             failure: span.failure.clone(),
             device: account.device,
@@ -128,7 +139,7 @@ impl Book {
         self.streams.values_mut().filter(move |account| account.device == device)
     }
 
-    fn blame_device(&mut self, device: usize, number: u64, failure: &Failure) {
+    fn blame_device(&mut self, device: usize, number: u64, failure: &Arc<Failure>) {
         if self.devices.get(&device).is_some_and(|latest| latest.number == number) {
             return;
         }
@@ -160,14 +171,18 @@ impl Book {
     }
 
     /// Notes that a call is returning a failure of `device`.
-    fn tell(&mut self, device: usize, failure: Failure) -> Error {
+    fn tell(&mut self, device: usize, failure: Arc<Failure>) -> Error {
         self.devices.entry(device).and_modify(|latest| latest.told = true);
         // With no stream left to synchronize, this is all the report that there will be.
         if !self.on(device).any(|account| !account.is_dropped && account.has_blamed_work()) {
             self.acknowledge(device);
         }
-        Error::Runtime(failure)
+        error(failure)
     }
+}
+
+fn error(failure: Arc<Failure>) -> Error {
+    Error::Runtime(Arc::unwrap_or_clone(failure))
 }
 
 impl Failures {
@@ -190,7 +205,7 @@ impl Failures {
     /// Notes that some task of `device` has failed.
     pub fn note(&self, device: usize, failure: &Failure) {
         let mut book = self.book.lock();
-        book.blame_device(device, Self::advance(&self.count), failure);
+        book.blame_device(device, Self::advance(&self.count), &Arc::new(failure.clone()));
     }
 
     /// Notes the failure that a synchronize of `stream` returned. `suspects` are the marks from
@@ -205,7 +220,9 @@ impl Failures {
     ) -> (Mark, bool) {
         let mut book = self.book.lock();
         let (index, device) = (stream.state.index(), stream.context.device);
-        let known = book.streams.get_mut(&index).and_then(Account::open_span).map(|it| it.number);
+        let failure = &Arc::new(failure.clone());
+        let known = book.streams.get_mut(&index).and_then(Account::open_span);
+        let known = known.and_then(|span| span.numbers.last().copied());
         // The crate's own streams keep their codes long after the failure was reported.
         let is_open = |latest: &&Latest| !latest.acknowledged || stream.role != Role::User;
         let known = known.or(book.devices.get(&device).filter(is_open).map(|latest| latest.number));
@@ -223,7 +240,7 @@ impl Failures {
         span.map_or((own, false), |span| {
             // This has the runtime's own account of it.
             span.failure = failure.clone();
-            (span.first, span.is_repeated)
+            (span.first, span.numbers.len() > 1)
         })
     }
 
@@ -267,16 +284,28 @@ impl Failures {
         })
     }
 
-    /// Blames the work of `stream` from `waiter` on, which waits for work with that `blame`, unless
-    /// the stream has reported the failure already.
-    pub(super) fn inherit(&self, stream: &RawStream, waiter: Mark, blame: &Blame) {
+    /// Blames a stream's work from `waiter` on, which waits for work with that `blame`, unless the
+    /// stream has reported those failures already.
+    pub(super) fn inherit(&self, waiter: Mark, blame: &Blame) {
         let mut book = self.book.lock();
-        if let Some(account) = book.streams.get_mut(&stream.state.index())
-            && account.is_users
-            && account.reported < blame.number
-        {
-            account.blame(waiter, blame.number, &blame.failure).is_certain = true;
+        if let Some(account) = book.streams.get_mut(&waiter.stream()).filter(|it| it.is_users) {
+            for &number in &blame.numbers {
+                if !account.has_reported(number) {
+                    account.blame(waiter, number, &blame.failure).is_certain = true;
+                }
+            }
         }
+    }
+
+    /// The first pending mark of each user's stream that has work in flight, on the devices that have
+    /// a user's stream among `streams`.
+    pub(super) fn in_flight_beside(&self, streams: impl Iterator<Item = usize>) -> Pending {
+        let book = self.book.lock();
+        let accounts = streams.filter_map(|index| book.streams.get(&index));
+        let devices: Vec<_> = accounts.filter(|it| it.is_users).map(|it| it.device).collect();
+        let beside = book.streams.values().filter(|it| it.is_users && devices.contains(&it.device));
+        let busy = beside.filter(|it| !it.state.passed(it.state.latest()));
+        busy.map(|it| it.state.first_pending()).collect()
     }
 
     /// Notes that the work with `mark` waits for work on another device.
@@ -313,10 +342,9 @@ impl Failures {
         let failure = span.failure.clone();
         if let (None, Some(last)) = (span.end, last) {
             span.end = Some((last, Self::advance(&self.closings)));
-            account.reported = self.count();
         }
         book.acknowledge(stream.context.device);
-        Err(Error::Runtime(failure))
+        Err(error(failure))
     }
 
     /// Reports the device's failure unless a call has done so. Streams with blamed work still
@@ -326,7 +354,7 @@ impl Failures {
         let untold = book.devices.get(&device).filter(|latest| !latest.told);
         let failure = untold.map(|latest| latest.failure.clone());
         book.acknowledge(device);
-        failure.map_or(Ok(()), |failure| Err(Error::Runtime(failure)))
+        failure.map_or(Ok(()), |failure| Err(error(failure)))
     }
 
     pub(super) fn was_told(&self, device: usize) -> bool {
@@ -341,7 +369,7 @@ impl Failures {
             device,
             is_users: stream.role == Role::User,
             is_dropped: false,
-            reported: 0,
+            inherited: earlier.as_ref().map_or(0, |account| account.spans.len()),
             follows: BTreeMap::new(),
             spans: earlier.map(|account| account.spans).unwrap_or_default(),
             state,

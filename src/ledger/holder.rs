@@ -79,7 +79,7 @@ impl Holder {
     }
 
     /// Called when a task of the device has failed, which may have been part of an update.
-    pub(super) fn doubt_updates(&self, passed: impl FnOnce(Mark) -> bool) {
+    pub fn doubt_updates(&self, passed: impl FnOnce(Mark) -> bool) {
         if self.has_unproven_updates(passed) {
             self.poison(
                 "a task failed on the device while an update of this graph was pending, so its \

@@ -85,7 +85,7 @@ impl Marks {
 
     /// How many failures streams had got over when the resource was last used. Its marks from
     /// before that are not held against it.
-    pub(super) fn renewed(&self) -> u64 {
+    pub fn renewed(&self) -> u64 {
         self.renewed.load(Relaxed)
     }
 

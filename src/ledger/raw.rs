@@ -149,7 +149,7 @@ impl RawStream {
     }
 
     /// Asks whether the stream is idle, and notes it if so. Never waits.
-    pub(super) fn query(&self) -> Result<bool> {
+    pub fn query(&self) -> Result<bool> {
         let mark = self.state.close_if_free();
         let mut status = sys::ACL_STREAM_STATUS_NOT_READY;
         // SAFETY: the stream is live, and `status` outlives the call.

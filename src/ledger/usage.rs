@@ -6,7 +6,7 @@ use std::sync::atomic::Ordering::Release;
 
 use super::failure::Blame;
 use super::sync::Mutex;
-use super::{Holder, Ledger, Mark, Marks, Pending, RawStream};
+use super::{Holder, Ledger, Mark, Marks, Pending};
 use crate::error::{Error, Result};
 use crate::fork;
 
@@ -84,12 +84,23 @@ impl Usage {
         Ok(pending)
     }
 
-    /// Notes that `stream` is about to wait for the resource, a latch or a word.
+    /// Notes that the work with `mark` waits for the resource, a latch or a word, which any of its users
+    /// may have set. `renewed` is from before that wait.
     #[cold]
-    pub fn hold_up(&self, stream: &RawStream, ledger: &Ledger) {
+    pub fn note_wait(&self, mark: Mark, renewed: u64, ledger: &Ledger) {
         let holders = self.links.lock().holders.clone();
-        let replays = holders.iter().map(|holder| &holder.replays);
-        replays.chain([&self.marks]).for_each(|marks| ledger.depend_on_any(stream, marks));
+        let replays = holders.iter().map(|holder| (&holder.replays, holder.replays.renewed()));
+        for (marks, renewed) in replays.chain([(&self.marks, renewed)]) {
+            marks.all().for_each(|setter| ledger.inherit(mark, setter, renewed));
+        }
+    }
+
+    /// Notes that the work with `mark` sets it.
+    #[cold]
+    pub fn note_set(&self, mark: Mark, ledger: &Ledger) {
+        let holders = self.links.lock().holders.clone();
+        let uses = holders.iter().map(|holder| &holder.replays).chain([&self.marks]);
+        ledger.precede(mark, &uses.flat_map(|marks| marks.pending(ledger)).collect::<Pending>());
     }
 
     /// The uses, all of which have ended, that may depend on a failed task.

@@ -3,7 +3,7 @@
 use std::sync::Arc;
 use std::time::{Duration, Instant};
 
-use super::{Ledger, Mark, Marks, Pending, RawStream};
+use super::{Ledger, Mark, Pending, RawStream};
 use crate::call::is_confined;
 use crate::error::{Error, ErrorCode, Failure, Result};
 
@@ -121,12 +121,13 @@ impl Ledger {
         }
     }
 
-    /// Books the failure that a synchronize of `stream` returned.
-    pub(super) fn book(&self, stream: &RawStream, failure: &Failure) {
+    /// Books the failure that a synchronize of `stream` returned, which answers for the work from
+    /// `unanswered` on.
+    pub(super) fn book(&self, stream: &RawStream, failure: &Failure, unanswered: Mark) {
         let mut suspects = self.expiries.dependents(stream.state.index());
         let is_contained = failure.code == ErrorCode::TASK_TIMEOUT && !suspects.is_empty();
         if !stream.reports_failures {
-            suspects.push(stream.state.first_unsynchronized());
+            suspects.push(unanswered);
         }
         let (first, is_repeated) =
             self.failures.note_returned(stream, failure, &suspects, is_contained);
@@ -144,39 +145,37 @@ impl Ledger {
         }
     }
 
-    /// Notes that `stream` is about to wait for the work with `mark`, and so shares its fate.
+    /// Notes that the work of `stream` from `waiter` on waits for the work with `mark`, and so shares
+    /// its fate.
     #[cold]
-    pub fn depend(&self, stream: &RawStream, mark: Mark) {
-        self.depend_since(stream, stream.state.open(), mark);
-    }
-
-    /// The same for work that is queued already, from the mark `waiter` on.
-    #[cold]
-    pub fn depend_since(&self, stream: &RawStream, waiter: Mark, mark: Mark) {
-        self.inherit(stream, waiter, mark, 0);
+    pub fn depend(&self, waiter: Mark, mark: Mark) {
+        self.inherit(waiter, mark, 0);
     }
 
     /// The same for a wait that only keeps two runs from overlapping. A failure that the earlier
     /// run's stream has reported is over.
     #[cold]
-    pub fn depend_for_order(&self, stream: &RawStream, mark: Mark) {
-        self.inherit(stream, stream.state.open(), mark, u64::MAX);
+    pub fn depend_for_order(&self, waiter: Mark, mark: Mark) {
+        self.inherit(waiter, mark, u64::MAX);
     }
 
-    /// The same for a wait for a latch or a word, which any of its users may have set.
-    #[cold]
-    pub(super) fn depend_on_any(&self, stream: &RawStream, marks: &Marks) {
-        marks
-            .all()
-            .for_each(|mark| self.inherit(stream, stream.state.open(), mark, marks.renewed()));
+    /// Notes that the work with `mark` sets a latch or a word that `users` may be waiting for already.
+    /// It is not known what waits for those in turn, so all the work in flight beside them counts.
+    pub(super) fn precede(&self, mark: Mark, users: &[Mark]) {
+        if self.failures.is_blamed(mark) || self.expiries.bear_on(mark) {
+            let others = users.iter().map(|user| user.stream()).filter(|&it| it != mark.stream());
+            for waiter in self.failures.in_flight_beside(others) {
+                self.inherit(waiter, mark, 0);
+            }
+        }
     }
 
-    fn inherit(&self, stream: &RawStream, waiter: Mark, mark: Mark, renewed: u64) {
+    pub(super) fn inherit(&self, waiter: Mark, mark: Mark, renewed: u64) {
         if self.expiries.is_used() {
             self.expiries.inherit(waiter, mark);
         }
         if let Some(blame) = self.failures.blame(mark).filter(|blame| blame.outlasts(renewed)) {
-            self.failures.inherit(stream, waiter, &blame);
+            self.failures.inherit(waiter, &blame);
         }
     }
 

@@ -62,6 +62,27 @@ fn first_error(outcomes: impl Iterator<Item = Result<()>>) -> Result<()> {
     first.map_or(Ok(()), Err)
 }
 
+impl RawStream {
+    /// Waits for any other thread whose synchronize has taken a failure's code and not yet booked it.
+    fn outlast_bookings(&self, timeout: Option<Duration>) -> Result<()> {
+        /// On a stream that is still busy, that synchronize may as well be waiting for later work,
+        /// which may be waiting for this thread.
+        const PATIENCE: Duration = Duration::from_secs(1);
+        while self
+            .synchronizing
+            .try_write_for(timeout.map_or(PATIENCE, |it| it.min(PATIENCE)))
+            .is_none()
+        {
+            if timeout.is_some_and(|timeout| timeout <= PATIENCE) {
+                return Err(Error::stream_timeout());
+            } else if !self.query()? {
+                break;
+            }
+        }
+        Ok(())
+    }
+}
+
 impl Ledger {
     /// Runs `wait`, which takes a timeout in milliseconds and blocks until the work up to `target`
     /// (if known) has ended. Every host wait goes through here.
@@ -116,6 +137,7 @@ impl Ledger {
             // A thread that is blocked on a full queue can hold the lock beyond any timeout.
             let mark = if millis.is_some() { state.close_if_free() } else { state.lock().close() };
             let is_overdue = !self.overdue(mark).is_empty();
+            let unanswered = state.first_unsynchronized();
             let booking = stream.synchronizing.read_recursive();
             // SAFETY: the stream is live.
             let waited = unsafe {
@@ -128,19 +150,14 @@ impl Ledger {
             };
             match waited.as_ref().map_err(|error| self.failure_in(error, stream)) {
                 Ok(()) => {}
-                Err(Some(failure)) => self.book(stream, failure),
+                Err(Some(failure)) => self.book(stream, failure, unanswered),
                 Err(None) => return waited,
             }
             drop(booking);
-            if waited.is_ok() && (is_overdue || !self.overdue(mark).is_empty()) {
-                // Another thread's synchronize may have taken the error of a wait that expired.
-                let booked = match timeout {
-                    Some(timeout) => stream.synchronizing.try_write_for(timeout),
-                    None => Some(stream.synchronizing.write()),
-                };
-                if booked.is_none() {
-                    return Err(Error::stream_timeout());
-                }
+            let is_only_word =
+                !stream.reports_failures || is_overdue || !self.overdue(mark).is_empty();
+            if waited.is_ok() && is_only_word {
+                stream.outlast_bookings(timeout)?;
             }
             state.note_synchronized(mark);
             if self.expiries.is_used() {
@@ -173,11 +190,13 @@ impl Ledger {
         if self.has_doubts() {
             self.examine(mark, timeout)?;
             let lock = || match timeout {
-                Some(timeout) => stream.state.try_lock_for(timeout),
-                None => Some(stream.state.lock()),
+                Some(timeout) => {
+                    stream.state.try_lock_for(timeout).ok_or_else(Error::stream_timeout)
+                }
+                None => Ok(stream.state.lock()),
             };
             // Other threads' work up to this moment is blamed too.
-            let epoch = self.failures.has_blamed_work(stream).then(lock).flatten();
+            let epoch = self.failures.has_blamed_work(stream).then(lock).transpose()?;
             let reported =
                 self.failures.report(stream, closings, epoch.as_ref().map(|it| it.close()));
             drop(epoch);
@@ -286,6 +305,7 @@ impl Ledger {
     /// Synchronizes the chosen streams, all of them even after an error, and gives the first.
     fn synchronize_all(&self, chosen: impl Fn(&RawStream) -> bool) -> Result<()> {
         require_callable()?;
+        self.release_deferred();
         let streams = self.streams().filter(|stream| Self::can_finish(stream) && chosen(stream));
         first_error(streams.map(|stream| {
             // Nobody can queue on a dropped stream, so nobody needs to hear of it twice.
@@ -308,8 +328,6 @@ impl Ledger {
 
     /// Waits for the streams that were dropped.
     pub fn drain_retired(&self) -> Result<()> {
-        require_callable()?;
-        self.release_deferred();
         self.synchronize_all(RawStream::is_retired)
     }
 

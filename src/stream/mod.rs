@@ -16,7 +16,7 @@ pub(crate) use recorder::Workspace;
 pub(crate) use recorder::{Body, Group, Recorder, Repeat, ReplayHook};
 
 use crate::call::{Handle, call, require_callable};
-use crate::device::{Device, Resource, Uses};
+use crate::device::{Device, Uses};
 use crate::error::{Error, Result};
 use crate::ledger::{Epoch, RawStream};
 use crate::product::Feature;
@@ -104,16 +104,10 @@ impl Stream {
         recorder.record(self, work, uses.into_uses(), submit)
     }
 
-    /// Goes before a wait for a latch, a notify or a word: the work behind that wait shares the fate
-    /// of the work that may have set it.
-    #[inline]
-    pub(crate) fn depend_on(&self, resource: &Resource) -> Result<()> {
-        if self.device.ledger().has_doubts() && !self.is_recording() {
-            require_callable()?;
-            self.device.require_peer(&resource.device)?;
-            resource.hold_up(&self.raw);
-        }
-        Ok(())
+    /// `epoch`, unless the work goes into a graph.
+    #[inline(always)]
+    pub(crate) fn running<'a>(&self, epoch: &'a Epoch<'a>) -> Option<&'a Epoch<'a>> {
+        self.recorder.is_none().then_some(epoch)
     }
 
     /// Another handle on `raw`, which does not retire it.

@@ -343,3 +343,38 @@ fn other_libraries_keep_their_callbacks() -> Outcome {
     assert_eq!(HEARD.load(SeqCst), 1);
     Ok(())
 }
+
+#[test]
+fn it_reaches_a_wait_that_was_queued_before_its_record() {
+    emulate(Emulator::builder(), |rig| {
+        let device = &rig.device;
+        let (never, notify) = (device.resettable_event(EventFlags::SYNC)?, device.notify()?);
+        let (producer, consumer, next) = (device.stream()?, Step::new(device)?, Step::new(device)?);
+        consumer.stream.wait_notify(&notify)?;
+        consumer.queue()?;
+        next.stream.wait(&consumer.done)?;
+        next.queue()?;
+        producer.wait_timeout(&never, Duration::ZERO)?;
+        producer.record_notify(&notify)?;
+        assert_fails(next.host.read(), ErrorCode::TASK_TIMEOUT, "the data");
+        for stream in [&consumer.stream, &next.stream, &producer] {
+            assert_fails(stream.synchronize(), ErrorCode::TASK_TIMEOUT, "a stream");
+        }
+        Ok(())
+    });
+}
+
+#[test]
+fn stream_that_has_reported_one_failure_still_inherits_another() {
+    emulate(Emulator::builder(), |rig| {
+        let (near, far) = (Step::new(&rig.device)?, Step::new(&rig.runtime.device(1)?)?);
+        for step in [&near, &far] {
+            step.queue_failing(rig)?;
+            assert_fails(step.stream.synchronize(), FAULT, "its own");
+        }
+        far.stream.wait(&near.done)?;
+        far.queue()?;
+        assert_fails(far.stream.synchronize(), FAULT, "the other device's");
+        Ok(())
+    });
+}

@@ -187,3 +187,27 @@ fn awaiting_inside_a_graph_update_is_an_error_and_no_deadlock() {
         Ok(stream.synchronize()?)
     });
 }
+
+#[test]
+fn future_that_fails_to_start_proves_nothing_about_the_record() {
+    let faults = [
+        Fault::call("aclrtQueryEventStatus", 507_000).nth(2),
+        Fault::call("aclrtStreamWaitEventWithTimeout", 507_000),
+    ];
+    for fault in faults {
+        on_a2(|rig| {
+            let (stream, event) = (rig.device.stream()?, rig.device.event(SYNC)?);
+            let pause = rig.emulator.pause(stream.as_raw());
+            stream.fill(&rig.device.buffer::<u8>(1)?, 1)?;
+            stream.record(&event)?;
+            rig.emulator.inject(fault);
+            assert_code(block_on(event.completion()), ErrorCode::INTERNAL_ERROR);
+            let future = event.completion();
+            rig.device.pool().trim();
+            rig.device.stream()?.abort()?;
+            assert_eq!(rig.emulator.live().device_allocations, 1);
+            drop(pause);
+            Ok(block_on(future)?)
+        });
+    }
+}

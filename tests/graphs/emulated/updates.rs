@@ -2,7 +2,7 @@
 
 use aclrt::ops::{self, Tensor};
 use aclrt::{Error, ErrorCode, EventFlags, RecordFlag, Stream};
-use aclrt_emu::{Emulator, Release};
+use aclrt_emu::{Emulator, Product, Release};
 
 use super::on_a2;
 use crate::common::{Outcome, Rig, assert_refused, emulate};
@@ -166,6 +166,50 @@ fn cann_8_5_holds_a_limited_number_of_rewrites_before_the_first_replay() {
         assert!(matches!(chain.graph.update(rewrite), Err(Error::Unsupported { .. })));
         stream.replay_with(&chain.graph, rewrite)?;
         assert_eq!(chain.out()?, 6.0);
+        Ok(())
+    });
+}
+
+#[test]
+fn device_that_runs_past_a_failed_update_keeps_the_old_resources() {
+    emulate(Emulator::builder().product(Product::AtlasInference), |rig| {
+        let (device, stream) = (&rig.device, rig.device.stream()?);
+        let x = Tensor::new(&device.buffer_from(&[1f32])?, &[1])?;
+        let work =
+            |stream: &Stream| ops::silu(stream, &x, &Tensor::new(&device.zeroed::<f32>(1)?, &[1])?);
+        let (graph, group) =
+            device.capture_with(|capture| capture.task_group(capture.stream(), work))?;
+        let step = |fails: bool| {
+            stream.replay_with(&graph, |update| {
+                update.group(group, |stream| {
+                    fails.then(|| rig.emulator.fail_next_task(stream.as_raw(), FAULT.get()));
+                    work(stream)
+                })
+            })?;
+            stream.synchronize()
+        };
+        (0..3).try_for_each(|_| step(false))?;
+        let before = rig.emulator.live().device_allocations;
+        _ = step(true);
+        assert_eq!(rig.emulator.live().device_allocations, before);
+        assert!(stream.replay(&graph).is_err());
+        assert_poisoned(stream.replay(&graph));
+        assert_eq!(rig.emulator.live().device_allocations, before);
+        _ = device.synchronize();
+        Ok(())
+    });
+}
+
+#[test]
+fn graph_with_held_rewrites_can_be_dropped_in_a_callback() {
+    emulate(Emulator::builder().release(Release::V8_5), |rig| {
+        let (chain, stream) = (Chain::new(&rig.device, rig.kernels())?, rig.device.stream()?);
+        chain.graph.update(|update| chain.set_both(update, 2.0, 3.0))?;
+        let mut graph = Some(chain.graph);
+        stream.callback(move || drop(graph.take()))?;
+        rig.emulator.wait_until_idle();
+        rig.device.synchronize()?;
+        assert_eq!(rig.emulator.live().graphs, 0);
         Ok(())
     });
 }
