@@ -233,6 +233,9 @@ impl Caller for Context {
     #[inline(always)]
     fn call(&self, function: &'static str, invoke: impl FnOnce(&Api) -> Option<i32>) -> Result<()> {
         let _restore = self.enter()?;
-        check(&self.library, function, invoke(self.library.api()))
+        // On the warm paths a result is never passed on whole: moving all of it, just after only its
+        // tag was written, stalls the processor for longer than the rest of the call takes.
+        check(&self.library, function, invoke(self.library.api()))?;
+        Ok(())
     }
 }

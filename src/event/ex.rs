@@ -189,27 +189,23 @@ impl Event {
         epoch: &Epoch<'_>,
     ) -> Result<()> {
         let (inner, mark) = (&self.0, epoch.close());
-        let mark = Some(mark).filter(|_| inner.exclusive);
-        let submitted = match mark.filter(|_| !history.is_external()) {
-            Some(mark) => {
-                stream.raw().records.note(inner, mark, epoch);
-                inner.window.change(Shown::at(mark), || inner.core.submit_record(stream))
-            }
-            None => self.submit_unproven_record(stream),
+        let (shown, failed) = if !inner.exclusive {
+            (Shown::FOREIGN, Shown::FAILED)
+        } else if history.is_external() {
+            (Shown::EXTERNAL, Shown::EXTERNAL)
+        } else {
+            stream.raw().records.note(inner, mark, epoch);
+            (Shown::at(mark), Shown::FAILED)
         };
-        let record = if submitted.is_ok() { Record::Queued(mark) } else { Record::Failed };
-        history.note_record(RecordFlag::Default, record);
-        submitted
-    }
-
-    /// For an event whose completion tells the host nothing about the stream.
-    #[cold]
-    fn submit_unproven_record(&self, stream: &Stream) -> Result<()> {
-        let Inner { core, exclusive, window, .. } = &*self.0;
-        match exclusive {
-            true => core.submit_record(stream),
-            false => window.change(Shown::FOREIGN, || core.submit_record(stream)),
+        inner.window.begin_record();
+        if let Err(error) = inner.core.submit_record(stream) {
+            inner.window.end_record(failed);
+            history.note_record(RecordFlag::Default, Record::Failed);
+            return Err(error);
         }
+        inner.window.end_record(shown);
+        history.note_record(RecordFlag::Default, Record::Queued(inner.exclusive.then_some(mark)));
+        Ok(())
     }
 
     #[cold]
@@ -258,7 +254,8 @@ impl Family for Event {
             [],
             #[inline(always)]
             |epoch| self.submit_record(&mut history, stream, epoch),
-        )
+        )?;
+        Ok(())
     }
 
     #[inline(always)]
@@ -285,7 +282,8 @@ impl Family for Event {
                 }
                 self.0.core.submit_wait(stream, epoch, expiry)
             },
-        )
+        )?;
+        Ok(())
     }
 
     fn await_record(&self) -> Result<Option<Observation<'_>>> {

@@ -66,16 +66,17 @@ impl Window {
         }
     }
 
-    /// Lets `record` call the runtime, and then shows `shown` unless that failed.
+    /// Goes before the runtime is asked for a record.
     #[inline(always)]
-    pub fn change(&self, shown: Shown, record: impl FnOnce() -> Result<()>) -> Result<()> {
+    pub fn begin_record(&self) {
         // A thread that sees the new record through the runtime's locks sees this store too.
-        let changes = self.changes.load(Relaxed);
-        self.changes.store(changes + 1, Release);
-        let recorded = record();
-        self.shown.store(if recorded.is_ok() { shown.0 } else { Shown::FAILED.0 }, Release);
-        self.changes.store(changes + 2, Release);
-        recorded
+        self.changes.store(self.changes.load(Relaxed) + 1, Release);
+    }
+
+    #[inline(always)]
+    pub fn end_record(&self, shown: Shown) {
+        self.shown.store(shown.0, Release);
+        self.changes.store(self.changes.load(Relaxed) + 1, Release);
     }
 
     /// Shuts the host out before the event enters a capture: the runtime would follow it into one

@@ -21,7 +21,8 @@ impl Stream {
         if state.groups.is_some() {
             return self.replay_gated(graph, &mut state);
         }
-        self.execute(graph, &mut state).map(drop)
+        self.execute(graph, &mut state)?;
+        Ok(())
     }
 
     #[inline(always)]
@@ -71,10 +72,14 @@ impl Stream {
                 graph.holder.mark_replay(epoch, device.ledger())?;
                 // SAFETY: both handles are live, and the mark keeps the graph and all that it holds
                 // alive. The graph's lock is held, and the stream is behind the last replay.
-                let replayed =
-                    unsafe { call!(device, aclmdlRIExecuteAsync(graph.as_raw(), self.as_raw())) };
-                // It may be running all the same.
-                replayed.inspect_err(|_| graph.holder.poison_order())
+                if let Err(error) =
+                    unsafe { call!(device, aclmdlRIExecuteAsync(graph.as_raw(), self.as_raw())) }
+                {
+                    // It may be running all the same.
+                    graph.holder.poison_order();
+                    return Err(error);
+                }
+                Ok(())
             },
         )?;
         Ok(mark)

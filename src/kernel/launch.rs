@@ -79,7 +79,7 @@ impl Stream {
     /// outside the buffers that are passed or kept alive. Inside a capture or an update, this must
     /// hold for every replay, whatever those buffers contain by then.
     #[doc(alias("aclrtLaunchKernelWithArgsArray", "aclrtLaunchKernelWithHostArgs"))]
-    #[inline]
+    #[inline(always)]
     pub unsafe fn launch<Kinds>(
         &self,
         kernel: &Kernel,

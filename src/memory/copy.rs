@@ -54,8 +54,13 @@ impl Stream {
         };
         let (from, to) = (from.address.get(), to.address.get());
         // SAFETY: both sides have `bytes` bytes, and `uses` keeps them alive and the host away.
-        self.enqueue(Work::Other, uses, |_| unsafe {
-            call!(self.device(), aclrtMemcpyAsync(to, bytes, from, bytes, kind, self.as_raw()))
-        })
+        self.enqueue(
+            Work::Other,
+            uses,
+            #[inline(always)]
+            |_| unsafe {
+                call!(self.device(), aclrtMemcpyAsync(to, bytes, from, bytes, kind, self.as_raw()))
+            },
+        )
     }
 }

@@ -90,7 +90,8 @@ impl Stream {
             self.raw.attend(&epoch)?;
         }
         uses.mark(&self.device, epoch.note_work())?;
-        submit(&epoch)
+        submit(&epoch)?;
+        Ok(())
     }
 
     #[cold]
