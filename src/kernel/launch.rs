@@ -87,15 +87,21 @@ impl Stream {
         args: impl KernelArgs<Kinds>,
     ) -> Result<()> {
         let config = config.into();
-        config.with_raw(|blocks, config| {
-            let (Some(parameters), true) = (&kernel.parameters, kernel.hidden.is_empty()) else {
-                // SAFETY: the caller's promise is the same, and `config` is null or valid.
-                return unsafe { self.launch_rearranged(kernel, blocks, config, &args) };
-            };
-            kernel.check(parameters, &args)?;
-            // SAFETY: as above, and the values were checked against all the parameters.
-            unsafe { self.launch_array(kernel, blocks, config, &args, args.pointers().as_mut()) }
-        })?;
+        config.with_raw(
+            #[inline(always)]
+            |blocks, config| {
+                let (Some(parameters), true) = (&kernel.parameters, kernel.hidden.is_empty())
+                else {
+                    // SAFETY: the caller's promise is the same, and `config` is null or valid.
+                    return unsafe { self.launch_rearranged(kernel, blocks, config, &args) };
+                };
+                kernel.check(parameters, &args)?;
+                // SAFETY: as above, and the values were checked against all the parameters.
+                unsafe {
+                    self.launch_array(kernel, blocks, config, &args, args.pointers().as_mut())
+                }
+            },
+        )?;
         match self.recorder() {
             // SAFETY: this is the launch that was just made, and the caller's promise is the same.
             Some(recorder) if recorder.is_update => unsafe {

@@ -2,7 +2,7 @@
 
 use std::array;
 use std::sync::OnceLock;
-use std::sync::atomic::Ordering::{AcqRel, Acquire, Relaxed};
+use std::sync::atomic::Ordering::{AcqRel, Acquire, Relaxed, Release};
 
 use smallvec::SmallVec;
 
@@ -35,7 +35,9 @@ impl Mark {
 /// The marks that have not been passed yet.
 pub(crate) type Pending = SmallVec<[Mark; 4]>;
 
-const INLINE: usize = if cfg!(test) { 2 } else { 4 };
+const INLINE: usize = if cfg!(test) { 2 } else { 5 };
+/// So many of those slots stay with the first stream that takes them.
+const STICKY: usize = if cfg!(test) { 1 } else { 2 };
 const CHUNK: usize = 256;
 
 /// A word for each stream, allocated a chunk at a time.
@@ -46,37 +48,35 @@ type Spill = [OnceLock<Box<[AtomicU64; CHUNK]>>; STREAMS / CHUNK];
 #[derive(Default)]
 pub(crate) struct Marks {
     inline: [AtomicU64; INLINE],
-    /// Takes over once more streams than `INLINE` have unconfirmed uses at the same time.
+    /// Takes over once the other slots do not suffice for the streams with unconfirmed uses.
     spill: OnceLock<Box<Spill>>,
     renewed: std::sync::atomic::AtomicU64,
 }
 
 impl Marks {
-    /// Notes a new use.
+    /// Notes a new use, with the open mark of a stream whose lock is held.
     #[inline(always)]
     pub fn add(&self, mark: Mark, ledger: &Ledger) {
-        if self.inline[0].load(Acquire) != mark.0 {
-            self.insert(mark, ledger);
+        if !self.inline[..STICKY].iter().any(|slot| slot.load(Acquire) == mark.0) {
+            self.advance(mark, ledger);
         }
+    }
+
+    /// Most resources are used by one or two streams, epoch after epoch.
+    #[inline(never)]
+    fn advance(&self, mark: Mark, ledger: &Ledger) {
+        for slot in &self.inline[..STICKY] {
+            let old = slot.load(Acquire);
+            // No other stream takes this slot, and this one has no later mark, so a store loses nothing.
+            if old != 0 && Mark(old).stream() == mark.stream() && ledger.failures.closings() == 0 {
+                return slot.store(mark.0, Release);
+            }
+        }
+        self.insert(mark, ledger);
     }
 
     #[inline(never)]
     fn insert(&self, mark: Mark, ledger: &Ledger) {
-        // Most resources are used by one stream, epoch after epoch.
-        let (first, old) = (&self.inline[0], self.inline[0].load(Acquire));
-        let is_own = old != 0 && Mark(old).stream() == mark.stream() && old < mark.0;
-        if is_own && ledger.failures.closings() == 0 {
-            if first.compare_exchange(old, mark.0, AcqRel, Acquire).is_ok() {
-                return;
-            }
-        } else if self.inline[1..].iter().any(|slot| slot.load(Acquire) == mark.0) {
-            return;
-        }
-        self.insert_slowly(mark, ledger);
-    }
-
-    #[inline(never)]
-    fn insert_slowly(&self, mark: Mark, ledger: &Ledger) {
         if let closings @ 1.. = ledger.failures.closings() {
             self.renewed.fetch_max(closings, Relaxed);
         }
@@ -116,18 +116,10 @@ impl Marks {
     /// nothing any more. A lost race may leave two marks of one stream, which is harmless.
     fn insert_inline(&self, mark: Mark, ledger: &Ledger) -> bool {
         let own = |old: Mark| old.0 != 0 && old.stream() == mark.stream();
-        self.replace(mark, own)
-            || self.replace(mark, |old| old.0 == 0)
-            || self.replace(mark, |old| ledger.is_settled(old, self.renewed()))
-    }
-
-    #[inline(always)]
-    fn replace(&self, mark: Mark, usable: impl Fn(Mark) -> bool) -> bool {
-        self.inline.iter().any(|slot| {
-            let old = Mark(slot.load(Acquire));
-            let covers = old.stream() == mark.stream() && old >= mark;
-            covers || (usable(old) && slot.compare_exchange(old.0, mark.0, AcqRel, Acquire).is_ok())
-        })
+        let is_settled = |old| ledger.is_settled(old, self.renewed());
+        replace(&self.inline, mark, own)
+            || replace(&self.inline, mark, |old| old.0 == 0)
+            || replace(&self.inline[STICKY..], mark, is_settled)
     }
 
     /// The first pending mark that `relevant` accepts.
@@ -161,4 +153,14 @@ impl Marks {
             found | slot.fetch_update(AcqRel, Acquire, clear).is_ok()
         })
     }
+}
+
+/// Says whether one of `slots` covers `mark`, or has taken it in place of a `usable` one.
+#[inline(always)]
+fn replace(slots: &[AtomicU64], mark: Mark, usable: impl Fn(Mark) -> bool) -> bool {
+    slots.iter().any(|slot| {
+        let old = Mark(slot.load(Acquire));
+        let covers = old.stream() == mark.stream() && old >= mark;
+        covers || (usable(old) && slot.compare_exchange(old.0, mark.0, AcqRel, Acquire).is_ok())
+    })
 }
