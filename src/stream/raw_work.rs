@@ -50,7 +50,8 @@ impl Stream {
     ///
     /// `submit` runs with the device's context current and the stream locked, so no other thread's
     /// work comes in between. Calls of this crate that use a device fail there, apart from
-    /// [`Device::check`](crate::Device::check).
+    /// [`Device::check`](crate::Device::check). A library that synchronizes the stream itself keeps
+    /// other threads' work out until then, and may get the code of an earlier task's failure.
     ///
     /// ```
     /// # let device = aclrt_emu::runtime()?.device(0)?;
@@ -73,7 +74,7 @@ impl Stream {
     /// - All memory, code and events that it touches must be in `uses`, or be kept valid by the
     ///   caller until it has ended: in a capture, until the graph is dropped and its replays have
     ///   ended. It must not write pinned memory that is listed only as [read](Use::reading).
-    /// - `submit` must not synchronize, abort or destroy the stream, nor begin or end a capture or a
+    /// - `submit` must not abort or destroy the stream, nor begin or end a capture or a
     ///   task group. In a capture it must queue only what CANN can capture, and in a task group only
     ///   kernel launches.
     pub unsafe fn enqueue_raw<'a, T, E: From<Error>>(
