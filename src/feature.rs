@@ -73,6 +73,10 @@ features! {
     LinkedKernels = aclrtGetFuncBySymbol,
     /// [`JsonDetail::Arguments`](crate::JsonDetail::Arguments).
     JsonArguments = aclmdlRIDebugJsonPrint,
+    /// [`Device::register`]. Also needs a Linux newer than 5.10.
+    HostRegistration = aclrtHostRegisterV2,
+    /// Device buffers shared between processes.
+    IpcBuffers = aclrtIpcMemImportByKey,
 }
 
 impl Feature {
@@ -139,6 +143,10 @@ impl Device {
             }
             GrowableBuffers if self.product() == Product::Atlas200I500A2 && self.is_own_host() => {
                 "an Atlas 200I/500 A2 that is its own host has no virtual memory: use `buffer`"
+            }
+            HostRegistration if !crate::memory::linux_can_pin() => {
+                "CANN can register ordinary memory only on a Linux newer than 5.10: copy it into \
+                 a buffer from `pinned_zeroed`"
             }
             _ => return None,
         })

@@ -38,10 +38,10 @@
 //!
 //! | For | See |
 //! |---|---|
-//! | Memory | [`DeviceBuffer`], [`PinnedBuffer`], [`Pool`], [`GrowableBuffer`] |
+//! | Memory | [`DeviceBuffer`], [`PinnedBuffer`], [`Pool`], [`GrowableBuffer`], [`ExportedBuffer`] |
 //! | Ordering and timing | [`Event`], [`ResettableEvent`], [`EventOperation`], [`Notify`], [`Completion`] |
 //! | Kernels | [`Source`], [`Binary`], [`Kernel`], [`Stream::launch`] |
-//! | Graphs | [`Device::capture`], [`Graph`], [`Task`], [`Stream::replay_with`] |
+//! | Graphs | [`Device::capture`], [`Graph`], [`GraphPool`], [`Task`], [`Stream::replay_with`] |
 //! | Products and releases | [`Product`], [`Feature`] |
 //! | The C interface | [`sys`], and each handle's `as_raw`. Search for a C name to find its wrapper. |
 //!

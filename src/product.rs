@@ -93,9 +93,12 @@ impl Product {
             Self::AtlasA2 | Self::AtlasA3 => true,
             Self::Atlas350 => feature != CrossDeviceWait,
             Self::AtlasInference => {
-                matches!(feature, Capture | TaskGroups | JsonArguments | GrowableBuffers)
+                matches!(
+                    feature,
+                    Capture | TaskGroups | JsonArguments | GrowableBuffers | IpcBuffers
+                )
             }
-            Self::AtlasTraining => feature == GrowableBuffers,
+            Self::AtlasTraining => matches!(feature, GrowableBuffers | IpcBuffers),
             Self::Atlas200I500A2 => {
                 matches!(feature, WaitTimeout | DefaultWaitTimeout | GrowableBuffers)
             }

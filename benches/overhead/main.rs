@@ -5,6 +5,7 @@
 #[path = "../../tests/common/heap.rs"]
 mod heap;
 mod measure;
+mod memory;
 mod null;
 mod operators;
 mod peer;
@@ -56,5 +57,6 @@ fn main() -> Outcome {
     let bench = Bench { library, runtime, device, kernel };
     peer::compare(&bench)?;
     operators::report(&bench)?;
+    memory::report(&bench)?;
     scaling::report(&bench)
 }

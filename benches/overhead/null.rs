@@ -35,6 +35,11 @@ impl NullLibrary {
         self.counter(b"null_allocations")
     }
 
+    /// The bytes of physical memory that are live.
+    pub fn mapped(&self) -> u64 {
+        self.counter(b"null_mapped")
+    }
+
     fn counter(&self, name: &[u8]) -> u64 {
         // SAFETY: the sources define the counters with this type.
         unsafe { self.library.get::<extern "C" fn() -> u64>(name) }.expect("a counter")()

@@ -17,6 +17,16 @@ const char *aclrtGetSocName(void) { return "Ascend910B3"; }
 int aclrtMalloc(void **out) { calls++; allocations++; *out = new_handle(); return 0; }
 int aclrtFree(void) { calls++; allocations--; return 0; }
 
+/* Virtual memory. The handle of physical memory is its size. */
+static _Atomic size_t mapped;
+size_t null_mapped(void) { return mapped; }
+int aclrtGetMemInfo(int kind, size_t *free, size_t *total) { *free = *total = 1ull << 36; return 0; }
+int aclrtMemGetAllocationGranularity(void *properties, int option, size_t *out) { *out = 2 << 20; return 0; }
+int aclrtReserveMemAddress(uintptr_t *out) { *out = (uintptr_t)new_handle() << 21; return 0; }
+int aclrtMallocPhysical(size_t *out, size_t size) { calls++; allocations++; mapped += *out = size; return 0; }
+int aclrtFreePhysical(size_t size) { calls++; allocations--; mapped -= size; return 0; }
+SUCCEEDS(aclrtMapMem) SUCCEEDS(aclrtUnmapMem) SUCCEEDS(aclrtReleaseMemAddress)
+
 /* A stream that is always busy, and events that complete: the worst case for parked memory. */
 int aclrtStreamQuery(void *stream, int *status) { calls++; *status = 1; return 0; }
 int aclrtQueryEventStatus(void *event, int *status) { calls++; *status = 1; return 0; }
@@ -46,6 +56,11 @@ SUCCEEDS(aclInit) SUCCEEDS(aclrtBinaryUnLoad) SUCCEEDS(aclrtDestroyEvent) SUCCEE
 SUCCEEDS(aclrtLaunchKernelWithArgsArray) SUCCEEDS(aclrtMemcpyAsync) SUCCEEDS(aclrtRecordEvent)
 SUCCEEDS(aclrtStreamWaitEvent) SUCCEEDS(aclrtSynchronizeStream) SUCCEEDS(aclmdlRICaptureBegin)
 SUCCEEDS(aclmdlRIExecuteAsync) SUCCEEDS(aclmdlRIDestroy)
+
+/* Task groups and their gates. */
+int aclmdlRICaptureTaskGrpEnd(void *stream, void **out) { *out = new_handle(); return 0; }
+CREATES(aclrtCreateEventWithFlag) SUCCEEDS(aclrtResetEvent) SUCCEEDS(aclmdlRICaptureTaskGrpBegin)
+SUCCEEDS(aclmdlRICaptureTaskUpdateBegin) SUCCEEDS(aclmdlRICaptureTaskUpdateEnd)
 
 /* One operator, which needs no workspace. A descriptor is any pointer that is not null. */
 void *aclCreateTensor(void) { calls++; return &current; }

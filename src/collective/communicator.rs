@@ -53,6 +53,7 @@ impl Communicator {
         let (own, size) = (raw_rank(rank, ranks)?, raw_count(ranks)?);
         let (library, turn) = (Hccl::of(device)?, DeviceTurn::of(device));
         // HCCL takes device memory and streams. A second attempt would not find the others.
+        device.cache().trim(device.ledger());
         device.ledger().collect_all();
         let (root, mut raw) = (root.as_bytes().as_ptr().cast(), Handle::NULL);
         let taken = (turn.take()?, device.taking_queues());
@@ -82,6 +83,7 @@ impl Communicator {
             }
         }
         let (library, size) = (Hccl::of(first)?, raw_count(devices.len())?);
+        devices.iter().for_each(|device| _ = device.cache().trim(device.ledger()));
         first.ledger().collect_all();
         let mut indices: Vec<_> = devices.iter().map(|device| device.index() as i32).collect();
         let mut handles = vec![Handle::NULL; devices.len()];

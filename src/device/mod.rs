@@ -1,6 +1,5 @@
 //! A device, and the bookkeeping for what is made on it.
 
-mod cache;
 mod exclusion;
 mod helpers;
 mod monitor;
@@ -15,7 +14,6 @@ use std::sync::Arc;
 
 use parking_lot::Mutex;
 
-pub(crate) use cache::Block;
 pub(crate) use helpers::{Helper, Source};
 pub use resource::Use;
 pub(crate) use resource::{Resource, Uses};
@@ -23,7 +21,6 @@ pub(crate) use retained::{Claims, Retained};
 pub(crate) use shared::Shared;
 pub(crate) use watchdog::{Awaited, Watchdog};
 
-use self::cache::Cache;
 use self::exclusion::Locks;
 use self::helpers::Helpers;
 use crate::call::{
@@ -33,6 +30,7 @@ use crate::error::{Error, Exhausted, Result};
 use crate::fork;
 use crate::kernel::Residents;
 use crate::ledger::{Heap, Ledger, Unreported};
+use crate::memory::Cache;
 use crate::product::Product;
 use crate::quirk::{Quirk, Quirks};
 use crate::sys::{self, Api};
@@ -194,7 +192,7 @@ impl Device {
     /// runtime's message.
     pub fn check(&self, function: &'static str, code: i32) -> Result<()> {
         fork::check()?;
-        check(self.library(), function, Some(code))
+        check(self.library(), function, Some(code)).map_err(|error| self.relieve(error))
     }
 
     /// The primary context. It must not be destroyed, nor the device reset by force.
@@ -288,33 +286,31 @@ impl Device {
         Error::WrongDevice { expected: self.index(), found }
     }
 
-    /// Makes a runtime object. Doing so is when dropped objects are collected, and if the device
-    /// has run out, all that have become idle are freed for a second attempt.
-    pub(crate) fn create<T>(&self, mut attempt: impl FnMut() -> Result<T>) -> Result<T> {
-        require_callable()?;
-        let _quiet = Quiet::new();
-        self.ledger().collect();
-        match attempt() {
-            Err(Error::OutOfResources { resource, .. }) => {
-                if resource == Exhausted::Streams {
-                    self.helpers().release(self.ledger());
-                }
-                self.ledger().collect_all();
-                attempt()
-            }
-            outcome => outcome,
-        }
+    /// Makes a runtime object, which may need device memory.
+    pub(crate) fn create<T>(&self, attempt: impl FnMut() -> Result<T>) -> Result<T> {
+        self.allocate(Heap::Device(self.index()), attempt)
     }
 
-    /// Like [`create`](Self::create) for memory: before it fails, it empties the pool and waits
-    /// for dropped memory that queued work still holds.
+    /// Makes something that may need memory of `heap`. Doing so is when dropped objects are
+    /// collected, and if the device has run out, all that have become idle are freed for a second
+    /// attempt. If memory is still short, the pool is emptied, and dropped memory that queued work
+    /// holds is waited for.
     pub(crate) fn allocate<T>(
         &self,
         heap: Heap,
         mut attempt: impl FnMut() -> Result<T>,
     ) -> Result<T> {
+        require_callable()?;
         let _quiet = Quiet::new();
-        let mut outcome = self.create(&mut attempt);
+        self.ledger().collect();
+        let mut outcome = attempt();
+        if let Err(Error::OutOfResources { resource, .. }) = outcome {
+            if resource == Exhausted::Streams {
+                self.helpers().release(self.ledger());
+            }
+            self.ledger().collect_all();
+            outcome = attempt();
+        }
         while outcome.as_ref().is_err_and(|error| error.is_out_of(Exhausted::Memory)) {
             let trimmed = heap != Heap::Pinned && self.cache().trim(self.ledger());
             if !trimmed && !self.ledger().wait_for_parked(heap)? {
@@ -323,6 +319,17 @@ impl Device {
             outcome = attempt();
         }
         outcome
+    }
+
+    /// Empties the pool if a call that cannot be repeated, since it may have queued a part of its
+    /// work, has run out of memory.
+    #[cold]
+    pub(crate) fn relieve(&self, error: Error) -> Error {
+        if error.is_out_of(Exhausted::Memory) {
+            let _quiet = Quiet::new();
+            self.cache().trim(self.ledger());
+        }
+        error
     }
 }
 
@@ -339,7 +346,7 @@ impl Drop for State {
             return;
         }
         self.helpers.release(&self.shared.ledger);
-        self.cache.trim(&self.shared.ledger);
+        self.cache.close(&self.shared.ledger);
         self.binaries.release(&self.shared.ledger);
         if let Err(error) = self.errors.take() {
             log!(Error, "a device was closed with an error that nobody saw: {error}");

@@ -4,25 +4,29 @@ use std::ops::Range;
 use std::sync::Arc;
 use std::{fmt, mem};
 
-use super::{Block, Device};
-use crate::call::require_callable;
+use super::Device;
+use crate::call::{Handle, require_callable};
 use crate::error::Result;
 use crate::fork;
-use crate::ledger::{Epoch, Holder, HostUsage, Loan, Mark, Object, Usage};
+use crate::ledger::{Epoch, Gate, Holder, HostUsage, Loan, Mark, Marks, Object, Usage};
+use crate::memory::{Block, Lease};
 
 /// What happens to a resource when its last handle goes.
 enum Backing {
     /// Nothing: it is empty, or someone else owns it.
     None,
     Owned(Arc<Object>),
-    Pooled(Box<Block>),
+    /// The same for memory from `aclrtMalloc`, with its address.
+    Allocated(Arc<Object>, Handle),
+    Pooled(Block),
+    Leased(Box<Lease>),
 }
 
 /// An allocation, a binary, an event or a callback, with the record of its uses.
 pub(crate) struct Resource {
     pub device: Device,
     usage: Usage,
-    /// For pinned memory.
+    /// For pinned memory, and device memory that can sleep.
     host: Option<Box<HostUsage>>,
     backing: Backing,
 }
@@ -35,29 +39,62 @@ impl Resource {
 
     /// The same for an object that lives on while something else holds it.
     pub fn sharing(device: &Device, object: Arc<Object>) -> Arc<Self> {
-        let mut resource = Self::owning(device, None);
-        resource.backing = Backing::Owned(object);
-        Arc::new(resource)
+        Arc::new(Self::backed(device, Backing::Owned(object)))
     }
 
-    /// The same for memory that the host can borrow.
-    pub fn pinned(device: &Device, object: Option<Object>) -> Arc<Self> {
+    /// The same for a whole allocation at `address`.
+    pub fn allocated(device: &Device, object: Object, address: Handle) -> Arc<Self> {
+        Arc::new(Self::backed(device, Backing::Allocated(Arc::new(object), address)))
+    }
+
+    /// The same for memory that the host can keep the device away from.
+    pub fn gated(device: &Device, object: Option<Object>, gate: Gate) -> Arc<Self> {
         let mut resource = Self::owning(device, object);
-        resource.host = Some(Box::default());
+        resource.host = Some(Box::new(HostUsage::new(gate)));
         Arc::new(resource)
     }
 
-    /// A resource that goes back to the device's pool.
+    /// A resource that goes back to the device's pool. The work with `mark` still uses its memory.
     #[inline]
-    pub fn pooled(device: &Device, mut block: Box<Block>) -> Arc<Self> {
-        let marks = mem::take(&mut block.marks);
-        let (usage, backing) = (Usage::new(marks), Backing::Pooled(block));
+    pub fn pooled(device: &Device, block: Block, mark: Option<Mark>) -> Arc<Self> {
+        let (usage, backing) = (Usage::new(Marks::starting_with(mark)), Backing::Pooled(block));
         Arc::new(Self { device: device.clone(), usage, host: None, backing })
     }
 
+    /// Scratch memory of a capture.
+    pub fn leased(device: &Device, lease: Lease) -> Arc<Self> {
+        Arc::new(Self::backed(device, Backing::Leased(Box::new(lease))))
+    }
+
     fn owning(device: &Device, object: Option<Object>) -> Self {
-        let backing = object.map_or(Backing::None, |object| Backing::Owned(Arc::new(object)));
+        Self::backed(device, object.map_or(Backing::None, |it| Backing::Owned(Arc::new(it))))
+    }
+
+    fn backed(device: &Device, backing: Backing) -> Self {
         Self { device: device.clone(), usage: Usage::default(), host: None, backing }
+    }
+
+    #[inline]
+    fn lease(&self) -> Option<&Lease> {
+        if let Backing::Leased(lease) = &self.backing { Some(lease) } else { None }
+    }
+
+    /// Called by each buffer on this resource as it is dropped.
+    #[inline]
+    pub fn note_dropped_span(self: &Arc<Self>) {
+        #[cold]
+        fn end_use(resource: &Arc<Resource>, lease: &Lease) {
+            // Each link stands for one handle of a graph's. A race can only hide the last buffer.
+            if !fork::is_child()
+                && resource.usage.link_count() + 1 == Arc::strong_count(resource)
+                && resource.usage.marks.all().next().is_none()
+            {
+                lease.give_back();
+            }
+        }
+        if let Some(lease) = self.lease() {
+            end_use(self, lease);
+        }
     }
 
     /// Blocks until the work queued so far on this resource has ended, and then runs `judge`.
@@ -71,11 +108,19 @@ impl Resource {
         outcome
     }
 
-    /// Waits until the host can read `addresses`. Fails if they may hold a failed task's results.
-    pub fn prepare_read(&self, addresses: Range<usize>) -> Result<()> {
+    /// Keeps device memory from falling asleep during a blocking copy.
+    fn keep_awake(&self) -> Result<Option<Loan<'_>>> {
         require_callable()?;
-        let ledger = self.device.ledger();
-        self.after_uses(&self.usage.pending(ledger)?, || self.usage.check(addresses, ledger))
+        let borrow = |host| HostUsage::borrow(host, &self.usage, false, self.device.ledger());
+        Ok(self.host.as_deref().map(borrow).transpose()?.map(|(loan, _)| loan))
+    }
+
+    /// Lets `read` copy `addresses` to the host, once the queued work has ended. Fails if they may
+    /// hold a failed task's results.
+    pub fn read(&self, addresses: Range<usize>, read: impl FnOnce() -> Result<()>) -> Result<()> {
+        let (_awake, ledger) = (self.keep_awake()?, self.device.ledger());
+        self.after_uses(&self.usage.pending(ledger)?, || self.usage.check(addresses, ledger))?;
+        read()
     }
 
     /// Lets `write` replace `addresses` from the host, once the queued work has ended.
@@ -84,9 +129,9 @@ impl Resource {
         addresses: Range<usize>,
         write: impl FnOnce() -> Result<()>,
     ) -> Result<()> {
-        require_callable()?;
-        let ledger = self.device.ledger();
+        let (_awake, ledger) = (self.keep_awake()?, self.device.ledger());
         self.after_uses(&self.usage.pending(ledger)?, || {
+            self.lease().map_or(Ok(()), Lease::note_host_write)?;
             write()?;
             self.usage.overwritten(addresses, ledger)
         })
@@ -103,6 +148,18 @@ impl Resource {
             false => host.writes.check(addresses, ledger),
         })?;
         Ok(loan)
+    }
+
+    /// Refuses all new uses until [`wake`](Self::wake), and waits for the work queued so far.
+    pub fn fall_asleep(&self) -> Result<()> {
+        require_callable()?;
+        let host = self.host.as_ref().expect("only gated memory sleeps");
+        let (loan, pending) = host.borrow(&self.usage, true, self.device.ledger())?;
+        self.after_uses(&pending, || Ok(())).map(|()| mem::forget(loan))
+    }
+
+    pub fn wake(&self) {
+        self.host.iter().for_each(|host| host.end_loan(true, self.device.ledger()));
     }
 
     /// Goes before a wait for this latch, notify or word. The result, called with the wait's epoch,
@@ -130,19 +187,26 @@ impl Resource {
     pub fn bytes(&self) -> usize {
         match &self.backing {
             Backing::None => 0,
-            Backing::Owned(object) => object.bytes,
-            Backing::Pooled(block) => block.size,
+            Backing::Owned(object) | Backing::Allocated(object, _) => object.bytes,
+            Backing::Pooled(block) => block.counted,
+            Backing::Leased(lease) => lease.bytes,
         }
     }
 
     pub(super) fn object(&self) -> Option<&Arc<Object>> {
         match &self.backing {
-            Backing::Owned(object) => Some(object),
-            Backing::None | Backing::Pooled(_) => None,
+            Backing::Owned(object) | Backing::Allocated(object, _) => Some(object),
+            Backing::None | Backing::Pooled(_) | Backing::Leased(_) => None,
         }
     }
 
+    /// The allocation and its address, if this is one from `aclrtMalloc`.
+    pub fn allocation(&self) -> Option<(&Arc<Object>, Handle)> {
+        if let Backing::Allocated(object, at) = &self.backing { Some((object, *at)) } else { None }
+    }
+
     pub(super) fn link(&self, write: bool, holder: &Arc<Holder>) -> Result<()> {
+        self.lease().inspect(|lease| lease.note_graph(holder));
         match &self.host {
             Some(host) => host.link(&self.usage, write, holder)?,
             None => self.usage.link(holder),
@@ -150,10 +214,15 @@ impl Resource {
         Ok(())
     }
 
+    /// Links a graph that will not be replayed again, even if the memory is asleep.
+    pub(super) fn link_finished(&self, holder: &Arc<Holder>) {
+        self.usage.link(holder);
+    }
+
     pub(super) fn unlink(&self, write: bool, holder: &Arc<Holder>) {
         self.usage.unlink(holder, self.device.ledger());
-        if let Some(host) = self.host.as_ref().filter(|_| write) {
-            host.writes.unlink(holder, self.device.ledger());
+        if let Some(host) = &self.host {
+            host.unlink(write, holder, self.device.ledger());
         }
     }
 }
@@ -163,14 +232,20 @@ impl Drop for Resource {
     fn drop(&mut self) {
         // No graph holds the resource any more, so its own marks are all there is.
         let ledger = self.device.ledger();
-        match mem::replace(&mut self.backing, Backing::None) {
-            backing if fork::is_child() => mem::forget(backing),
+        let (backing, marks) = (mem::replace(&mut self.backing, Backing::None), &self.usage.marks);
+        if fork::is_child() {
+            return mem::forget(backing);
+        }
+        if let Some(host) = &self.host {
+            host.close(ledger);
+        }
+        match backing {
             Backing::None => {}
-            Backing::Owned(object) => ledger.retire(object, self.usage.marks.pending(ledger)),
-            Backing::Pooled(mut block) => {
-                mem::swap(&mut block.marks, &mut self.usage.marks);
-                self.device.cache().put(block);
+            Backing::Owned(object) | Backing::Allocated(object, _) => {
+                ledger.retire(object, marks.pending(ledger));
             }
+            Backing::Pooled(block) => self.device.cache().put(block, marks, ledger),
+            Backing::Leased(mut lease) => lease.end(&self.device, marks),
         }
     }
 }
@@ -201,7 +276,6 @@ impl<'a> Use<'a> {
     /// For anything but pinned memory.
     #[inline(always)]
     pub(crate) fn new(resource: &'a Arc<Resource>) -> Self {
-        debug_assert!(resource.host.is_none());
         Self { resource, access: Access::Device }
     }
 
@@ -218,6 +292,11 @@ impl<'a> Use<'a> {
     #[inline(always)]
     pub(crate) fn pinned_write(resource: &'a Arc<Resource>) -> Self {
         Self { resource, access: Access::PinnedWrite }
+    }
+
+    /// Notes that the work is captured on `stream`.
+    pub(crate) fn note_captured_on(self, stream: Handle) {
+        self.resource.lease().inspect(|lease| lease.note_stream(stream));
     }
 
     pub(crate) fn is_pinned(self) -> bool {
@@ -240,7 +319,10 @@ impl<'a> Use<'a> {
     /// Notes that work on `device` uses the resource. The caller holds the stream's lock.
     #[inline(always)]
     pub(crate) fn mark(self, device: &Device, mark: Mark) -> Result<()> {
-        if self.access == Access::Device && self.resource.device == *device {
+        if self.access == Access::Device
+            && self.resource.device == *device
+            && self.resource.host.is_none()
+        {
             self.resource.usage.marks.add(mark, device.ledger());
             return Ok(());
         }
@@ -252,11 +334,9 @@ impl<'a> Use<'a> {
         self.check(device)?;
         let Resource { usage, host, .. } = &**self.resource;
         let note = |usage: &Usage| usage.marks.add(mark, device.ledger());
-        match (self.access, host) {
-            (Access::PinnedRead | Access::PinnedWrite, Some(host)) => {
-                host.admit(usage, self.writes_pinned(), note)?;
-            }
-            _ => note(usage),
+        match host {
+            Some(host) => host.admit(usage, self.writes_pinned(), note)?,
+            None => note(usage),
         }
         Ok(())
     }

@@ -60,11 +60,22 @@ impl Retained {
         match self.resources.entry(claim) {
             Entry::Occupied(entry) => entry.into_mut().1 += 1,
             Entry::Vacant(entry) => {
-                used.resource.link(claim.write, &self.holder)?;
-                entry.insert((used.resource.clone(), 1));
+                // Cloned first, so that the resource never has more links than graphs have handles.
+                let resource = used.resource.clone();
+                resource.link(claim.write, &self.holder)?;
+                entry.insert((resource, 1));
             }
         }
         Ok(claim)
+    }
+
+    /// Keeps a resource that is not pinned memory, for a graph that will not be replayed again.
+    pub fn keep(&mut self, resource: Arc<Resource>) {
+        let claim = Claim { resource: Arc::as_ptr(&resource).addr(), write: false };
+        self.resources.entry(claim).or_insert_with(|| {
+            resource.link_finished(&self.holder);
+            (resource, 1)
+        });
     }
 
     /// Undoes one [`add`](Self::add), and lets go of what no other task uses.

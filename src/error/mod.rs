@@ -205,6 +205,11 @@ pub enum Error {
          start workers as new programs, or fork before loading the runtime"
     )]
     Forked,
+
+    /// Work, a graph or a blocking call would use memory that is
+    /// [asleep](crate::GrowableBuffer::sleep).
+    #[error("a buffer is asleep, and has no memory behind it: call `GrowableBuffer::wake` first")]
+    Asleep,
 }
 
 fn owner(device: &Option<usize>) -> String {

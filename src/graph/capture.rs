@@ -14,6 +14,7 @@ use crate::error::{Error, Result};
 use crate::event::Link;
 use crate::fork;
 use crate::ledger::Object;
+use crate::memory::Arena;
 use crate::product::Feature;
 use crate::stream::{Recorder, Stream};
 use crate::sys;
@@ -70,7 +71,7 @@ impl Device {
         &self,
         body: impl FnOnce(&Capture) -> Result<T, E>,
     ) -> Result<(Graph, T), E> {
-        let capture = Capture::begin(self)?;
+        let capture = Capture::begin(self, None)?;
         let value = body(&capture)?;
         Ok((capture.finish()?, value))
     }
@@ -101,10 +102,12 @@ impl Capture {
         self.link.lock().follow_captured(later, earlier)
     }
 
-    fn begin(device: &Device) -> Result<Self> {
+    /// Without an `arena`, the graph gets one of its own.
+    pub(super) fn begin(device: &Device, arena: Option<&Arc<Arena>>) -> Result<Self> {
         require_callable()?;
         device.require(Feature::Capture)?;
-        let recorder = Recorder::new(&device.ledger().new_holder(device.index()), false);
+        let arena = arena.cloned().unwrap_or_else(|| Arena::new(device));
+        let recorder = Recorder::new(&device.ledger().new_holder(device.index()), arena, false);
         let capture = Self {
             origin: device.reserved_stream(Some(&recorder))?,
             forks: boxcar::Vec::new(),
@@ -122,11 +125,11 @@ impl Capture {
         Ok(capture)
     }
 
-    fn finish(mut self) -> Result<Graph> {
+    pub(super) fn finish(mut self) -> Result<Graph> {
         self.recorder.holder.require_unpoisoned()?;
         let (device, holder) = (self.origin.device().clone(), self.recorder.holder.clone());
         let has_groups = !self.groups.get_mut().is_empty();
-        let mut groups = has_groups.then(|| Groups::new(&device, &holder)).transpose()?;
+        let mut groups = has_groups.then(|| Groups::new(&device, &self.recorder)).transpose()?;
         for (_, fork) in self.forks.iter() {
             self.link(fork, &self.origin)?;
         }
@@ -181,7 +184,11 @@ impl Capture {
 impl Drop for Capture {
     fn drop(&mut self) {
         let holder = &self.recorder.holder;
-        if fork::is_child() || !holder.is_capturing() {
+        if fork::is_child() {
+            return;
+        }
+        self.recorder.lanes.iter().for_each(|lanes| lanes.close());
+        if !holder.is_capturing() {
             return;
         }
         let body = self.recorder.take_body();

@@ -13,7 +13,7 @@ use crate::call::{Handle, call};
 use crate::device::{Device, Retained};
 use crate::error::{Error, Result};
 use crate::event::{EventFlags, ResettableEvent};
-use crate::ledger::{Holder, Mark};
+use crate::ledger::Mark;
 use crate::product::Feature;
 use crate::stream::{Recorder, Repeat, Stream};
 
@@ -40,6 +40,8 @@ pub(super) struct Slot {
     pub retained: Retained,
     /// How many calls were captured.
     pub calls: usize,
+    /// Stands for the stream that it was captured on.
+    pub lane: usize,
     pub contents: Contents,
 }
 
@@ -75,8 +77,9 @@ pub(super) struct Groups {
 
 impl Groups {
     /// With no slots yet.
-    pub fn new(device: &Device, holder: &Arc<Holder>) -> Result<Self> {
-        let (stream, recorder) = (device.reserved_stream(None)?, Recorder::new(holder, true));
+    pub fn new(device: &Device, capture: &Recorder) -> Result<Self> {
+        let (stream, holder) = (device.reserved_stream(None)?, &capture.holder);
+        let recorder = Recorder::new(holder, capture.arena.clone(), true);
         Ok(Self {
             slots: Vec::new(),
             hold: None,
@@ -168,6 +171,7 @@ impl Capture {
             gate,
             retained: group.retained,
             calls: group.calls,
+            lane: group.lane,
             contents: Contents::Captured,
         });
         Ok(TaskGroup { graph: self.recorder.holder.id(), index: slots.len() - 1 })
@@ -185,8 +189,9 @@ impl Capture {
         let gated = gate.hold(stream).and_then(|()| stream.reset(&gate));
         // SAFETY: the stream is live.
         let begin = || unsafe { call!(device, aclmdlRICaptureTaskGrpBegin(stream.as_raw())) };
+        let lane = self.recorder.lanes.as_ref().map_or(0, |lanes| lanes.lane(stream.raw().handle));
         let begun = gated
-            .and_then(|()| self.recorder.begin_group(stream, begin))
+            .and_then(|()| self.recorder.begin_group(stream, lane, begin))
             .inspect_err(|_| self.recorder.holder.poison(FAILED))?;
         let open = Open { recorder: &self.recorder, stream, ended: false };
         begun.map(|()| (gate, open))

@@ -8,6 +8,7 @@ mod json;
 mod lock;
 mod name;
 mod params;
+mod pool;
 mod replay;
 mod rewrite;
 mod superseded;
@@ -28,6 +29,7 @@ pub use params::{
     EventId, EventRecordParams, EventResetParams, EventWaitParams, KernelParams, TaskParams,
     ValueWaitParams, ValueWriteParams,
 };
+pub use pool::GraphPool;
 pub use task::Task;
 pub use update::Update;
 
@@ -145,7 +147,7 @@ impl Drop for Graph {
         }
         let (device, _quiet) = (&self.device.0, Quiet::new());
         let State { body, groups, .. } = self.state.get_mut();
-        let superseded = groups.as_ref().map(|groups| groups.superseded.take(device));
+        let superseded = groups.as_ref().map(|groups| groups.superseded.take());
         let retained = groups.iter().flat_map(|groups| &groups.slots).map(|slot| &slot.retained);
         let retained = retained.chain(&superseded).chain([&body.retained]);
         let parts = retained.flat_map(Retained::objects).collect();

@@ -10,7 +10,7 @@ use std::sync::Arc;
 use parking_lot::Mutex;
 use smallvec::SmallVec;
 
-use crate::device::{Device, Resource, Retained, Use};
+use crate::device::{Device, Resource, Retained};
 use crate::ledger::{Heap, Holder, Keeper, Ledger, Mark, is_crowd};
 
 pub(super) struct Superseded {
@@ -78,18 +78,17 @@ impl Superseded {
     }
 
     /// Gives all that is left, as resources that every replay so far may have used.
-    pub fn take(&self, device: &Device) -> Retained {
+    pub fn take(&self) -> Retained {
         let mut state = self.state.lock();
-        self.doubt(&mut state, device);
+        self.doubt(&mut state);
         state.doubted.take().expect("was just made")
     }
 
-    fn doubt(&self, state: &mut State, device: &Device) {
+    fn doubt(&self, state: &mut State) {
         let batches = state.batches.drain(..).flat_map(|batch| batch.resources);
         let resources: Vec<_> = batches.chain(state.newest.drain(..)).collect();
         let doubted = state.doubted.get_or_insert_with(|| Retained::new(&self.holder));
-        // This cannot fail: the graph had them before, and none is pinned memory.
-        _ = doubted.add(device, resources.iter().map(Use::peer));
+        resources.into_iter().for_each(|resource| doubted.keep(resource));
     }
 }
 
@@ -103,9 +102,8 @@ impl Keeper for Superseded {
             let proven: Vec<_> = state.batches.drain(..proven).collect();
             drop(state);
             drop(proven);
-        } else if let Some(first) = state.batches.front() {
-            let device = first.resources[0].device.clone();
-            self.doubt(&mut state, &device);
+        } else {
+            self.doubt(&mut state);
         }
     }
 }

@@ -142,7 +142,7 @@ impl Ledger {
         let is_discarded = |mark: Mark| mark.stream() == index;
         let waiters: Vec<_> = self
             .streams()
-            .filter(|other| other.aborts.awaited.find_pending(self, is_discarded).is_some())
+            .filter(|other| other.aborts.awaited.pending(self).any(is_discarded))
             .collect();
         state.end_abort(true);
         drop(turn);

@@ -1,8 +1,9 @@
 //! A graph, as the ledger and the resources that the graph holds see it.
 
-use std::sync::OnceLock;
-use std::sync::atomic::AtomicU64;
+use std::collections::HashMap;
 use std::sync::atomic::Ordering::{Acquire, Relaxed, Release};
+use std::sync::atomic::{self, AtomicU64};
+use std::sync::{Arc, OnceLock};
 
 use super::sync::{AtomicBool, Mutex};
 use super::{Epoch, Ledger, Mark, Marks};
@@ -17,10 +18,16 @@ pub(crate) struct Holder {
     id: u64,
     pub(super) device: usize,
     pub replays: Marks,
-    /// The live guards that a replay would conflict with.
-    pub(super) guards: Mutex<usize>,
-    /// The graph holds pinned memory, so `guards` matters. Set only while capturing.
-    pub(super) pinned: AtomicBool,
+    /// The mark of the latest replay. Changes only under the graph's lock.
+    latest: AtomicU64,
+    /// The keys of the gated memory that the graph holds, each with the number of its links.
+    pub(super) gated: Mutex<HashMap<u64, usize>>,
+    /// It has held some. Set only while capturing, or under the graph's lock.
+    pub(super) is_gated: AtomicBool,
+    /// The roster lists it. Changes only under the roster's lock.
+    pub(super) is_active: atomic::AtomicBool,
+    /// Tells the graphs that share its memory that a replay may run on.
+    shared_order: OnceLock<Arc<atomic::AtomicBool>>,
     captured: AtomicBool,
     /// Why the graph can never run, or its capture never end well.
     poison: OnceLock<&'static str>,
@@ -52,7 +59,13 @@ impl Holder {
         _ = self.poison.set(reason);
     }
 
+    /// Has [`poison_order`](Self::poison_order) set `is_broken` too.
+    pub fn share_order(&self, is_broken: &Arc<atomic::AtomicBool>) {
+        _ = self.shared_order.set(is_broken.clone());
+    }
+
     pub fn poison_order(&self) {
+        self.shared_order.get().inspect(|is_broken| is_broken.store(true, Release));
         self.poison(
             "a replay failed or was aborted, or a wait around it timed out, so replays might \
              overlap: capture the graph again",
@@ -88,15 +101,25 @@ impl Holder {
         }
     }
 
-    /// Marks a replay, unless a guard is in its way.
+    /// Marks a replay, unless a guard or sleeping memory is in its way.
     #[inline(always)]
-    pub fn mark_replay(&self, epoch: &Epoch<'_>, ledger: &Ledger) -> Result<()> {
-        let guards = self.pinned.load(Acquire).then(|| self.guards.lock());
-        if guards.as_deref().is_some_and(|guards| *guards > 0) {
-            return Err(Error::Borrowed);
+    pub fn mark_replay(self: &Arc<Self>, epoch: &Epoch<'_>, ledger: &Ledger) -> Result<()> {
+        // A graph that has the open epoch's mark is in the roster, and stays there.
+        if self.is_gated.load(Acquire) || self.latest.load(Relaxed) != epoch.mark().0 {
+            self.enrol(epoch.mark(), ledger)?;
         }
-        self.replays.add(epoch.mark(), ledger);
         epoch.note_unstoppable();
+        Ok(())
+    }
+
+    /// A guard enters the roster and then looks for replays, so under its lock one sees the other.
+    #[inline(never)]
+    fn enrol(self: &Arc<Self>, mark: Mark, ledger: &Ledger) -> Result<()> {
+        let mut roster = ledger.roster.lock();
+        roster.admit(self)?;
+        self.replays.add(mark, ledger);
+        self.latest.store(mark.0, Relaxed);
+        roster.activate(self, ledger);
         Ok(())
     }
 }

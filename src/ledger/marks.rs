@@ -54,6 +54,13 @@ pub(crate) struct Marks {
 }
 
 impl Marks {
+    /// For memory that the work with `mark` has used already.
+    #[inline]
+    pub fn starting_with(mark: Option<Mark>) -> Self {
+        let first = |index| mark.filter(|_| index == 0).map_or(0, |mark| mark.0);
+        Self { inline: array::from_fn(|index| AtomicU64::new(first(index))), ..Self::default() }
+    }
+
     /// Notes a new use, with the open mark of a stream whose lock is held.
     #[inline(always)]
     pub fn add(&self, mark: Mark, ledger: &Ledger) {
@@ -122,14 +129,12 @@ impl Marks {
             || replace(&self.inline[STICKY..], mark, is_settled)
     }
 
-    /// The first pending mark that `relevant` accepts.
+    /// The mark, in the usual case that the first slot has the only one.
     #[inline]
-    pub fn find_pending(&self, ledger: &Ledger, relevant: impl Fn(Mark) -> bool) -> Option<Mark> {
-        if self.spill.get().is_some() {
-            return self.pending(ledger).find(|mark| relevant(*mark));
-        }
-        let mut marks = self.inline.iter().map(|slot| Mark(slot.load(Acquire)));
-        marks.find(|&mark| mark.0 != 0 && relevant(mark) && !ledger.passed(mark))
+    pub fn only(&self) -> Option<Mark> {
+        let is_empty = |slot: &AtomicU64| slot.load(Acquire) == 0;
+        let is_only = self.spill.get().is_none() && self.inline[1..].iter().all(is_empty);
+        Some(Mark(self.inline[0].load(Acquire))).filter(|mark| is_only && mark.0 != 0)
     }
 
     fn slots(&self) -> impl Iterator<Item = &AtomicU64> {

@@ -19,6 +19,7 @@ mod parking;
 mod progress;
 mod raw;
 mod records;
+mod roster;
 mod state;
 mod sync;
 mod upkeep;
@@ -42,11 +43,12 @@ pub(crate) use parking::{Keeper, is_crowd};
 pub(crate) use raw::{RawStream, Role, StreamSpec, Unreported};
 pub(crate) use records::Proof;
 pub(crate) use state::{Epoch, StreamState};
-pub(crate) use usage::{HostUsage, Loan, Usage};
+pub(crate) use usage::{Gate, HostUsage, Loan, Usage};
 pub(crate) use wait::{Stall, poisoned_stream};
 
 use self::expiry::Expiries;
 use self::parking::{Deferred, Item};
+use self::roster::Roster;
 use self::sync::Mutex;
 use crate::error::{Error, Result};
 use crate::fork;
@@ -59,6 +61,7 @@ pub(crate) struct Ledger {
     /// The streams on which something is parked, in the order in which to poll them.
     backlog: Mutex<VecDeque<usize>>,
     deferred: Arc<Deferred>,
+    roster: Mutex<Roster>,
     /// Some stream does not [report failures](RawStream::reports_failures).
     has_silent_devices: AtomicBool,
     pub failures: Arc<Failures>,
@@ -176,6 +179,7 @@ impl Ledger {
     pub fn new_holder(&self, device: usize) -> Arc<Holder> {
         let holder = Arc::new(Holder::new(device));
         self.failures.add_graph(&holder);
+        self.roster.lock().activate(&holder, self);
         holder
     }
 

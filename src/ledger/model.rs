@@ -10,7 +10,7 @@ use loom::sync::atomic::{AtomicBool, AtomicUsize};
 use loom::thread;
 
 use super::parking::Item;
-use super::{Epoch, HostUsage, Ledger, Mark, Marks, StreamState, Usage};
+use super::{Epoch, Gate, HostUsage, Ledger, Mark, Marks, StreamState, Usage};
 use crate::error::Result;
 
 struct FakeStream {
@@ -149,7 +149,7 @@ fn guard_race(
 fn guard_and_copy_exclude_each_other() {
     model(|ledger| {
         let (stream, memory) =
-            (FakeStream::new(&ledger), Arc::new((HostUsage::default(), Usage::default())));
+            (FakeStream::new(&ledger), Arc::new((HostUsage::new(Gate::Guard), Usage::default())));
         let shared = memory.clone();
         let copy = spawn(&stream, move |stream| {
             stream.enqueue(|epoch| {
@@ -165,7 +165,8 @@ fn guard_and_copy_exclude_each_other() {
 #[test]
 fn guard_and_replay_exclude_each_other() {
     model(|ledger| {
-        let (stream, memory) = (FakeStream::new(&ledger), (HostUsage::default(), Usage::default()));
+        let (stream, memory) =
+            (FakeStream::new(&ledger), (HostUsage::new(Gate::Guard), Usage::default()));
         let graph = ledger.new_holder(0);
         memory.0.link(&memory.1, false, &graph).unwrap();
         graph.end_capture();

@@ -88,12 +88,15 @@ impl Device {
         len: usize,
         policy: AllocationPolicy,
     ) -> Result<DeviceBuffer<T>> {
-        let (address, object) = match bytes_of::<T>(len)? {
-            0 => (Handle::NULL, None),
-            bytes => self.malloc(bytes, policy).map(|(address, object)| (address, Some(object)))?,
+        let (address, resource) = match bytes_of::<T>(len)? {
+            0 => (Handle::NULL, Resource::new(self, None)),
+            bytes => {
+                let (address, object) = self.create(|| self.try_malloc(bytes, policy))?;
+                (address, Resource::allocated(self, object, address))
+            }
         };
         // SAFETY: the resource owns an allocation of that size.
-        Ok(DeviceBuffer(unsafe { Span::new(Resource::new(self, object), address, len) }))
+        Ok(DeviceBuffer(unsafe { Span::new(resource, address, len) }))
     }
 
     /// Allocates `len` zeroed elements.
@@ -130,7 +133,7 @@ impl Device {
         Ok(DeviceBuffer(unsafe { Span::new(Resource::new(self, None), address, len) }))
     }
 
-    pub(super) fn malloc(
+    pub(super) fn try_malloc(
         &self,
         bytes: usize,
         policy: AllocationPolicy,
@@ -138,9 +141,7 @@ impl Device {
         let heap = Heap::Device(self.index());
         let mut address = Handle::NULL;
         // SAFETY: `address` outlives the call.
-        self.allocate(heap, || unsafe {
-            call!(self, aclrtMalloc(address.out(), bytes, policy.to_raw()))
-        })?;
+        unsafe { call!(self, aclrtMalloc(address.out(), bytes, policy.to_raw())) }?;
         let object = Object::new(self.context(), "device memory", move |context| {
             // SAFETY: the ledger drops this once no handle and no work uses the memory.
             unsafe { call!(context, aclrtFree(address.get())) }
@@ -186,13 +187,13 @@ impl<T: Pod> DeviceBuffer<T> {
         let bytes @ 1.. = self.0.bytes() else {
             return Ok(());
         };
-        // A blocking copy is ordered with no stream.
-        self.0.resource.prepare_read(self.0.addresses())?;
         let (to, from) = (values.as_mut_ptr().cast(), self.0.address.get());
         let kind = sys::ACL_MEMCPY_DEVICE_TO_HOST;
         // SAFETY: both sides have `bytes` bytes, any bytes are a valid `T`, and the copy ends before
         // the call returns.
-        unsafe { call!(self.device(), aclrtMemcpy(to, bytes, from, bytes, kind)) }
+        self.0.resource.read(self.0.addresses(), || unsafe {
+            call!(self.device(), aclrtMemcpy(to, bytes, from, bytes, kind))
+        })
     }
 
     /// Overwrites the buffer from a slice of the same length. Blocks.

@@ -1,29 +1,27 @@
-//! A buffer that grows in place, over reserved addresses.
+//! A buffer over reserved addresses, which grows in place and can sleep.
 
-use std::sync::Arc;
-use std::{fmt, ptr};
+use std::sync::{Arc, Weak};
+use std::{fmt, mem};
 
 use bytemuck::Pod;
 use parking_lot::Mutex;
 
 use super::DeviceBuffer;
+use super::mapping::{Mapping, padded};
 use super::span::{Span, bytes_of};
-use crate::call::{Context, Handle, call, require_callable};
+use crate::call::{Context, Handle, require_callable};
 use crate::device::{Device, Resource};
 use crate::error::{Error, Result};
-use crate::ledger::{Heap, Object};
+use crate::fork;
+use crate::ledger::{Gate, Heap, Object};
 use crate::product::Feature;
-use crate::user_code::log;
-use crate::{fork, sys};
-
-/// The runtime rounds an allocation up to this and adds as much again, and kernels rely on that.
-const PADDING: usize = 32;
+use crate::user_code::{Quiet, log};
 
 /// Device memory that grows without moving, so queued work and graphs that use it stay valid.
 ///
 /// Addresses for the whole capacity are reserved at once, and memory is put behind them as the
 /// buffer grows, usually in steps of 2 MiB. It never shrinks. All of it is one allocation, freed
-/// like that of any [`DeviceBuffer`].
+/// like that of any [`DeviceBuffer`]. It can also [sleep](Self::sleep), to free its memory for a time.
 ///
 /// ```
 /// # let device = aclrt_emu::runtime()?.device(0)?;
@@ -42,16 +40,15 @@ pub struct GrowableBuffer<T> {
     buffer: DeviceBuffer<T>,
     capacity: usize,
     granule: usize,
-    /// The bytes at the start of the reservation that have memory behind them.
+    /// The bytes at the start of the reservation that have memory behind them while it is awake.
     mapped: usize,
+    is_asleep: bool,
+    /// The mappings of a sleep that failed, some of which may still be there.
+    unsure: Vec<Handle>,
+    /// Weak, since only the ledger may be the last to let go of it.
+    reservation: Weak<Object>,
     /// Shared with the object that frees the allocation, which may outlive this.
     mappings: Arc<Mutex<Vec<Mapping>>>,
-}
-
-/// Physical memory, and where it is mapped.
-struct Mapping {
-    address: Handle,
-    physical: Handle,
 }
 
 impl Device {
@@ -65,52 +62,28 @@ impl Device {
         self.require(Feature::GrowableBuffers)?;
         let granule = self.granule()?;
         let reserved = backing_for(bytes, granule);
-        let mut base = Handle::NULL;
-        // SAFETY: `base` outlives the call.
-        self.create(|| unsafe {
-            call!(self, aclrtReserveMemAddress(base.out(), reserved, 0, ptr::null_mut(), 0))
-        })?;
-        let mappings = Arc::new(Mutex::new(Vec::new()));
+        let (base, addresses) = self.create(|| self.reserve(reserved))?;
+        let (mappings, reservation) =
+            (Arc::new(Mutex::new(Vec::new())), Arc::downgrade(&addresses));
         let owned = mappings.clone();
-        let object = Object::new(self.context(), "growable memory", move |context| {
+        let object = Object::new(self.context(), "physical memory", move |context| {
             // SAFETY: the ledger drops this once no handle and no work uses the memory.
-            unsafe { release(context, base, &owned.lock()) }
+            unsafe { release(context, &owned) }
         });
-        let object = object.holding(Heap::Device(self.index()), reserved);
+        let object =
+            object.pointing_to(vec![addresses]).holding(Heap::Device(self.index()), reserved);
+        let resource = Resource::gated(self, Some(object), Gate::Sleep);
         Ok(GrowableBuffer {
             // SAFETY: the span is empty.
-            buffer: DeviceBuffer(unsafe { Span::new(Resource::new(self, Some(object)), base, 0) }),
+            buffer: DeviceBuffer(unsafe { Span::new(resource, base, 0) }),
             capacity,
             granule,
             mapped: 0,
+            is_asleep: false,
+            unsure: Vec::new(),
+            reservation,
             mappings,
         })
-    }
-
-    /// This device, as the runtime names a place for memory.
-    pub(super) fn location(&self) -> sys::aclrtMemLocation {
-        sys::aclrtMemLocation { id: self.index() as u32, type_: sys::ACL_MEM_LOCATION_TYPE_DEVICE }
-    }
-
-    fn physical_properties(&self) -> sys::aclrtPhysicalMemProp {
-        sys::aclrtPhysicalMemProp {
-            handleType: sys::ACL_MEM_HANDLE_TYPE_NONE,
-            allocationType: sys::ACL_MEM_ALLOCATION_TYPE_PINNED,
-            memAttr: sys::ACL_HBM_MEM_HUGE,
-            location: self.location(),
-            reserve: 0,
-        }
-    }
-
-    /// The unit in which physical memory is allocated and mapped.
-    fn granule(&self) -> Result<usize> {
-        let (mut properties, mut granule) = (self.physical_properties(), 0);
-        let option = sys::ACL_RT_MEM_ALLOC_GRANULARITY_RECOMMENDED;
-        // SAFETY: both pointers outlive the call.
-        unsafe {
-            call!(self, aclrtMemGetAllocationGranularity(&mut properties, option, &mut granule))
-        }?;
-        Ok(granule.max(1))
     }
 }
 
@@ -141,62 +114,105 @@ impl<T: Pod> GrowableBuffer<T> {
                 self.capacity
             )));
         }
+        if self.is_asleep {
+            return Err(Error::Asleep);
+        }
         let needed = backing_for(len * size_of::<T>(), self.granule);
         if needed > self.mapped {
-            self.map(needed - self.mapped)?;
+            self.map(self.mapped, needed)?;
+            self.mapped = needed;
         }
-        // The span's promise holds: these elements are mapped until the resource is freed.
+        // The span's promise holds: these elements are mapped whenever the resource admits a use.
         self.buffer.0.len = len;
         Ok(())
     }
 
-    /// Puts `bytes` more behind the reservation, which has room for them.
-    fn map(&mut self, bytes: usize) -> Result<()> {
-        let device = self.buffer.device();
-        let (properties, mut physical) = (device.physical_properties(), Handle::NULL);
-        // SAFETY: both pointers outlive the call.
-        device.allocate(Heap::Device(device.index()), || unsafe {
-            call!(device, aclrtMallocPhysical(physical.out(), bytes, &properties, 0))
-        })?;
-        let address = self.buffer.0.address.offset(self.mapped);
-        // SAFETY: the range is reserved and unmapped, and has the physical memory's size.
-        let mapped =
-            unsafe { call!(device, aclrtMapMem(address.get(), bytes, 0, physical.get(), 0)) };
-        if mapped.is_err() {
-            // SAFETY: nothing has been given an address in this memory.
-            if let Err(error) = unsafe { call!(device, aclrtFreePhysical(physical.get())) } {
-                log!(Warn, "leaked physical memory of device {}: {error}", device.index());
-            }
-            return mapped;
+    /// Gives the buffer's memory back to the device, and keeps its addresses. The values are lost.
+    ///
+    /// This blocks until the work queued on the buffer has ended. Until [`wake`](Self::wake), all
+    /// that would use it or a slice of it fails with [`Error::Asleep`], the replay of a graph
+    /// included. A buffer that is asleep stays so. After an error, see [`is_asleep`](Self::is_asleep).
+    ///
+    /// ```
+    /// # let device = aclrt_emu::runtime()?.device(0)?;
+    /// # if !device.supports(aclrt::Feature::GrowableBuffers) { return Ok(()) }
+    /// let mut weights = device.growable_buffer::<u8>(2)?;
+    /// weights.grow_to(2)?;
+    /// weights.buffer().fill(7)?;
+    /// let saved = weights.buffer().to_vec()?;
+    /// weights.sleep()?;
+    /// assert!(matches!(weights.buffer().to_vec(), Err(aclrt::Error::Asleep)));
+    /// weights.wake()?;
+    /// weights.buffer().copy_from_slice(&saved)?;
+    /// # Ok::<(), Box<dyn std::error::Error>>(())
+    /// ```
+    pub fn sleep(&mut self) -> Result<()> {
+        require_callable()?;
+        if self.is_asleep {
+            return Ok(());
         }
-        self.mappings.lock().push(Mapping { address, physical });
-        self.mapped += bytes;
+        self.buffer.0.resource.fall_asleep()?;
+        self.is_asleep = true;
+        let (device, _quiet) = (self.buffer.device(), Quiet::new());
+        let addresses = self.mappings.lock().iter().map(|mapping| mapping.address).collect();
+        // SAFETY: the work on the memory has ended, and no more is admitted.
+        unsafe { release(device.context(), &self.mappings) }.inspect_err(|error| {
+            self.unsure = addresses;
+            log!(Warn, "leaked physical memory of device {}: {error}", device.index());
+            self.reservation.upgrade().inspect(|it| it.leak("memory may still be mapped there"));
+        })
+    }
+
+    /// Puts memory behind the same addresses again, so slices and graphs work as before. The values
+    /// are unspecified. A buffer that is awake stays so.
+    ///
+    /// It gets memory as [`Device::buffer`] does, and if that fails the buffer sleeps on.
+    pub fn wake(&mut self) -> Result<()> {
+        require_callable()?;
+        if self.is_asleep {
+            for &address in &self.unsure {
+                // SAFETY: the buffer is asleep.
+                unsafe { self.buffer.device().clear(address) };
+            }
+            if self.mapped > 0 {
+                self.map(0, self.mapped)?;
+            }
+            (self.is_asleep, self.unsure) = (false, Vec::new());
+            self.buffer.0.resource.wake();
+        }
+        Ok(())
+    }
+
+    /// Whether the buffer is between [`sleep`](Self::sleep) and [`wake`](Self::wake).
+    pub fn is_asleep(&self) -> bool {
+        self.is_asleep
+    }
+
+    /// Puts memory behind these offsets in the reservation, which have none.
+    fn map(&self, start: usize, end: usize) -> Result<()> {
+        let (device, address) = (self.buffer.device(), self.buffer.0.address.offset(start));
+        // SAFETY: these are whole granules of the reservation, which no admitted use reaches.
+        let mapping = device.create(|| unsafe { device.map(address, end - start) })?;
+        self.mappings.lock().push(mapping);
         Ok(())
     }
 }
 
 /// How much must be mapped for `bytes`, which is at most `isize::MAX`, to have the usual padding.
 fn backing_for(bytes: usize, granule: usize) -> usize {
-    (bytes.next_multiple_of(PADDING) + PADDING).next_multiple_of(granule)
+    padded(bytes).next_multiple_of(granule)
 }
 
-/// Gives back a reservation and its memory, as much of it as possible, and gives the first error.
+/// Gives back as many of `mappings` as possible, and gives the first error.
 ///
 /// # Safety
 ///
-/// `mappings` must be those of the reservation at `base`, and nothing may use them any more.
-unsafe fn release(context: &Context, base: Handle, mappings: &[Mapping]) -> Result<()> {
-    let mut outcome = Ok(());
-    for Mapping { address, physical } in mappings {
-        // SAFETY: the caller vouches for the mapping, and the memory is freed only once unmapped.
-        outcome = outcome.and(unsafe {
-            call!(context, aclrtUnmapMem(address.get()))
-                .and_then(|()| call!(context, aclrtFreePhysical(physical.get())))
-        });
-    }
-    outcome?;
-    // SAFETY: the reservation has no mappings left.
-    unsafe { call!(context, aclrtReleaseMemAddress(base.get())) }
+/// Nothing may use them any more.
+unsafe fn release(context: &Context, mappings: &Mutex<Vec<Mapping>>) -> Result<()> {
+    let mappings = mem::take(&mut *mappings.lock());
+    // SAFETY: the caller vouches for them.
+    let outcomes = mappings.into_iter().map(|mapping| unsafe { mapping.release(context) });
+    outcomes.reduce(Result::and).unwrap_or(Ok(()))
 }
 
 impl<T> fmt::Debug for GrowableBuffer<T> {
@@ -204,6 +220,7 @@ impl<T> fmt::Debug for GrowableBuffer<T> {
         f.debug_struct("GrowableBuffer")
             .field("buffer", &self.buffer)
             .field("capacity", &self.capacity)
+            .field("is_asleep", &self.is_asleep)
             .finish_non_exhaustive()
     }
 }

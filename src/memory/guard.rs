@@ -41,7 +41,7 @@ impl<T: Pod> Deref for ReadGuard<'_, T> {
     type Target = [T];
 
     fn deref(&self) -> &[T] {
-        // SAFETY: the memory is aligned, was zeroed at allocation, and holds `Pod` values. The
+        // SAFETY: the memory is aligned, is initialised, and holds `Pod` values. The
         // writes queued before the loan have ended, and the loan shuts out new ones.
         unsafe { slice::from_raw_parts(first(self.buffer), self.buffer.len()) }
     }

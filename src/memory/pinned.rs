@@ -10,7 +10,7 @@ use super::span::{Span, bytes_of, require_aligned};
 use crate::call::{Handle, call};
 use crate::device::{Device, Resource, Use};
 use crate::error::Result;
-use crate::ledger::{Heap, Object};
+use crate::ledger::{Gate, Heap, Object};
 
 /// The alignment that any host allocator gives. A type that needs more gets room to move.
 const HOST_ALIGNMENT: usize = 16;
@@ -60,7 +60,9 @@ impl Device {
             unsafe { address.get().cast::<u8>().write_bytes(0, bytes) };
         }
         // SAFETY: the resource owns an allocation of that size.
-        Ok(PinnedBuffer(unsafe { Span::new(Resource::pinned(self, object), address, len) }))
+        Ok(PinnedBuffer(unsafe {
+            Span::new(Resource::gated(self, object, Gate::Guard), address, len)
+        }))
     }
 
     /// Allocates a pinned copy of `values`.

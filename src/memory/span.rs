@@ -112,6 +112,13 @@ impl<T> Span<T> {
     }
 }
 
+impl<T> Drop for Span<T> {
+    #[inline]
+    fn drop(&mut self) {
+        self.resource.note_dropped_span();
+    }
+}
+
 pub(super) fn require_aligned<T>(address: Handle) -> Result<()> {
     if address.get().cast::<T>().is_aligned() {
         return Ok(());

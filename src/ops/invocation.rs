@@ -13,7 +13,7 @@ use crate::call::Handle;
 use crate::collective::Communicator;
 use crate::device::Use;
 use crate::error::{Error, Result};
-use crate::stream::{RawWork, Stream, Workspace};
+use crate::stream::{RawWork, Stream};
 use crate::sys::{self, Api, Library};
 use crate::user_code::log;
 
@@ -165,10 +165,10 @@ impl<'a> Invocation<'a> {
         };
 
         let bytes = usize::try_from(size).unwrap_or(usize::MAX);
-        let workspace = (bytes > 0).then(|| self.workspace(bytes)).transpose()?;
-        let address = workspace.as_ref().map_or(Handle::NULL, |w| w.address);
+        let workspace = (bytes > 0).then(|| self.stream.workspace(bytes)).transpose()?;
+        let address = workspace.as_ref().map_or(Handle::NULL, |it| it.0.address);
         let uses = self.uses.iter().copied();
-        let uses = uses.chain(workspace.as_ref().map(|w| Use::new(&w.resource)));
+        let uses = uses.chain(workspace.as_ref().map(Use::from));
         // If the work is refused, the closure is dropped unused and destroys the executor.
         let launch = |work: &RawWork<'_>| {
             // The second phase frees it, whether or not it succeeds.
@@ -203,17 +203,6 @@ impl<'a> Invocation<'a> {
         }
         // SAFETY: likewise.
         unsafe { self.stream.enqueue_raw(uses, launch) }
-    }
-
-    fn workspace(&self, bytes: usize) -> Result<Workspace> {
-        let allocate = || {
-            let span = self.stream.scratch::<u8>(bytes)?.0;
-            Ok(Workspace { resource: span.resource, address: span.address, bytes })
-        };
-        match self.stream.recorder() {
-            Some(recorder) => recorder.workspace(self.stream, bytes, allocate),
-            None => allocate(),
-        }
     }
 
     /// The library with the descriptors.

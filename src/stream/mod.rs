@@ -11,8 +11,6 @@ use std::time::Duration;
 
 pub use options::{StreamFlags, StreamOptions};
 pub use raw_work::RawWork;
-#[cfg(feature = "ops")]
-pub(crate) use recorder::Workspace;
 pub(crate) use recorder::{Body, Group, Recorder, Repeat, ReplayHook};
 
 use crate::call::{Handle, call, require_callable};
@@ -90,7 +88,7 @@ impl Stream {
             self.raw.attend(&epoch)?;
         }
         uses.mark(&self.device, epoch.note_work())?;
-        submit(&epoch)?;
+        submit(&epoch).map_err(|error| self.device.relieve(error))?;
         Ok(())
     }
 
@@ -102,7 +100,7 @@ impl Stream {
         uses: impl Uses<'a>,
         submit: impl FnOnce(&Epoch<'_>) -> Result<()>,
     ) -> Result<()> {
-        recorder.record(self, work, uses.into_uses(), submit)
+        recorder.record(self, work, uses.into_uses(), submit).map_err(|it| self.device.relieve(it))
     }
 
     /// `epoch`, unless the work goes into a graph.

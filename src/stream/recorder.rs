@@ -13,6 +13,7 @@ use crate::call::Handle;
 use crate::device::{Claims, Retained, Use};
 use crate::error::{Error, Result};
 use crate::ledger::{Epoch, Holder, Mark};
+use crate::memory::{Arena, Lanes};
 use crate::user_code::Quiet;
 
 /// Shared by the streams of one capture, or of one graph's updates.
@@ -20,6 +21,9 @@ pub(crate) struct Recorder {
     pub holder: Arc<Holder>,
     /// It serves a graph's updates.
     pub is_update: bool,
+    pub arena: Arc<Arena>,
+    /// Set for a capture.
+    pub lanes: Option<Arc<Lanes>>,
     hooks: Mutex<Vec<Arc<dyn ReplayHook>>>,
     state: Mutex<State>,
 }
@@ -36,18 +40,6 @@ pub(crate) type Repeat = Box<dyn FnMut(&Stream) -> Result<()> + Send + Sync>;
 struct State {
     body: Body,
     group: Option<Group>,
-    /// The largest workspace of each stream, by its handle.
-    #[cfg(feature = "ops")]
-    workspaces: std::collections::HashMap<Handle, Workspace>,
-}
-
-/// Memory that an operator uses only while it runs.
-#[cfg(feature = "ops")]
-#[derive(Clone)]
-pub(crate) struct Workspace {
-    pub resource: Arc<crate::device::Resource>,
-    pub address: Handle,
-    pub bytes: usize,
 }
 
 /// What the tasks outside groups use.
@@ -68,6 +60,8 @@ impl Body {
 /// The task group that is being written.
 pub(crate) struct Group {
     stream: Handle,
+    /// The groups of one lane never overlap, so they share a workspace.
+    pub lane: usize,
     pub retained: Retained,
     /// Something was refused or failed, so the group's tasks may not be the ones asked for.
     pub failed: bool,
@@ -78,14 +72,15 @@ pub(crate) struct Group {
 }
 
 impl Recorder {
-    pub fn new(holder: &Arc<Holder>, is_update: bool) -> Arc<Self> {
-        let state = Mutex::new(State {
-            body: Body::new(holder),
-            group: None,
-            #[cfg(feature = "ops")]
-            workspaces: Default::default(),
-        });
-        Arc::new(Self { holder: holder.clone(), is_update, hooks: Mutex::default(), state })
+    pub fn new(holder: &Arc<Holder>, arena: Arc<Arena>, is_update: bool) -> Arc<Self> {
+        let state = Mutex::new(State { body: Body::new(holder), group: None });
+        let (lanes, hooks) = ((!is_update).then(|| Lanes::new(&arena, holder)), Mutex::default());
+        Arc::new(Self { holder: holder.clone(), is_update, arena, lanes, hooks, state })
+    }
+
+    /// Hooks run in the order in which they were added, each around the next.
+    pub fn add_hook(&self, hook: Arc<dyn ReplayHook>) {
+        self.hooks.lock().push(hook);
     }
 
     /// The capture's hook of type `H`, which `create` makes at the first call.
@@ -118,6 +113,7 @@ impl Recorder {
         // The runtime may still have a task group open, in which a copy would crash it.
         self.holder.require_unpoisoned()?;
         let (State { body, group, .. }, device) = (&mut *state, stream.device());
+        let uses = uses.into_iter().inspect(|used| used.note_captured_on(stream.raw.handle));
         let Some(group) = group else {
             let claims = body.retained.add(device, uses)?;
             submit(&stream.raw.state.lock())?;
@@ -131,7 +127,7 @@ impl Recorder {
             return Ok(());
         };
         // The first two would spoil the capture. Guards do not see what an update adds.
-        let uses: SmallVec<[_; 16]> = uses.into_iter().collect();
+        let uses: SmallVec<[_; 16]> = uses.collect();
         if group.stream != stream.raw.handle {
             return Err(Error::invalid(
                 "while a task group is open, the capture's other streams must stay silent",
@@ -156,41 +152,27 @@ impl Recorder {
         }
     }
 
-    /// A workspace of at least `bytes` for the next task on `stream`. A graph keeps all that it
-    /// uses, so the tasks of one stream, which never overlap, share one. Those of a task group do
-    /// not: updates bring the groups of all streams through a single one.
     #[cfg(feature = "ops")]
-    pub fn workspace(
-        &self,
-        stream: &Stream,
-        bytes: usize,
-        allocate: impl FnOnce() -> Result<Workspace>,
-    ) -> Result<Workspace> {
-        let state = self.state.lock();
-        let is_shared = state.group.is_none();
-        let earlier = state.workspaces.get(&stream.raw.handle);
-        if let Some(earlier) = earlier.filter(|earlier| is_shared && earlier.bytes >= bytes) {
-            return Ok(earlier.clone());
-        }
-        drop(state);
-        let workspace = allocate()?;
-        if is_shared {
-            let workspaces = &mut self.state.lock().workspaces;
-            workspaces.insert(stream.raw.handle, workspace.clone());
-        }
-        Ok(workspace)
+    pub fn lane_of_group(&self) -> Option<usize> {
+        self.state.lock().group.as_ref().map(|group| group.lane)
     }
 
     /// Sends the launches on `stream` to a group of their own, until [`end_group`](Self::end_group).
     /// `begin` tells the runtime, under the lock, so that no other thread's launch is in the group
     /// for one of the two and outside it for the other.
-    pub fn begin_group<T>(&self, stream: &Stream, begin: impl FnOnce() -> T) -> Result<T> {
+    pub fn begin_group<T>(
+        &self,
+        stream: &Stream,
+        lane: usize,
+        begin: impl FnOnce() -> T,
+    ) -> Result<T> {
         let _quiet = Quiet::new();
         let group = &mut self.state.lock().group;
         require_none(group)?;
         let retained = Retained::new(&self.holder);
         *group = Some(Group {
             stream: stream.raw.handle,
+            lane,
             retained,
             failed: false,
             calls: 0,

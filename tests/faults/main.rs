@@ -6,6 +6,7 @@
 #[path = "../common/mod.rs"]
 mod common;
 mod examples;
+mod memory;
 mod programs;
 mod regressions;
 mod sweep;

@@ -55,9 +55,11 @@ pub const KINDS: &[Kind] = &[
     kind("a communicator", |live| live.communicators, &["HcclCommInitAll"]),
     kind("device memory", |live| live.device_allocations, &["aclrtMalloc"]),
     kind("pinned memory", |live| live.pinned_allocations, &["aclrtMallocHost"]),
-    kind("growable memory", |live| live.reservations, &["aclrtReserveMemAddress"]),
+    kind("reserved addresses", |live| live.reservations, &["aclrtReserveMemAddress"]),
     kind("physical memory", |live| live.physical_allocations, &["aclrtMallocPhysical"]),
     kind("an object of the operator", |live| live.descriptors + live.executors, &["aclCreateTensor", "aclCreateScalar"]),
+    kind("registered memory", |live| live.registrations, &[]),
+    kind("shared memory", |live| live.shared_buffers, &["aclrtIpcMemGetExportKey", "aclrtIpcMemImportByKey"]),
     kind("a context", |live| live.contexts, &[]),
 ];
 

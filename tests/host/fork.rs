@@ -60,7 +60,7 @@ type Raw = *mut c_void;
 shims! {
     aclrtGetCurrentContext(context: *mut Raw) -> i32;
     aclrtGetDeviceCount(count: *mut u32) -> i32;
-    aclrtMalloc(address: *mut Raw, size: usize, policy: sys::aclrtMemMallocPolicy) -> i32;
+    aclrtMapMem(address: Raw, size: usize, offset: usize, physical: Raw, flags: u64) -> i32;
     aclrtCreateStreamWithConfig(stream: *mut Raw, priority: u32, flags: u32) -> i32;
     aclrtMemsetAsync(to: Raw, size: usize, value: i32, count: usize, stream: Raw) -> i32;
     aclrtRecordEvent(event: Raw, stream: Raw) -> i32;
@@ -132,7 +132,7 @@ type Call = fn(&World) -> Result<()>;
 /// What another thread is doing at the fork, and the C function that it is in.
 const AT_THE_FORK: [(&str, Call); 8] = [
     ("aclrtGetDeviceCount", |w| w.runtime.device(1).map(drop)),
-    ("aclrtMalloc", |w| w.stream.scratch::<u8>(1 << 24).map(drop)),
+    ("aclrtMapMem", |w| w.stream.scratch::<u8>(1 << 24).map(drop)),
     ("aclrtCreateStreamWithConfig", |w| w.device.stream().map(drop)),
     ("aclrtMemsetAsync", |w| w.stream.fill(&w.bytes, 2)),
     ("aclrtRecordEvent", |w| w.stream.record(&w.event)),
@@ -171,6 +171,9 @@ const IN_THE_CHILD: &[(&str, Call)] = calls! { |w|
     w.device.load_binary(&aclrt_emu::image());
     w.device.compile(&kernels::source());
     w.device.capture(|_| Ok(()));
+    w.device.graph_pool();
+    w.device.register(Vec::<u8>::new()).map_err(Error::from);
+    w.bytes.export();
     w.stream.scratch::<u8>(8);
     w.stream.fill(&w.bytes, 0);
     w.stream.fill(&w.floats, 1.5);
@@ -258,7 +261,10 @@ fn faults_in_children(world: &World) -> Vec<(&'static str, &'static str)> {
         let World { completion, mut growable, device, .. } = unsafe { ptr::read(world) };
         device.pool().trim();
         device.pool().usage();
-        names_the_fork(pollster::block_on(completion)) && names_the_fork(growable.grow_to(8))
+        names_the_fork(pollster::block_on(completion))
+            && [growable.grow_to(8), growable.sleep(), growable.wake()]
+                .into_iter()
+                .all(names_the_fork)
     };
     note("using and dropping the handles", fault_in_child(use_and_drop_everything));
     faults

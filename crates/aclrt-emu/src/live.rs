@@ -38,6 +38,10 @@ pub struct Live {
     pub physical_allocations: usize,
     /// Mappings of physical memory.
     pub mappings: usize,
+    /// Ranges of host memory that the program has registered.
+    pub registrations: usize,
+    /// Exports and imports of device memory.
+    pub shared_buffers: usize,
     /// The operators' tensors, scalars, arrays and lists.
     pub descriptors: usize,
     /// The operators' executors.
@@ -60,6 +64,8 @@ impl Live {
             ("reservations", self.reservations),
             ("physical allocations", self.physical_allocations),
             ("mappings", self.mappings),
+            ("registrations", self.registrations),
+            ("shared buffers", self.shared_buffers),
             ("descriptors", self.descriptors),
             ("executors", self.executors),
         ];

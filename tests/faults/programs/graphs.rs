@@ -11,7 +11,10 @@ impl Actor {
     fn graph(&mut self) -> Result<Arc<(Graph, Vec<TaskGroup>)>> {
         let world = self.world.clone();
         let choice = self.rng.usize(..);
-        world.graphs.pick(choice, || world.device.capture_with(|capture| self.fill(capture)))
+        world.graphs.pick(choice, || match self.rng.bool() {
+            true => self.graph_pool()?.capture_with(|capture| self.fill(capture)),
+            false => world.device.capture_with(|capture| self.fill(capture)),
+        })
     }
 
     /// Captures a few tasks, and may carry on after one of them was refused.

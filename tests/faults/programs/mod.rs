@@ -2,6 +2,7 @@
 
 mod graphs;
 mod jitter;
+mod memory;
 mod steps;
 mod world;
 
@@ -77,10 +78,15 @@ fn is_programs_own(finding: &Finding, plan: Plan) -> bool {
     let says = |words| finding.message.contains(words);
     match finding.kind {
         // Guards order the host with everything. Blocking copies wait only for what came before.
-        FindingKind::Race if says("on the host") => says("device allocation") && plan.threads > 1,
+        FindingKind::Race if says("on the host") => {
+            (says("device allocation") || says("mapping")) && plan.threads > 1
+        }
         FindingKind::Race => says(" bytes "),
         // An abort can discard the work that fills a buffer, and not the work that reads it.
-        FindingKind::Uninitialized => plan.aborts,
+        // Memory that has slept is empty until its thread fills it, if that works.
+        FindingKind::Uninitialized => {
+            plan.aborts || (says("mapping") && (plan.threads > 1 || plan.faults))
+        }
         // A gate whose record failed is recorded again, so as not to hang, and its graph poisoned.
         FindingKind::MergedRecords => plan.faults,
         // Compared with the log instead.

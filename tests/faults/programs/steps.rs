@@ -53,6 +53,9 @@ const STEPS: &[(usize, Step)] = &[
     (1, Actor::update),
     (1, Actor::accumulate),
     (1, Actor::edit),
+    (1, Actor::take_turns),
+    (2, Actor::nap),
+    (1, Actor::share),
     (1, Actor::abort_own_stream),
     (1, Actor::abort_shared_streams),
     (3, Actor::arm_fault),
@@ -76,7 +79,7 @@ fn unwind() -> ! {
 fn is_expected(error: &Error) -> bool {
     match error {
         Error::Borrowed | Error::Poisoned { .. } | Error::Aborted | Error::Timeout(_) => true,
-        Error::InvalidUse(_) => true,
+        Error::InvalidUse(_) | Error::Asleep => true,
         Error::CallbackPanicked { message, .. } => message == DELIBERATE,
         // A guard, or the whole device, was waiting for a stream that another thread aborted.
         _ if error.code() == Some(ErrorCode::STREAM_ABORT) => true,
@@ -143,8 +146,10 @@ impl Actor {
     pub fn buffer(&mut self) -> Result<Arc<DeviceBuffer<f32>>> {
         let (world, choice) = (self.world.clone(), self.rng.usize(..));
         world.buffers.pick(choice, || {
-            if self.rng.bool() {
-                return world.device.buffer_from(&[1.0; LEN]);
+            match self.rng.u8(..8) {
+                0 => return self.sleeper()?.lock().unwrap().buffer().slice(..),
+                1..4 => return world.device.buffer_from(&[1.0; LEN]),
+                _ => {}
             }
             // The blocking fill waits for the block's last user, so any stream may have it next.
             let buffer = self.stream()?.scratch(LEN)?;

@@ -5,7 +5,8 @@ use std::mem;
 use std::sync::{Arc, Mutex};
 
 use aclrt::{
-    Device, DeviceBuffer, Event, EventFlags, Graph, PinnedBuffer, Result, Stream, TaskGroup,
+    Device, DeviceBuffer, Event, EventFlags, Graph, GraphPool, GrowableBuffer, PinnedBuffer,
+    Result, Stream, TaskGroup,
 };
 use aclrt_emu::Emulator;
 use fastrand::Rng;
@@ -36,6 +37,18 @@ impl Plan {
             faults: rng.u8(..3) == 0,
             forgets: rng.u8(..4) == 0,
         }
+    }
+}
+
+#[repr(align(4096))]
+struct Page([f32; LEN]);
+
+/// Host memory to register.
+struct Owned(Box<Page>);
+
+impl AsMut<[f32]> for Owned {
+    fn as_mut(&mut self) -> &mut [f32] {
+        &mut self.0.0
     }
 }
 
@@ -86,6 +99,9 @@ pub struct World {
     pub buffers: Slots<DeviceBuffer<f32>>,
     pub pinned: Slots<PinnedBuffer<f32>>,
     pub graphs: Slots<(Graph, Vec<TaskGroup>)>,
+    pub graph_pools: Slots<GraphPool>,
+    /// The owners of the buffers that can sleep.
+    pub sleepers: Slots<Mutex<GrowableBuffer<f32>>>,
     /// Where streams are aborted, all that were ever shared: any may be waiting for another.
     pub abortable: Mutex<Vec<Arc<Stream>>>,
     pub complaints: Arc<Mutex<Vec<String>>>,
@@ -104,6 +120,8 @@ impl World {
             buffers: Slots::default(),
             pinned: Slots::default(),
             graphs: Slots::default(),
+            graph_pools: Slots::default(),
+            sleepers: Slots::default(),
             abortable: Mutex::default(),
             complaints: Arc::default(),
             forgotten: Mutex::default(),
@@ -124,18 +142,27 @@ impl World {
     }
 
     pub fn pinned(&self, choice: usize) -> Result<Arc<PinnedBuffer<f32>>> {
-        self.pinned.pick(choice, || self.device.pinned_from(&[1.0; LEN]))
+        self.pinned.pick(choice, || match choice.is_multiple_of(2) && self.can_register() {
+            true => Ok(self.device.register(Owned(Box::new(Page([1.0; LEN]))))?),
+            false => self.device.pinned_from(&[1.0; LEN]),
+        })
+    }
+
+    fn can_register(&self) -> bool {
+        self.device.supports(aclrt::Feature::HostRegistration)
     }
 
     /// Takes any one object away from the other threads.
     pub fn take_any(&self, rng: &mut Rng) -> Option<Handle> {
         let choice = rng.usize(..);
-        match rng.u8(..7) {
+        match rng.u8(..8) {
             0 => self.streams.take(choice),
             1 => self.events.take(choice),
             2 | 3 => self.buffers.take(choice),
             4 => self.pinned.take(choice),
-            _ => self.graphs.take(choice),
+            5 | 6 => self.graphs.take(choice),
+            _ if rng.bool() => self.graph_pools.take(choice),
+            _ => self.sleepers.take(choice),
         }
     }
 
@@ -167,6 +194,8 @@ impl World {
         self.buffers.clear();
         self.pinned.clear();
         self.graphs.clear();
+        self.graph_pools.clear();
+        self.sleepers.clear();
         self.abortable.lock().unwrap().clear();
     }
 }

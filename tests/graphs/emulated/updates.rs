@@ -42,7 +42,11 @@ fn update_that_fails_on_the_device_poisons_the_graph_and_frees_nothing() {
             assert_poisoned(stream.replay(&graph));
             assert_eq!(bystander.to_vec()?, [7.0]);
             _ = device.synchronize();
-            assert_eq!(device.pool().usage().cached, 0, "the old buffer went back to the pool");
+            assert_eq!(
+                device.pool().usage().in_use,
+                2 * 512,
+                "the old buffer went back to the pool"
+            );
             Ok(())
         });
     }

@@ -1,12 +1,15 @@
 //! Tests that need the emulator's controls.
 
 mod copies;
+mod graphs;
 mod growth;
 mod guards;
+mod patterns;
 mod pool;
 mod pool_model;
 mod pressure;
 mod products;
+mod serving;
 
 use std::thread;
 

@@ -1,13 +1,17 @@
 //! Random, correctly ordered programs over the pool. A block lent too early shows as a wrong
 //! value, or as a race or a use after free that the emulator finds.
 
-use aclrt::{DeviceBuffer, Event, EventFlags, Graph, PinnedBuffer, Result, Stream};
+use aclrt::{DeviceBuffer, Event, EventFlags, Graph, GraphPool, PinnedBuffer, Result, Stream};
 use aclrt_emu::Emulator;
 use fastrand::Rng;
 
 use crate::common::{Outcome, Rig, emulate};
 
 const STREAMS: usize = 3;
+/// Large enough that blocks lie across the pool's pieces.
+const LARGEST: usize = 1 << 20;
+/// How many bytes at each end of a tensor are checked.
+const ENDS: usize = 512;
 
 /// A pooled buffer, every byte of which is `value` once the stream `owner` gets that far.
 struct Tensor {
@@ -27,10 +31,12 @@ struct Program<'a> {
     random: Rng,
     streams: Vec<Stream>,
     handover: Event,
+    shared: GraphPool,
     tensors: Vec<Tensor>,
     graphs: Vec<Captured>,
     downloads: Vec<(PinnedBuffer<u8>, u8)>,
-    taken: u64,
+    /// The bytes of all the scratch buffers so far.
+    taken: usize,
 }
 
 fn take_any<T>(random: &mut Rng, items: &mut Vec<T>) -> Option<T> {
@@ -40,9 +46,9 @@ fn take_any<T>(random: &mut Rng, items: &mut Vec<T>) -> Option<T> {
 impl Program<'_> {
     fn new_tensor(&mut self) -> Result<Tensor> {
         let (owner, value) = (self.random.usize(..STREAMS), self.random.u8(..));
-        let buffer = self.streams[owner].scratch([500, 512, 2048][self.random.usize(..3)])?;
+        let buffer = self.streams[owner].scratch(self.random.usize(1..LARGEST))?;
         self.streams[owner].fill(&buffer, value)?;
-        self.taken += 1;
+        self.taken += buffer.len();
         Ok(Tensor { buffer, value, owner })
     }
 
@@ -54,21 +60,31 @@ impl Program<'_> {
     }
 
     fn download(&mut self, tensor: &Tensor) -> Result<()> {
-        let host = self.rig.device.pinned_zeroed(tensor.buffer.len())?;
-        self.streams[tensor.owner].download(&tensor.buffer, &host)?;
-        self.downloads.push((host, tensor.value));
+        let (len, checked) = (tensor.buffer.len(), ENDS.min(tensor.buffer.len()));
+        for start in [0, len - checked] {
+            let host = self.rig.device.pinned_zeroed(checked)?;
+            let end = tensor.buffer.slice(start..start + checked)?;
+            self.streams[tensor.owner].download(&end, &host)?;
+            self.downloads.push((host, tensor.value));
+        }
         Ok(())
     }
 
     fn capture(&mut self, input: Tensor) -> Result<Captured> {
         let len = input.buffer.len();
         let buffer = self.streams[input.owner].scratch(len)?;
-        let graph = self.rig.device.capture(|capture| {
-            let (stream, between) = (capture.stream(), capture.stream().scratch(len)?);
+        let body = |capture: &aclrt::Capture| {
+            let stream = capture.stream();
+            stream.fill(&stream.scratch(len)?, !input.value)?;
+            let between = stream.scratch(len)?;
             stream.copy(&input.buffer, &between)?;
             stream.copy(&between, &buffer)
-        })?;
-        self.taken += 2;
+        };
+        let graph = match self.random.bool() {
+            true => self.shared.capture(body)?,
+            false => self.rig.device.capture(body)?,
+        };
+        self.taken += 3 * len;
         Ok(Captured { graph, output: Tensor { buffer, ..input } })
     }
 
@@ -129,9 +145,8 @@ impl Program<'_> {
         for (host, value) in &self.downloads {
             assert_eq!(*host.read()?, vec![*value; host.len()]);
         }
-        let allocated = self.rig.emulator.calls_to("aclrtMalloc");
-        assert!(allocated < self.taken, "no block was reused");
-        drop((self.tensors, self.graphs));
+        assert!(self.rig.emulator.live().device_bytes < self.taken, "no block was reused");
+        drop((self.tensors, self.graphs, self.shared));
         assert_eq!(self.rig.device.pool().usage().in_use, 0);
         Ok(())
     }
@@ -147,6 +162,7 @@ fn reuse_across_streams_and_graphs_corrupts_nothing() {
                 random: Rng::with_seed(seed),
                 streams: (0..STREAMS).map(|_| rig.device.stream()).collect::<Result<_>>()?,
                 handover: rig.device.event(EventFlags::SYNC)?,
+                shared: rig.device.graph_pool()?,
                 tensors: Vec::new(),
                 graphs: Vec::new(),
                 downloads: Vec::new(),

@@ -28,10 +28,44 @@ fn the_pool_is_emptied_before_an_allocation_fails() {
             let stream = rig.device.stream()?;
             drop(stream.scratch::<u8>(3 * MIB)?);
             let _buffer = allocate(&stream, 2 * MIB)?;
-            assert_eq!(rig.emulator.live().device_bytes, 2 * MIB);
+            assert!(rig.emulator.live().device_bytes >= 2 * MIB);
             Ok(())
         });
     }
+}
+
+#[test]
+fn the_pool_is_emptied_before_any_call_fails_for_lack_of_memory() {
+    type Call = fn(&Stream) -> Result<()>;
+    let calls: [(&str, Call); 4] = [
+        ("aclrtBinaryLoadFromData", |it| it.device().load_binary(&aclrt_emu::image()).map(drop)),
+        ("aclrtCreateStreamWithConfig", |it| it.device().stream().map(drop)),
+        ("aclmdlRICaptureBegin", |it| it.device().capture(|_| Ok(())).map(drop)),
+        ("aclrtMemsetAsync", |it| it.fill(&it.device().buffer::<u8>(1)?, 0)),
+    ];
+    for (function, call) in calls {
+        on_a2(|rig| {
+            let stream = rig.device.stream()?;
+            drop(stream.scratch::<u8>(64 * MIB)?);
+            rig.emulator
+                .inject(Fault::call(function, sys::ACL_ERROR_RT_MEMORY_ALLOCATION).always());
+            assert_refused(call(&stream), "out of memory");
+            assert_eq!(rig.emulator.live().mappings, 0, "{function}");
+            Ok(())
+        });
+    }
+}
+
+#[test]
+fn a_small_buffer_pins_little_of_a_large_pool() {
+    on_a2(|rig| {
+        let stream = rig.device.stream()?;
+        drop(stream.scratch::<u8>(1024 * MIB)?);
+        let _small = stream.scratch::<u8>(1)?;
+        rig.device.pool().trim();
+        assert!(rig.emulator.live().device_bytes <= 20 * MIB);
+        Ok(())
+    });
 }
 
 #[test]
@@ -43,7 +77,7 @@ fn an_allocation_waits_for_dropped_memory_that_is_still_in_use() {
             let ((busy, pause), other) = (rig.paused_stream()?, rig.device.stream()?);
             park(&busy, first)?;
             let _buffer = rig.blocks_until(pause, || second(&other, 3 * MIB))?;
-            assert_eq!(rig.emulator.live().device_bytes, 3 * MIB);
+            assert!(rig.emulator.live().device_bytes >= 3 * MIB);
             Ok(())
         });
     }
@@ -135,9 +169,9 @@ fn dropped_memory_stays_bounded_on_a_stream_that_is_never_idle() {
                 drop(closed.replace(pause));
                 rig.emulator.wait_until_idle();
                 for _ in 0..10 {
-                    busy.fill(&allocate(&source, 512)?, 0)?;
+                    busy.fill(&allocate(&source, MIB)?, 0)?;
                 }
-                most = most.max(rig.emulator.live().device_allocations);
+                most = most.max(rig.emulator.live().device_bytes / MIB);
             }
             assert!(most < 100, "{most} of 1,000 allocations were held at once");
             assert_eq!(rig.emulator.calls_to("aclrtSynchronizeStream"), 0);

@@ -4,5 +4,7 @@
 mod buffers;
 pub mod copies;
 pub mod fills;
+mod graphs;
 mod growth;
 mod guards;
+mod serving;

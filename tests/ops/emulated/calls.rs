@@ -26,7 +26,8 @@ fn dropped_tensors_and_workspace_outlive_queued_operator() {
         drop(x);
         device.pool().trim();
         let live = emulator.live();
-        assert_eq!((live.device_allocations, live.descriptors, live.executors), (3, 0, 0));
+        assert_eq!((live.device_allocations, live.mappings), (2, 1));
+        assert_eq!((live.descriptors, live.executors), (0, 0));
         drop(pause);
         assert_eq!(out.to_vec::<f32>()?, [1.0, 6.0, 6.0, 16.0]);
         Ok(())
@@ -40,7 +41,7 @@ fn failure_at_any_step_frees_descriptors_and_executor() {
         ("aclCreateTensor", 3),
         ("aclCreateScalar", 1),
         ("aclnnAddGetWorkspaceSize", 1),
-        ("aclrtMalloc", 1),
+        ("aclrtMallocPhysical", 1),
         ("aclnnAdd", 1),
     ];
     for (function, nth) in steps {
@@ -68,7 +69,7 @@ fn memory_outlives_a_launch_that_failed_after_queueing() {
         assert_refused(double(&stream, &x), "aclnnAdd");
         drop(x);
         device.pool().trim();
-        assert_eq!(emulator.live().device_allocations, 2);
+        assert_eq!((emulator.live().device_allocations, emulator.live().mappings), (1, 1));
         drop(pause);
         Ok(stream.synchronize()?)
     });
@@ -110,21 +111,22 @@ fn workspace_is_reused_from_call_to_call() {
         let (stream, x) = (device.stream()?, zeros(device, &[2, 2])?);
         let _pause = emulator.pause(stream.as_raw());
         (0..20).try_for_each(|_| double(&stream, &x))?;
-        assert_eq!(emulator.calls_to("aclrtMalloc"), 2);
+        assert!(device.pool().usage().peak < 1024);
+        assert_eq!(emulator.calls_to("aclrtMallocPhysical"), 1);
         Ok(())
     });
 }
 
 #[test]
 fn graph_holds_one_workspace_for_each_of_its_streams() {
-    emulate(Emulator::builder(), |rig| {
-        let (emulator, device) = (&rig.emulator, &rig.device);
+    emulate(Emulator::builder(), |Rig { device, .. }| {
         let (x, y) = (zeros(device, &[2, 2])?, zeros(device, &[2, 2])?);
         let graph = device.capture(|capture| {
             let fork = capture.fork()?;
             (0..10).try_for_each(|_| double(capture.stream(), &x).and(double(fork, &y)))
         })?;
-        assert_eq!(emulator.live().device_allocations, 4);
+        // Each takes 1 KiB with its padding.
+        assert_eq!(device.pool().usage().in_use, 2 * 1024);
         let stream = device.stream()?;
         stream.replay(&graph)?;
         stream.synchronize()?;

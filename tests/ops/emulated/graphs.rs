@@ -39,8 +39,8 @@ fn replaced_tensors_and_workspace_outlive_the_replays_that_use_them() {
         })?;
         drop((x, graph));
         device.pool().trim();
-        // Two outputs, two inputs and two workspaces.
-        assert_eq!(rig.emulator.live().device_allocations, 6);
+        // Two outputs and two inputs, and the pool's memory with the workspace.
+        assert_eq!((rig.emulator.live().device_allocations, rig.emulator.live().mappings), (4, 1));
         drop(pause);
         assert_eq!(first.to_vec::<f32>()?, [4.0; 4]);
         assert_eq!(second.to_vec::<f32>()?, [9.0; 4]);

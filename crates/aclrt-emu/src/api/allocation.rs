@@ -4,6 +4,7 @@ use std::ffi::c_void;
 
 use aclrt::sys::*;
 
+use super::sharing::PAGE;
 use crate::Product;
 use crate::api::Call;
 use crate::api::args::{HandleOut, Ptr};
@@ -41,7 +42,8 @@ impl Call<'_> {
         };
         let device = self.device()?;
         self.check_room(device, charged)?;
-        let start = fresh_addresses(charged, 512).ok_or_else(out_of_addresses)?;
+        let start = fresh_addresses(charged, if len >= PAGE { PAGE } else { 512 })
+            .ok_or_else(out_of_addresses)?;
         let block = self.memory.add_block(Store::paged(len), len, Some(device), charged);
         self.memory.regions.insert(start, Region { start, len, kind: Kind::Device, block });
         out.set_handle(start)
@@ -74,6 +76,7 @@ impl Call<'_> {
         {
             self.findings.add(finding);
         }
+        self.note_freed_export(start);
         self.unmap_registered(start..self.memory.regions[&start].end());
         self.memory.remove_region(start);
         Ok(())

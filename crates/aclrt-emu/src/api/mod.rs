@@ -32,6 +32,7 @@ pub(crate) mod process;
 pub(crate) mod reduce;
 mod registration;
 pub(crate) mod run;
+mod sharing;
 mod staging;
 pub(crate) mod stand_in;
 mod state;
@@ -68,6 +69,7 @@ pub(crate) const ENTRIES: &[entry::Entries] = &[
     process::ENTRIES,
     reduce::ENTRIES,
     registration::ENTRIES,
+    sharing::ENTRIES,
     stream::ENTRIES,
     task::ENTRIES,
     virtual_memory::ENTRIES,

@@ -79,6 +79,8 @@ impl State {
         live.graphs += self.graphs.len();
         live.binaries += self.binaries.len();
         self.libraries.count(&mut live);
+        live.registrations += self.registrations.len();
+        live.shared_buffers += self.exports.values().map(|export| export.count()).sum::<usize>();
         live.reservations += self.memory.reservations.len();
         for (block, ()) in self.memory.physical.iter() {
             live.physical_allocations += 1;

@@ -21,6 +21,7 @@ use super::registration::Registrations;
 use super::run::graph::Graph;
 use super::run::op::{Doom, Queued};
 use super::run::worker;
+use super::sharing::Exports;
 use super::staging::Released;
 use super::stream::Stream;
 use crate::code::{self, Failure, Outcome};
@@ -59,6 +60,7 @@ pub(crate) struct State {
     pub(super) subscribers: Subscribers,
     pub(super) allocators: Allocators,
     pub(super) registrations: Registrations,
+    pub(super) exports: Exports,
     pub graphs: Table<Graph>,
     pub groups: Table<Group>,
     /// The tasks that the program has listed, as graph and node.
@@ -109,6 +111,7 @@ impl State {
             subscribers: Subscribers::default(),
             allocators: Allocators::default(),
             registrations: Registrations::new(),
+            exports: Exports::default(),
             graphs: Table::default(),
             groups: Table::default(),
             tasks: Table::default(),

@@ -1,0 +1,151 @@
+//! Stream-ordered allocation from a cache.
+
+mod arena;
+mod cache;
+mod ranges;
+mod supply;
+
+use std::sync::atomic::Ordering::Relaxed;
+
+use bytemuck::Pod;
+
+pub(crate) use self::arena::{Arena, Lanes, Lease};
+pub(crate) use self::cache::{Block, Cache};
+use self::cache::{Request, Taken, Taker};
+use self::ranges::Shelf;
+use super::DeviceBuffer;
+use super::span::{Span, bytes_of};
+use crate::device::{Device, Resource};
+use crate::error::Result;
+use crate::fork;
+use crate::stream::Stream;
+
+/// The device memory that [`Stream::scratch`] lends. It splits and merges free blocks, grows in
+/// place where the product has virtual memory, and once warm makes no runtime call.
+///
+/// ```
+/// # let device = aclrt_emu::runtime()?.device(0)?;
+/// let stream = device.stream()?;
+/// for len in 1..=1000 {
+///     let scratch = stream.scratch::<f32>(1024 * len)?;
+///     stream.fill(&scratch.slice(..1)?, 0.0)?;
+/// }
+/// assert_eq!(device.pool().usage().peak, 4096 * 1000);
+/// device.pool().trim();
+/// assert_eq!(device.pool().usage().cached, 0);
+/// # Ok::<(), Box<dyn std::error::Error>>(())
+/// ```
+#[derive(Clone, Debug)]
+pub struct Pool(Device);
+
+/// What a [`Pool`] holds, in bytes. Sizes are rounded up by at most an eighth, to at least 512.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+#[non_exhaustive]
+pub struct PoolUsage {
+    /// In buffers that are alive, or that a graph holds.
+    pub in_use: usize,
+    /// The most that was ever in use.
+    pub peak: usize,
+    /// Kept for reuse.
+    pub cached: usize,
+}
+
+impl Device {
+    /// This device's pool.
+    pub fn pool(&self) -> Pool {
+        Pool(self.clone())
+    }
+
+    #[inline]
+    fn take(&self, request: Request) -> Result<Taken> {
+        self.cache().take(request, self.ledger()).map_or_else(|| self.grow_pool(request), Ok)
+    }
+
+    #[inline]
+    fn pooled<T: Pod>(&self, len: usize, taker: Taker) -> Result<DeviceBuffer<T>> {
+        let Taken { block, address, mark, .. } =
+            self.take(Request::new(bytes_of::<T>(len)?, taker))?;
+        // SAFETY: the block has that many bytes. The marks of its memory go from one owner to the
+        // next, so that is freed only after all the work that ever used it.
+        Ok(DeviceBuffer(unsafe { Span::new(Resource::pooled(self, block, mark), address, len) }))
+    }
+}
+
+impl Pool {
+    /// How much the pool has lent and cached.
+    pub fn usage(&self) -> PoolUsage {
+        if fork::is_child() { PoolUsage::default() } else { self.0.cache().usage() }
+    }
+
+    /// Gives the cached memory back to the runtime, each part once its work is known to have ended.
+    /// Only what shares its pages with a buffer stays. This never waits.
+    ///
+    /// Any call that runs out of device memory does the same before it fails.
+    pub fn trim(&self) {
+        if !fork::is_child() {
+            self.0.cache().trim(self.0.ledger());
+            self.0.ledger().collect_all();
+            self.0.ledger().run_user_code();
+        }
+    }
+
+    /// Turns the pool off or on. While it is off, each new scratch buffer and workspace is an
+    /// allocation of exactly its size, as from [`Device::buffer`].
+    ///
+    /// That is slow, but lets the emulator or a memory checker see where the buffer ends, and so
+    /// catch a kernel that overruns it, or reads what it has not written.
+    pub fn set_caching(&self, is_caching: bool) {
+        self.0.cache().is_bypassed.store(!is_caching, Relaxed);
+    }
+}
+
+impl Stream {
+    /// Takes `len` elements with unspecified values from the device's [`Pool`], to which they
+    /// return when dropped.
+    ///
+    /// The buffer is ordinary, except that earlier work *on this stream* may still be using its
+    /// memory. So use it here first, and order other streams behind this one with an event, as for
+    /// any data.
+    ///
+    /// The same holds in a capture, on every replay. So there the graph's own work must write the
+    /// buffer: values from outside the graph belong in a [`Device::buffer`].
+    #[doc(alias("aclrtMemPoolMallocAsync", "alloc"))]
+    #[inline]
+    pub fn scratch<T: Pod>(&self, len: usize) -> Result<DeviceBuffer<T>> {
+        fork::check()?;
+        let (device, bytes) = (self.device(), bytes_of::<T>(len)?);
+        if bytes == 0 || device.cache().is_bypassed.load(Relaxed) {
+            return device.buffer(len);
+        }
+        match self.recorder() {
+            None => device.pooled(len, Taker::Stream(Shelf::stream(self.raw().state.index()))),
+            Some(recorder) => self.recorded_scratch(recorder.lanes.as_ref(), len),
+        }
+    }
+
+    #[cold]
+    fn recorded_scratch<T: Pod>(
+        &self,
+        lanes: Option<&std::sync::Arc<Lanes>>,
+        len: usize,
+    ) -> Result<DeviceBuffer<T>> {
+        // An update cannot tell what else is alive at its group's place in the graph.
+        let Some(lanes) = lanes else {
+            return self.device().pooled(len, Taker::Other);
+        };
+        let (resource, address) = lanes.lease(self.raw().handle, bytes_of::<T>(len)?)?;
+        // SAFETY: the lease has that many bytes. They leave the arena only after all the work on
+        // all of its leases.
+        Ok(DeviceBuffer(unsafe { Span::new(resource, address, len) }))
+    }
+
+    /// At least `bytes` that the next task uses only while it runs.
+    #[cfg(feature = "ops")]
+    pub(crate) fn workspace(&self, bytes: usize) -> Result<DeviceBuffer<u8>> {
+        let group = self.recorder().and_then(|it| Some((&it.arena, it.lane_of_group()?)));
+        match group.filter(|_| !self.device().cache().is_bypassed.load(Relaxed)) {
+            Some((arena, lane)) => arena.workspace(lane, bytes),
+            None => self.scratch(bytes),
+        }
+    }
+}
