@@ -19,3 +19,4 @@
 #include "include/aclnn.h"
 #include "include/operators.h"
 #include "include/hccl.h"
+#include "include/model.h"

@@ -102,7 +102,9 @@ pub fn run(runtime: &Runtime, rounds: usize) -> Outcome {
     for (name, trial) in TRIALS {
         outcome = outcome.and(report(name, trial(&device).map(|()| "work".into())));
     }
-    outcome
+    // Only `atc` can make a model that a device runs, so none is tried.
+    let library = aclrt::model::library(&device).map(|library| format!("load through {library}"));
+    outcome.and(report("offline models", library.map_err(Into::into)))
 }
 
 /// Whether the runtime lacks a function that came with CANN 8.5. Its version may not be known.

@@ -52,6 +52,7 @@
 //! # Features
 //!
 //! - `ops`: the module `ops`, for aclnn operators.
+//! - `model`: the module `model`, for compiled `.om` files. It turns on `ops`.
 //! - `collective`: the module `collective`, for HCCL.
 //! - `bindgen` (default): generates [`sys`] at build time if libclang is there. The checked-in copy
 //!   that is used otherwise is identical.
@@ -69,6 +70,8 @@ mod graph;
 mod kernel;
 mod ledger;
 mod memory;
+#[cfg(feature = "model")]
+pub mod model;
 #[cfg(feature = "ops")]
 pub mod ops;
 mod product;

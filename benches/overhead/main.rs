@@ -6,6 +6,7 @@
 mod heap;
 mod measure;
 mod memory;
+mod models;
 mod null;
 mod operators;
 mod peer;
@@ -58,5 +59,6 @@ fn main() -> Outcome {
     peer::compare(&bench)?;
     operators::report(&bench)?;
     memory::report(&bench)?;
+    models::report(&bench)?;
     scaling::report(&bench)
 }

@@ -71,3 +71,22 @@ int aclnnMulGetWorkspaceSize(void *a, void *b, void *out, uint64_t *size, void *
     return 0;
 }
 SUCCEEDS(aclnnMul) SUCCEEDS(aclDestroyTensor) SUCCEEDS(aclDestroyAclOpExecutor)
+
+/* One static model, with an input and an output of 8 floats. */
+struct dims { char name[128]; size_t count; int64_t dims[128]; };
+static int eight(struct dims *out) { out->count = 1; out->dims[0] = 8; return 0; }
+int aclmdlGetInputDims(void *desc, size_t index, struct dims *out) { return eight(out); }
+int aclmdlGetInputDimsV2(void *desc, size_t index, struct dims *out) { return eight(out); }
+int aclmdlGetOutputDims(void *desc, size_t index, struct dims *out) { return eight(out); }
+#define GIVES(type, name, value) type name(void) { return value; }
+GIVES(size_t, aclmdlGetNumInputs, 1) GIVES(size_t, aclmdlGetNumOutputs, 1)
+GIVES(size_t, aclmdlGetInputSizeByIndex, 32) GIVES(size_t, aclmdlGetOutputSizeByIndex, 32)
+GIVES(const char *, aclmdlGetInputNameByIndex, "x") GIVES(const char *, aclmdlGetOutputNameByIndex, "y")
+GIVES(void *, aclmdlCreateDesc, &current) GIVES(void *, aclmdlCreateDataset, &current)
+GIVES(void *, aclCreateDataBuffer, &current)
+SUCCEEDS(aclmdlGetInputDataType) SUCCEEDS(aclmdlGetOutputDataType) SUCCEEDS(aclmdlGetInputFormat)
+SUCCEEDS(aclmdlGetOutputFormat) SUCCEEDS(aclmdlGetDynamicBatch) SUCCEEDS(aclmdlGetDynamicHW)
+SUCCEEDS(aclmdlGetInputDynamicGearCount) SUCCEEDS(aclmdlLoadFromMem) SUCCEEDS(aclmdlUnload)
+SUCCEEDS(aclmdlGetDesc) SUCCEEDS(aclmdlDestroyDesc) SUCCEEDS(aclmdlAddDatasetBuffer)
+SUCCEEDS(aclmdlDestroyDataset) SUCCEEDS(aclUpdateDataBuffer) SUCCEEDS(aclDestroyDataBuffer)
+SUCCEEDS(aclmdlExecuteAsync)

@@ -263,7 +263,8 @@ enum Access {
 /// Something that one piece of work touches, for [`Stream::enqueue_raw`](crate::Stream::enqueue_raw).
 ///
 /// Make one with `into()` from a reference to a [`DeviceBuffer`](crate::DeviceBuffer), a
-/// [`Kernel`](crate::Kernel), a [`ResettableEvent`](crate::ResettableEvent) or a
+/// [`Kernel`](crate::Kernel), a [`ResettableEvent`](crate::ResettableEvent), a
+/// [`RawObject`](crate::RawObject) or a
 /// [`Notify`](crate::Notify), or to a tensor. For pinned memory, use [`reading`](Self::reading) or
 /// [`writing`](Self::writing).
 #[derive(Clone, Copy)]

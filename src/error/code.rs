@@ -83,6 +83,10 @@ impl ErrorCode {
                  (check the group HwHiAiUser). To run without an NPU, use the emulator in the crate \
                  aclrt-emu (set ACLRT_RUNTIME=emulator and call `aclrt_emu::runtime()`)"
             }
+            _ if function.starts_with("aclmdlLoad") && !(200_000..300_000).contains(&self.0) => {
+                "check that the file is not damaged, and that `atc` made it for this chip \
+                 (`--soc_version`) with a release of CANN no newer than this one"
+            }
             Self::OPERATOR_NO_KERNEL => {
                 "check that CANN's operator package for this product is installed, and that the \
                  operator supports the product and these types"

@@ -210,6 +210,20 @@ pub enum Error {
     /// [asleep](crate::GrowableBuffer::sleep).
     #[error("a buffer is asleep, and has no memory behind it: call `GrowableBuffer::wake` first")]
     Asleep,
+
+    /// A file, or the bytes of one, cannot be loaded as an offline model.
+    #[error("cannot load a model from {}: {cause}", origin(.path))]
+    #[non_exhaustive]
+    ModelFile {
+        /// The path as it was given, or `None` for bytes.
+        path: Option<std::path::PathBuf>,
+        /// What is wrong with it.
+        cause: std::io::Error,
+    },
+}
+
+fn origin(path: &Option<std::path::PathBuf>) -> String {
+    path.as_ref().map_or_else(|| "these bytes".into(), |path| format!("{path:?}"))
 }
 
 fn owner(device: &Option<usize>) -> String {
@@ -282,6 +296,7 @@ impl Error {
             sys::ACL_ERROR_RT_MEMORY_ALLOCATION
             | sys::ACL_ERROR_RT_DEVICE_OOM
             | sys::ACL_ERROR_BAD_ALLOC => Exhausted::Memory,
+            code if code == sys::ACL_ERROR_GE_MEMORY_ALLOCATION as i32 => Exhausted::Memory,
             sys::ACL_ERROR_RT_NO_EVENT_RESOURCE => Exhausted::Events,
             sys::ACL_ERROR_RT_NO_NOTIFY_RESOURCE => Exhausted::Notifies,
             // The general code is what a device with no hardware queue left answers.

@@ -30,6 +30,15 @@ macro_rules! data_types {
                 }
             }
 
+            #[cfg(feature = "model")]
+            #[inline]
+            pub(crate) fn from_raw(raw: sys::aclDataType) -> Option<Self> {
+                match raw {
+                    $(sys::$constant => Some(Self::$name),)*
+                    _ => None,
+                }
+            }
+
             pub(super) fn to_raw(self) -> sys::aclDataType {
                 match self {
                     $(Self::$name => sys::$constant,)*

@@ -2,6 +2,7 @@
 
 mod failure;
 mod options;
+mod raw_object;
 mod raw_work;
 mod recorder;
 
@@ -10,6 +11,7 @@ use std::sync::Arc;
 use std::time::Duration;
 
 pub use options::{StreamFlags, StreamOptions};
+pub use raw_object::RawObject;
 pub use raw_work::RawWork;
 pub(crate) use recorder::{Body, Group, Recorder, Repeat, ReplayHook};
 

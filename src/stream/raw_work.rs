@@ -8,7 +8,7 @@ use super::{Stream, Work};
 use crate::call::Confinement;
 use crate::device::Use;
 use crate::error::Error;
-use crate::ledger::Epoch;
+use crate::ledger::{Epoch, Mark};
 use crate::sys;
 use crate::user_code::Quiet;
 
@@ -22,6 +22,10 @@ impl RawWork<'_> {
     /// The handle to pass to the library.
     pub fn stream(&self) -> sys::aclrtStream {
         self.stream.as_raw()
+    }
+
+    pub(super) fn mark(&self) -> Mark {
+        self.epoch.mark()
     }
 
     /// Says that the library runs a part of the work on streams of its own, which this one waits

@@ -45,6 +45,10 @@ pub const ACL_MDLRI_DEBUG_JSON_PRINT_SUMMARY: u32 = 0;
 pub const ACL_MDLRI_DEBUG_JSON_PRINT_VERBOSE: u32 = 1;
 pub const ACL_OP_DUMP_OP_AICORE_ARGS: u32 = 1;
 pub const HCCL_ROOT_INFO_BYTES: u32 = 4108;
+pub const ACL_MAX_DIM_CNT: u32 = 128;
+pub const ACL_MAX_TENSOR_NAME_LEN: u32 = 128;
+pub const ACL_MAX_BATCH_NUM: u32 = 128;
+pub const ACL_MAX_HW_NUM: u32 = 128;
 pub type aclError = ::core::ffi::c_int;
 pub type aclrtContext = *mut ::core::ffi::c_void;
 pub type aclrtStream = *mut ::core::ffi::c_void;
@@ -1273,6 +1277,89 @@ pub const HCCL_DATA_TYPE_FP8E4M3: HcclDataType = 15;
 pub const HCCL_DATA_TYPE_FP8E5M2: HcclDataType = 16;
 pub const HCCL_DATA_TYPE_FP8E8M0: HcclDataType = 17;
 pub type HcclDataType = ::core::ffi::c_uint;
+pub const ACL_ERROR_GE_PARAM_INVALID: u32 = 145000;
+pub const ACL_ERROR_GE_EXEC_MODEL_PATH_INVALID: u32 = 145002;
+pub const ACL_ERROR_GE_EXEC_MODEL_ID_INVALID: u32 = 145003;
+pub const ACL_ERROR_GE_EXEC_MODEL_DATA_SIZE_INVALID: u32 = 145006;
+pub const ACL_ERROR_GE_DYNAMIC_INPUT_LENGTH_INVALID: u32 = 145012;
+pub const ACL_ERROR_GE_DYNAMIC_BATCH_SIZE_INVALID: u32 = 145013;
+pub const ACL_ERROR_GE_MEMORY_ALLOCATION: u32 = 245000;
+#[repr(C)]
+#[derive(Debug, Copy, Clone)]
+pub struct aclmdlDataset {
+    _unused: [u8; 0],
+}
+#[repr(C)]
+#[derive(Debug, Copy, Clone)]
+pub struct aclmdlDesc {
+    _unused: [u8; 0],
+}
+#[repr(C)]
+#[derive(Debug, Copy, Clone)]
+pub struct aclTensorDesc {
+    _unused: [u8; 0],
+}
+#[repr(C)]
+#[derive(Debug, Copy, Clone)]
+pub struct aclmdlIODims {
+    pub name: [::core::ffi::c_char; 128usize],
+    pub dimCount: usize,
+    pub dims: [i64; 128usize],
+}
+impl Default for aclmdlIODims {
+    fn default() -> Self {
+        let mut s = ::core::mem::MaybeUninit::<Self>::uninit();
+        unsafe {
+            ::core::ptr::write_bytes(s.as_mut_ptr(), 0, 1);
+            s.assume_init()
+        }
+    }
+}
+#[repr(C)]
+#[derive(Debug, Copy, Clone)]
+pub struct aclmdlIODimsRange {
+    pub rangeCount: usize,
+    pub range: [[i64; 2usize]; 128usize],
+}
+impl Default for aclmdlIODimsRange {
+    fn default() -> Self {
+        let mut s = ::core::mem::MaybeUninit::<Self>::uninit();
+        unsafe {
+            ::core::ptr::write_bytes(s.as_mut_ptr(), 0, 1);
+            s.assume_init()
+        }
+    }
+}
+#[repr(C)]
+#[derive(Debug, Copy, Clone)]
+pub struct aclmdlBatch {
+    pub batchCount: usize,
+    pub batch: [u64; 128usize],
+}
+impl Default for aclmdlBatch {
+    fn default() -> Self {
+        let mut s = ::core::mem::MaybeUninit::<Self>::uninit();
+        unsafe {
+            ::core::ptr::write_bytes(s.as_mut_ptr(), 0, 1);
+            s.assume_init()
+        }
+    }
+}
+#[repr(C)]
+#[derive(Debug, Copy, Clone)]
+pub struct aclmdlHW {
+    pub hwCount: usize,
+    pub hw: [[u64; 2usize]; 128usize],
+}
+impl Default for aclmdlHW {
+    fn default() -> Self {
+        let mut s = ::core::mem::MaybeUninit::<Self>::uninit();
+        unsafe {
+            ::core::ptr::write_bytes(s.as_mut_ptr(), 0, 1);
+            s.assume_init()
+        }
+    }
+}
 function_table! {
     pub fn aclCreateDataBuffer(
         arg1: *mut ::core::ffi::c_void,
@@ -3937,4 +4024,151 @@ function_table! {
         arg5: HcclComm,
         arg6: aclrtStream,
     ) -> HcclResult;
+    pub fn aclCreateTensorDesc(
+        arg1: aclDataType,
+        arg2: ::core::ffi::c_int,
+        arg3: *const i64,
+        arg4: aclFormat,
+    ) -> *mut aclTensorDesc;
+    pub fn aclDestroyTensorDesc(arg1: *const aclTensorDesc);
+    pub fn aclGetTensorDescDimV2(
+        arg1: *const aclTensorDesc,
+        arg2: usize,
+        arg3: *mut i64,
+    ) -> aclError;
+    pub fn aclGetTensorDescNumDims(arg1: *const aclTensorDesc) -> usize;
+    pub fn aclmdlAddDatasetBuffer(
+        arg1: *mut aclmdlDataset,
+        arg2: *mut aclDataBuffer,
+    ) -> aclError;
+    pub fn aclmdlCreateDataset() -> *mut aclmdlDataset;
+    pub fn aclmdlCreateDesc() -> *mut aclmdlDesc;
+    pub fn aclmdlDestroyDataset(arg1: *const aclmdlDataset) -> aclError;
+    pub fn aclmdlDestroyDesc(arg1: *mut aclmdlDesc) -> aclError;
+    pub fn aclmdlExecute(
+        arg1: u32,
+        arg2: *const aclmdlDataset,
+        arg3: *mut aclmdlDataset,
+    ) -> aclError;
+    pub fn aclmdlExecuteAsync(
+        arg1: u32,
+        arg2: *const aclmdlDataset,
+        arg3: *mut aclmdlDataset,
+        arg4: aclrtStream,
+    ) -> aclError;
+    pub fn aclmdlGetCurOutputDims(
+        arg1: *const aclmdlDesc,
+        arg2: usize,
+        arg3: *mut aclmdlIODims,
+    ) -> aclError;
+    pub fn aclmdlGetDatasetBuffer(
+        arg1: *const aclmdlDataset,
+        arg2: usize,
+    ) -> *mut aclDataBuffer;
+    pub fn aclmdlGetDatasetNumBuffers(arg1: *const aclmdlDataset) -> usize;
+    pub fn aclmdlGetDatasetTensorDesc(
+        arg1: *const aclmdlDataset,
+        arg2: usize,
+    ) -> *mut aclTensorDesc;
+    pub fn aclmdlGetDesc(arg1: *mut aclmdlDesc, arg2: u32) -> aclError;
+    pub fn aclmdlGetDynamicBatch(
+        arg1: *const aclmdlDesc,
+        arg2: *mut aclmdlBatch,
+    ) -> aclError;
+    pub fn aclmdlGetDynamicHW(
+        arg1: *const aclmdlDesc,
+        arg2: usize,
+        arg3: *mut aclmdlHW,
+    ) -> aclError;
+    pub fn aclmdlGetInputDataType(arg1: *const aclmdlDesc, arg2: usize) -> aclDataType;
+    pub fn aclmdlGetInputDims(
+        arg1: *const aclmdlDesc,
+        arg2: usize,
+        arg3: *mut aclmdlIODims,
+    ) -> aclError;
+    pub fn aclmdlGetInputDimsRange(
+        arg1: *const aclmdlDesc,
+        arg2: usize,
+        arg3: *mut aclmdlIODimsRange,
+    ) -> aclError;
+    pub fn aclmdlGetInputDimsV2(
+        arg1: *const aclmdlDesc,
+        arg2: usize,
+        arg3: *mut aclmdlIODims,
+    ) -> aclError;
+    pub fn aclmdlGetInputDynamicDims(
+        arg1: *const aclmdlDesc,
+        arg2: usize,
+        arg3: *mut aclmdlIODims,
+        arg4: usize,
+    ) -> aclError;
+    pub fn aclmdlGetInputDynamicGearCount(
+        arg1: *const aclmdlDesc,
+        arg2: usize,
+        arg3: *mut usize,
+    ) -> aclError;
+    pub fn aclmdlGetInputFormat(arg1: *const aclmdlDesc, arg2: usize) -> aclFormat;
+    pub fn aclmdlGetInputIndexByName(
+        arg1: *const aclmdlDesc,
+        arg2: *const ::core::ffi::c_char,
+        arg3: *mut usize,
+    ) -> aclError;
+    pub fn aclmdlGetInputNameByIndex(
+        arg1: *const aclmdlDesc,
+        arg2: usize,
+    ) -> *const ::core::ffi::c_char;
+    pub fn aclmdlGetInputSizeByIndex(arg1: *mut aclmdlDesc, arg2: usize) -> usize;
+    pub fn aclmdlGetNumInputs(arg1: *mut aclmdlDesc) -> usize;
+    pub fn aclmdlGetNumOutputs(arg1: *mut aclmdlDesc) -> usize;
+    pub fn aclmdlGetOutputDataType(arg1: *const aclmdlDesc, arg2: usize) -> aclDataType;
+    pub fn aclmdlGetOutputDims(
+        arg1: *const aclmdlDesc,
+        arg2: usize,
+        arg3: *mut aclmdlIODims,
+    ) -> aclError;
+    pub fn aclmdlGetOutputFormat(arg1: *const aclmdlDesc, arg2: usize) -> aclFormat;
+    pub fn aclmdlGetOutputIndexByName(
+        arg1: *const aclmdlDesc,
+        arg2: *const ::core::ffi::c_char,
+        arg3: *mut usize,
+    ) -> aclError;
+    pub fn aclmdlGetOutputNameByIndex(
+        arg1: *const aclmdlDesc,
+        arg2: usize,
+    ) -> *const ::core::ffi::c_char;
+    pub fn aclmdlGetOutputSizeByIndex(arg1: *mut aclmdlDesc, arg2: usize) -> usize;
+    pub fn aclmdlLoadFromFile(
+        arg1: *const ::core::ffi::c_char,
+        arg2: *mut u32,
+    ) -> aclError;
+    pub fn aclmdlLoadFromMem(
+        arg1: *const ::core::ffi::c_void,
+        arg2: usize,
+        arg3: *mut u32,
+    ) -> aclError;
+    pub fn aclmdlSetDatasetTensorDesc(
+        arg1: *mut aclmdlDataset,
+        arg2: *mut aclTensorDesc,
+        arg3: usize,
+    ) -> aclError;
+    pub fn aclmdlSetDynamicBatchSize(
+        arg1: u32,
+        arg2: *mut aclmdlDataset,
+        arg3: usize,
+        arg4: u64,
+    ) -> aclError;
+    pub fn aclmdlSetDynamicHWSize(
+        arg1: u32,
+        arg2: *mut aclmdlDataset,
+        arg3: usize,
+        arg4: u64,
+        arg5: u64,
+    ) -> aclError;
+    pub fn aclmdlSetInputDynamicDims(
+        arg1: u32,
+        arg2: *mut aclmdlDataset,
+        arg3: usize,
+        arg4: *const aclmdlIODims,
+    ) -> aclError;
+    pub fn aclmdlUnload(arg1: u32) -> aclError;
 }

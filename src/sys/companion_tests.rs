@@ -55,3 +55,20 @@ fn a_lookup_has_no_other_files() {
     let outcome = hccl(&runtime, folder.library(FILE, HCCL));
     assert!(matches!(outcome, Err(LoadError::NotFound { .. })));
 }
+
+#[cfg(feature = "model")]
+#[test]
+fn models_come_from_their_own_library_or_else_from_the_older_one() {
+    const MODELS: &str = "int aclmdlExecuteAsync(void) { return 0; }";
+    let folder = Folder::new();
+    let runtime = Library::open(folder.library("libacl_rt.so", RUNTIME)).unwrap();
+    let open = || crate::model::library::open(&runtime);
+    // Without CANN on the loader's path, the error names the library that is wanted today.
+    if let Err(error) = open() {
+        assert!(error.to_string().contains("libacl_mdl.so"), "{error}");
+        let older = folder.library("libascendcl.so", MODELS);
+        assert_eq!(open().unwrap().path(), Some(&*older));
+    }
+    let newer = folder.library("libacl_mdl.so", MODELS);
+    assert_eq!(open().unwrap().path(), Some(&*newer));
+}

@@ -5,8 +5,8 @@ macro_rules! function_table {
     ($(pub fn $name:ident $parameters:tt $(-> $result:ty)?;)*) => {
         /// The C functions of a library, each `None` where the library lacks it.
         ///
-        /// One type serves the runtime, the run-time compiler, the operators and HCCL, so any one
-        /// library fills only a part of it.
+        /// One type serves the runtime, the run-time compiler, the operators, HCCL and models, so
+        /// any one library fills only a part of it.
         #[derive(Clone)]
         #[non_exhaustive]
         pub struct Api {

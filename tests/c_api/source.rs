@@ -81,7 +81,7 @@ fn items_in(file: &Path, text: &str) -> Vec<Item> {
         regex(r"^( *)(?:pub (?:const |unsafe |safe )*(fn|struct|enum|trait)|(macro_rules!)) (\w+)");
     let (quoted, call) =
         (regex(r#""(\w+)""#), regex(r"(?s)(?:call|hccl)!\(.*?\b((?:acl|Hccl)\w+)\("));
-    let module = ["ops", "collective"]
+    let module = ["ops", "collective", "model"]
         .into_iter()
         .find(|module| file.starts_with(Path::new("src").join(module)));
 

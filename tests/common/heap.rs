@@ -6,6 +6,16 @@ use std::cell::Cell;
 thread_local! {
     static ALLOCATIONS: Cell<u64> = const { Cell::new(0) };
     static BYTES: Cell<isize> = const { Cell::new(0) };
+    static PEAK: Cell<isize> = const { Cell::new(0) };
+}
+
+/// The most bytes that this thread held during `body`, beyond those that it held before.
+#[allow(dead_code, reason = "each suite uses a part")]
+pub fn peak_of(body: impl FnOnce()) -> isize {
+    let before = bytes();
+    PEAK.set(before);
+    body();
+    PEAK.get() - before
 }
 
 /// How many allocations this thread has made.
@@ -28,6 +38,7 @@ fn count(allocations: u64, bytes: isize) {
     if !(super::IGNORE_EMULATOR && aclrt_emu::in_call()) {
         ALLOCATIONS.set(ALLOCATIONS.get() + allocations);
         BYTES.set(BYTES.get() + bytes);
+        PEAK.set(PEAK.get().max(BYTES.get()));
     }
 }
 

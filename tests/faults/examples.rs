@@ -53,6 +53,7 @@ examples! {
     graph_cache, "../../examples/graph_cache.rs", |runtime| graph_cache::run(runtime, 5);
     graph_inspect, "../../examples/graph_inspect.rs", |runtime| graph_inspect::run(runtime, 2);
     graph_update, "../../examples/graph_update.rs", |runtime| graph_update::run(runtime, 3);
+    offline_model, "../../examples/offline_model.rs", |runtime| offline_model::run(runtime, 3);
     pipeline, "../../examples/pipeline.rs", |runtime| pipeline::run(runtime, 3);
     tensor_parallel, "../../examples/tensor_parallel.rs", |runtime| tensor_parallel::run(runtime, 1);
 }

@@ -7,6 +7,7 @@
 mod common;
 mod examples;
 mod memory;
+mod models;
 mod programs;
 mod regressions;
 mod sweep;

@@ -60,6 +60,8 @@ pub const KINDS: &[Kind] = &[
     kind("an object of the operator", |live| live.descriptors + live.executors, &["aclCreateTensor", "aclCreateScalar"]),
     kind("registered memory", |live| live.registrations, &[]),
     kind("shared memory", |live| live.shared_buffers, &["aclrtIpcMemGetExportKey", "aclrtIpcMemImportByKey"]),
+    kind("a model", |live| live.models, &["aclmdlLoadFromMem"]),
+    kind("an object of the model library", |live| live.model_objects, &["aclmdlCreateDesc", "aclmdlCreateDataset"]),
     kind("a context", |live| live.contexts, &[]),
 ];
 

@@ -11,6 +11,7 @@ use std::thread;
 use std::time::Duration;
 
 use aclrt::collective::{Communicator, Reduction, RootInfo};
+use aclrt::model::Model;
 use aclrt::ops::{self, Tensor};
 use aclrt::sys::{self, Library};
 use aclrt::*;
@@ -85,6 +86,7 @@ struct World {
     kernels: Kernels,
     graph: Graph,
     communicator: Communicator,
+    model: Model,
     completion: Completion,
 }
 
@@ -111,6 +113,7 @@ impl World {
                 capture.stream().fill(&bytes, 1)
             })?,
             communicator: Communicator::new(&device, &RootInfo::new(&device)?, 0, 1)?,
+            model: Model::from_bytes(&device, &aclrt_emu::ModelFile::new("empty").to_bytes())?,
             completion: stream.completion(),
             runtime,
             device,
@@ -219,6 +222,9 @@ const IN_THE_CHILD: &[(&str, Call)] = calls! { |w|
     RootInfo::new(&w.device);
     Communicator::all(std::slice::from_ref(&w.device));
     w.communicator.check_network();
+    Model::load(&w.device, "/no/such.om");
+    w.model.run(&w.stream, &[], &[]);
+    w.model.infer(&w.stream, &[]);
 };
 
 /// Runs `body` in a forked child, and says how that went wrong if it did.

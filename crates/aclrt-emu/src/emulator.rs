@@ -66,7 +66,8 @@ impl Emulator {
         self.0.shared.lock()
     }
 
-    /// This instance's C functions. They include those of the run-time compiler, aclnn and HCCL.
+    /// This instance's C functions. They include those of the run-time compiler, aclnn, HCCL and
+    /// offline models.
     pub fn library(&self) -> sys::Library {
         let instance = Arc::clone(&self.0);
         // SAFETY: each entry point is checked against `sys::Api`, and stays this instance's own

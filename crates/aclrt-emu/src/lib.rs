@@ -23,6 +23,7 @@ pub use fault::Fault;
 pub use libraries::aclnn::{
     Arguments, ElementType, Plain, Plan, Scalar, Tensor, Value, register_operator,
 };
+pub use libraries::model::{ModelCall, ModelFile, model_name, register_model};
 pub use live::Live;
 pub use product::{Product, RecordLayout, Release};
 pub use select::{runtime, select};

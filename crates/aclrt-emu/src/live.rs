@@ -46,6 +46,10 @@ pub struct Live {
     pub descriptors: usize,
     /// The operators' executors.
     pub executors: usize,
+    /// Loaded offline models.
+    pub models: usize,
+    /// The descriptions and datasets of offline models.
+    pub model_objects: usize,
 }
 
 impl Live {
@@ -68,6 +72,8 @@ impl Live {
             ("shared buffers", self.shared_buffers),
             ("descriptors", self.descriptors),
             ("executors", self.executors),
+            ("models", self.models),
+            ("model objects", self.model_objects),
         ];
         all.into_iter().filter(|&(_, count)| count > 0)
     }

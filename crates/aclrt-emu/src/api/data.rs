@@ -16,7 +16,7 @@ struct DataBuffer {
 
 /// # Safety
 /// `buffer` is null, or is from `aclCreateDataBuffer` and has not been destroyed.
-unsafe fn parts(buffer: *const aclDataBuffer) -> (*mut c_void, usize) {
+pub(crate) unsafe fn parts(buffer: *const aclDataBuffer) -> (*mut c_void, usize) {
     // SAFETY: as the caller promises.
     let buffer = unsafe { buffer.cast::<DataBuffer>().as_ref() };
     buffer.map_or((ptr::null_mut(), 0), |buffer| (buffer.address, buffer.len))

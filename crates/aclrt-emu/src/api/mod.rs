@@ -15,7 +15,7 @@ mod capture;
 pub(crate) mod context;
 mod copy;
 mod core_limit;
-mod data;
+pub(crate) mod data;
 mod device;
 pub(crate) mod entry;
 pub(crate) mod event;

@@ -62,11 +62,15 @@ impl Call<'_> {
     /// Launches work that is built into a library, as an operator is. To the program it is a kernel.
     pub fn launch_builtin(&mut self, stream: usize, stand_in: StandIn) -> Outcome {
         let stream = self.admit(stream)?;
+        let launch = self.builtin_launch(stand_in);
+        self.submit(stream, Op::job(launch))
+    }
+
+    /// The same launch, for a library that wraps it in a job of its own.
+    pub fn builtin_launch(&mut self, stand_in: StandIn) -> Launch {
         let stand_in = Arc::new(stand_in);
         let function = self.builtin_function(&stand_in);
         let args = Args::Copied(vec![0; 8]);
-        let launch =
-            Launch { stand_in, function, binary: None, blocks: 1, args, attributes: Vec::new() };
-        self.submit(stream, Op::job(launch))
+        Launch { stand_in, function, binary: None, blocks: 1, args, attributes: Vec::new() }
     }
 }

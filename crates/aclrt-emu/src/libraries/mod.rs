@@ -2,9 +2,11 @@
 
 pub(crate) mod aclnn;
 mod hccl;
+pub(crate) mod model;
 mod rtc;
 
 use crate::api::entry::Entries;
 
 /// The exported functions of each library.
-pub(crate) const ALL: &[&[Entries]] = &[aclnn::ENTRIES, hccl::ENTRIES, &[rtc::ENTRIES]];
+pub(crate) const ALL: &[&[Entries]] =
+    &[aclnn::ENTRIES, hccl::ENTRIES, model::ENTRIES, &[rtc::ENTRIES]];
