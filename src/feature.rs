@@ -43,7 +43,7 @@ features! {
     TaskGroups = aclmdlRICaptureTaskGrpBegin,
     /// Listing and editing a graph's tasks. Also needs a driver with dynamic queue binding.
     TaskInspection = aclmdlRITaskGetParams,
-    /// Records and waits that cross a graph's boundary. Also needs such a driver.
+    /// Records and waits that cross a graph's boundary.
     ExternalEvents = aclrtRecordEventWithFlag,
     /// Events shared between processes. The runtime refuses them on Ascend 950DT.
     IpcEvents = aclrtIpcGetEventHandle,

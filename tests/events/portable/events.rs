@@ -236,7 +236,7 @@ fn refused_external_use_leaves_the_event_usable() -> Outcome {
 #[serial_test::serial]
 fn event_in_external_use_orders_streams_only() -> Outcome {
     let device = common::device();
-    common::needs_driver!(device, ExternalEvents);
+    needs!(device, ExternalEvents);
     let (replayer, consumer, event) = (device.stream()?, device.stream()?, device.event(SYNC)?);
     let data = Handover::new(&consumer)?;
     let graph = device.capture(|capture| {

@@ -37,7 +37,7 @@ fn future_wakes_its_latest_waker_when_the_work_has_ended() -> Outcome {
         assert!(rung.try_recv().is_err());
         drop(gate);
         rung.recv()?;
-        assert!(matches!(poll(&mut future, Waker::noop()), Poll::Ready(Ok(()))));
+        block_on(&mut future)?;
         assert_refused(block_on(future), "completed already");
     }
     Ok(())

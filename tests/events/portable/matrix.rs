@@ -156,11 +156,6 @@ fn feature_of(operation: Operation) -> Option<Feature> {
 fn every_kind_of_event_allows_exactly_its_operations() -> Outcome {
     let device = common::device();
     let stream = device.stream()?;
-    let external = device.supports(Feature::ExternalEvents) && !common::has_old_driver(&device)?;
-    let has = |feature| match feature {
-        Feature::ExternalEvents => external,
-        _ => device.supports(feature),
-    };
     for (family, flags, cells) in rows() {
         if !is_available(&device, flags) {
             continue;
@@ -173,7 +168,7 @@ fn every_kind_of_event_allows_exactly_its_operations() -> Outcome {
                     on_latch(operation, &device.resettable_event(flags)?, &stream)
                 }
             };
-            let lacking = feature_of(operation).is_some_and(|feature| !has(feature));
+            let lacking = feature_of(operation).is_some_and(|feature| !device.supports(feature));
             let as_stated = match (cell, &outcome) {
                 ("-", None) => true,
                 (_, Some(Err(Error::Unsupported { .. }))) => lacking,

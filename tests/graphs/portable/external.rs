@@ -37,7 +37,7 @@ fn external_flags_outside_a_capture_are_refused_and_leave_the_event_usable() -> 
 #[serial_test::serial]
 fn external_record_orders_a_stream_behind_a_graph() -> Outcome {
     let device = device();
-    needs_driver!(device, ExternalEvents);
+    needs!(device, ExternalEvents);
     let (x, y) = (device.zeroed::<u8>(1)?, device.zeroed::<u8>(1)?);
     let (input, done) = (device.pinned_zeroed(1)?, device.event(EventFlags::SYNC)?);
     let graph = device.capture(|capture| {
@@ -61,7 +61,7 @@ fn external_record_orders_a_stream_behind_a_graph() -> Outcome {
 #[serial_test::serial]
 fn external_wait_orders_a_graph_behind_a_stream() -> Outcome {
     let device = device();
-    needs_driver!(device, ExternalEvents);
+    needs!(device, ExternalEvents);
     let (x, y) = (device.zeroed::<u8>(1)?, device.zeroed::<u8>(1)?);
     let ready = device.event(EventFlags::SYNC)?;
     let graph = device.capture(|capture| {
@@ -83,7 +83,7 @@ fn external_wait_orders_a_graph_behind_a_stream() -> Outcome {
 #[serial_test::serial]
 fn external_record_and_wait_order_two_graphs_that_keep_the_event() -> Outcome {
     let device = device();
-    needs_driver!(device, ExternalEvents);
+    needs!(device, ExternalEvents);
     let (x, y) = (device.zeroed::<u8>(1)?, device.zeroed::<u8>(1)?);
     let event = device.event(EventFlags::SYNC)?;
     let first = device.capture(|capture| {
