@@ -70,11 +70,10 @@ impl Stream {
             |epoch| {
                 mark = epoch.mark();
                 graph.holder.mark_replay(epoch, device.ledger())?;
+                let (raw, stream) = (graph.as_raw(), self.as_raw());
                 // SAFETY: both handles are live, and the mark keeps the graph and all that it holds
                 // alive. The graph's lock is held, and the stream is behind the last replay.
-                if let Err(error) =
-                    unsafe { call!(device, aclmdlRIExecuteAsync(graph.as_raw(), self.as_raw())) }
-                {
+                if let Err(error) = unsafe { call!(device, aclmdlRIExecuteAsync(raw, stream)) } {
                     // It may be running all the same.
                     graph.holder.poison_order();
                     return Err(error);

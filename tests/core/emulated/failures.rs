@@ -332,11 +332,9 @@ fn other_libraries_keep_their_callbacks() -> Outcome {
         HEARD.fetch_add(1, SeqCst);
     }
     let rig = Rig::new();
+    let register = rig.device.library().api().aclrtSetExceptionInfoCallback.unwrap();
     // SAFETY: the function can be called at any time.
-    assert_eq!(
-        unsafe { rig.device.library().api().aclrtSetExceptionInfoCallback.unwrap()(Some(hear)) },
-        0
-    );
+    assert_eq!(unsafe { register(Some(hear)) }, 0);
     let step = Step::new(&rig.device)?;
     step.queue_failing(&rig)?;
     assert_fails(step.done.synchronize(), FAULT, "the event");
