@@ -20,3 +20,4 @@
 #include "include/operators.h"
 #include "include/hccl.h"
 #include "include/model.h"
+#include "include/profiler.h"

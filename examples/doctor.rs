@@ -85,11 +85,18 @@ pub fn run(runtime: &Runtime, rounds: usize) -> Outcome {
     let mut working = None;
     // With no device, opening the first says what to check.
     for index in 0..runtime.device_count()?.max(1) {
-        let examined = examine(runtime, index, rounds).map(|(device, description)| {
-            working.get_or_insert(device);
-            description
-        });
+        let device = match runtime.device(index) {
+            Ok(device) => device,
+            Err(error) => {
+                outcome = outcome.and(report(&format!("device {index}"), Err(error.into())));
+                continue;
+            }
+        };
+        let examined =
+            examine(&device, rounds).inspect(|_| _ = working.get_or_insert(device.clone()));
         outcome = outcome.and(report(&format!("device {index}"), examined));
+        // Also if the copies failed, since this may say why.
+        outcome = outcome.and(identify(&device));
     }
     // A host's devices are all one product, so one speaks for the rest.
     let Some(device) = working else {
@@ -129,8 +136,25 @@ fn report(subject: &str, finding: Outcome<String>) -> Outcome {
     Ok(())
 }
 
-fn examine(runtime: &Runtime, index: usize, rounds: usize) -> Outcome<(Device, String)> {
-    let device = runtime.device(index)?;
+/// Prints which card the device is, and how it is doing.
+fn identify(device: &Device) -> Outcome {
+    let percent = |rate: Option<u32>| rate.map_or("unknown".into(), |rate| format!("{rate}%"));
+    let load = device.utilization().map(|rates| {
+        let [cube, vector, ai_cpu] = [rates.cube, rates.vector, rates.ai_cpu].map(percent);
+        format!("cube {cube}, vector {vector}, AI CPU {ai_cpu}")
+    });
+    let health = |is_healthy| if is_healthy { "normal" } else { "ABNORMAL" }.to_owned();
+    let findings = [
+        ("  physical id", device.physical_id().map(|id| id.to_string())),
+        ("  UUID", device.uuid().map(|uuid| uuid.to_string())),
+        ("  health", device.is_healthy().map(health)),
+        ("  utilisation", load),
+    ];
+    let reports = findings.map(|(subject, finding)| report(subject, finding.map_err(Into::into)));
+    reports.into_iter().collect()
+}
+
+fn examine(device: &Device, rounds: usize) -> Outcome<String> {
     let memory = device.memory()?;
     let (upload, download) = (device.stream()?, device.stream()?);
     let (buffer, uploaded) = (device.buffer(1)?, device.event(EventFlags::SYNC)?);
@@ -149,7 +173,7 @@ fn examine(runtime: &Runtime, index: usize, rounds: usize) -> Outcome<(Device, S
         memory.free >> 20,
         memory.total >> 20
     );
-    Ok((device, description))
+    Ok(description)
 }
 
 fn launch(device: &Device) -> Outcome {

@@ -85,3 +85,6 @@ aclError aclrtUnuseStreamResInCurrentThread(aclrtStream);
 aclError aclrtUseStreamResInCurrentThread(aclrtStream);
 aclError aclrtValueWait(void*, uint64_t, uint32_t, aclrtStream);
 aclError aclrtValueWrite(void*, uint64_t, uint32_t, aclrtStream);
+
+// From libruntime.so, the layer below ACL.
+int32_t rtNameStream(aclrtStream, const char*);

@@ -206,6 +206,8 @@ pub(crate) struct Context {
     pub library: Arc<Library>,
     pub raw: Handle,
     pub device: usize,
+    /// Counts the clones. Whatever will destroy an object of the context holds one.
+    pub users: Arc<()>,
 }
 
 impl Context {

@@ -112,7 +112,11 @@ impl Device {
 
     pub(crate) fn require_no_obstacle(&self, feature: Feature) -> Result<()> {
         self.obstacle(feature).map_or(Ok(()), |reason| {
-            Err(Error::Unsupported { function: feature.function(), reason: reason.into() })
+            Err(Error::Unsupported {
+                function: feature.function(),
+                reason: reason.into(),
+                code: None,
+            })
         })
     }
 

@@ -54,6 +54,7 @@
 //! - `ops`: the module `ops`, for aclnn operators.
 //! - `model`: the module `model`, for compiled `.om` files. It turns on `ops`.
 //! - `collective`: the module `collective`, for HCCL.
+//! - `profiler`: the module `profiler`, for CANN's profiler.
 //! - `bindgen` (default): generates [`sys`] at build time if libclang is there. The checked-in copy
 //!   that is used otherwise is identical.
 
@@ -75,6 +76,8 @@ pub mod model;
 #[cfg(feature = "ops")]
 pub mod ops;
 mod product;
+#[cfg(feature = "profiler")]
+pub mod profiler;
 mod quirk;
 mod runtime;
 mod stream;
@@ -85,7 +88,7 @@ mod user_code;
 #[doc(no_inline)]
 pub use bytemuck;
 pub use callback::Completion;
-pub use device::{CoreCounts, Device, MemoryInfo, Use};
+pub use device::{CoreCounts, Device, MemoryInfo, Use, Utilization, Uuid};
 pub use error::{ArgumentMismatch, Error, ErrorCode, Exhausted, Failure, Result};
 pub use event::*;
 pub use graph::*;

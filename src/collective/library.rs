@@ -7,7 +7,7 @@ use std::{panic, thread};
 
 use crate::call::{Context, recent_message, require_callable};
 use crate::device::Device;
-use crate::error::{Error, ErrorCode, Exhausted, Failure, Result};
+use crate::error::{Error, ErrorCode, Exhausted, Failure, Result, without_name};
 use crate::sys::{self, Api, Library};
 
 /// Like [`call!`](crate::call::call), for a function of HCCL. Needs an `unsafe` block, and may
@@ -105,12 +105,14 @@ impl Hccl {
     #[cold]
     pub fn error(&self, function: &'static str, result: sys::HcclResult, detail: &str) -> Error {
         let summary = self.describe(result);
+        let detail = without_name(detail, function);
         let parts = [summary.as_str(), detail].into_iter();
         let parts: Vec<_> = parts.filter(|part| !part.is_empty()).collect();
-        let failure =
-            Failure { function, code: ErrorCode::new(result as i32), message: parts.join(": ") };
+        let failure = Failure::new(function, ErrorCode::new(result as i32), parts.join(": "));
         match result {
-            sys::HCCL_E_NOT_SUPPORT => Error::Unsupported { function, reason: failure.message },
+            sys::HCCL_E_NOT_SUPPORT => {
+                Error::Unsupported { function, reason: failure.answer(), code: Some(failure.code) }
+            }
             sys::HCCL_E_OOM => Error::OutOfResources { resource: Exhausted::Memory, failure },
             _ => Error::Runtime(failure),
         }

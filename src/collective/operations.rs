@@ -8,6 +8,7 @@ use super::{Communicator, Element, Reduction};
 use crate::device::Use;
 use crate::error::{Error, ErrorCode, Result};
 use crate::fork;
+use crate::ledger::Kind;
 use crate::memory::DeviceBuffer;
 use crate::stream::{Stream, Work};
 use crate::sys::{Api, HCCL_E_INTERNAL, HCCL_E_RUNTIME, HcclComm, HcclResult, aclrtStream};
@@ -172,6 +173,7 @@ impl Stream {
         let (library, context) = (&communicator.library, self.device().context());
         let enqueue = || {
             self.enqueue(Work::Other, uses, |epoch| {
+                epoch.note_call(Kind::Collective, name);
                 epoch.note_unstoppable();
                 // SAFETY: the operations capture only numbers, addresses and buffers.
                 unsafe { library.call(context, name, invoke) }.inspect_err(|error| {

@@ -2,6 +2,7 @@
 
 mod exclusion;
 mod helpers;
+mod identity;
 mod monitor;
 mod resource;
 mod retained;
@@ -11,10 +12,12 @@ mod watchdog;
 use std::collections::BTreeSet;
 use std::fmt;
 use std::sync::Arc;
+use std::time::Duration;
 
 use parking_lot::Mutex;
 
 pub(crate) use helpers::{Helper, Source};
+pub use identity::{Utilization, Uuid};
 pub use resource::Use;
 pub(crate) use resource::{Resource, Uses};
 pub(crate) use retained::{Claims, Retained};
@@ -52,6 +55,7 @@ use crate::user_code::{Quiet, log};
 #[doc(alias("aclrtExceptionInfoCallbackRegister", "aclrtExceptionInfoCallbackUnregister"))]
 #[doc(alias("aclrtGetDeviceIdFromExceptionInfo", "aclrtGetErrorCodeFromExceptionInfo"))]
 #[doc(alias("aclrtGetStreamIdFromExceptionInfo", "rtRegTaskFailCallbackByModule"))]
+#[doc(alias = "aclrtGetFuncHandleFromExceptionInfo")]
 pub struct Device(Arc<State>);
 
 struct State {
@@ -108,10 +112,23 @@ impl Device {
             }
             return Err(error);
         }
+        let (library, users) = (shared.library.clone(), Arc::default());
+        Ok(Self::new(shared, Context { library, raw, device: index, users }, is_monitored))
+    }
+
+    /// Lets go of the streams, memory and binaries that the device keeps for later use. This must be
+    /// its last handle.
+    pub(crate) fn renew(self) -> Self {
+        let renewed = Self::new(self.shared(), self.context().clone(), self.reports_failures());
+        renewed.peers().lock().clone_from(&self.peers().lock());
+        renewed
+    }
+
+    fn new(shared: &Arc<Shared>, context: Context, is_monitored: bool) -> Self {
         let (name, product) = shared.soc_name();
-        let quirks = Quirks::of(library.api(), product);
-        Ok(Self(Arc::new(State {
-            context: Context { library: shared.library.clone(), raw, device: index },
+        let quirks = Quirks::of(shared.library.api(), product);
+        Self(Arc::new(State {
+            context,
             shared: shared.clone(),
             name,
             product,
@@ -123,7 +140,7 @@ impl Device {
             helpers: Helpers::default(),
             peers: Mutex::default(),
             locks: Locks::default(),
-        })))
+        }))
     }
 
     /// The index that opened this device.
@@ -167,7 +184,14 @@ impl Device {
     /// gives the first error. Unlike the C call, this works while a capture is open.
     #[doc(alias = "aclrtSynchronizeDevice")]
     pub fn synchronize(&self) -> Result<()> {
-        self.ledger().waiting(|| self.ledger().synchronize_device(self.index()))
+        self.ledger().waiting(|| self.ledger().synchronize_device(self.index(), None))
+    }
+
+    /// Like [`synchronize`](Self::synchronize), but gives up with [`Error::Timeout`] once `timeout`
+    /// has passed for all the streams together. The error names a stream that is still busy.
+    #[doc(alias = "aclrtSynchronizeDeviceWithTimeout")]
+    pub fn synchronize_timeout(&self, timeout: Duration) -> Result<()> {
+        self.ledger().waiting(|| self.ledger().synchronize_device(self.index(), Some(timeout)))
     }
 
     /// Runs `body` with this device's primary context current, as the calls of other C libraries

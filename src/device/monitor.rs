@@ -9,15 +9,37 @@ use std::sync::Arc;
 
 use parking_lot::Mutex;
 
-use crate::call::call;
+use crate::call::{Handle, call};
 use crate::error::{Error, ErrorCode, Failure, Result};
 use crate::fork;
-use crate::sys::{Library, aclrtExceptionInfo};
+use crate::sys::{ACL_SUCCESS, Library, aclError, aclrtExceptionInfo, aclrtFuncHandle};
 use crate::user_code::{discard_panic, log};
 
 type Entry = unsafe extern "C" fn(*mut aclrtExceptionInfo);
 type Getter = unsafe extern "C" fn(*const aclrtExceptionInfo) -> u32;
-type Hear = Box<dyn Fn(usize, &Failure) + Send + Sync>;
+type FunctionGetter =
+    unsafe extern "C" fn(*const aclrtExceptionInfo, *mut aclrtFuncHandle) -> aclError;
+type Hear = Box<dyn Fn(&FailedTask) + Send + Sync>;
+
+/// What the runtime says of a task that has failed.
+pub(super) struct FailedTask {
+    pub device: usize,
+    /// The id of its stream.
+    pub stream: u32,
+    /// Its kernel. Releases before 9.0 cannot tell.
+    pub function: Option<Handle>,
+    code: ErrorCode,
+}
+
+impl FailedTask {
+    /// The error of the work that is blamed for it. `work` names the task.
+    pub fn failure(&self, work: String) -> Failure {
+        let message = "this work may depend on it; work that is queued after its stream's \
+                       `synchronize` is trusted again";
+        let failure = Failure::new("aclrtGetErrorCodeFromExceptionInfo", self.code, message.into());
+        Failure { work: Some(work.into()), ..failure }
+    }
+}
 
 macro_rules! entries {
     ($($digit:literal)*) => { entries!(@rows [$($digit)*] $($digit)*) };
@@ -36,6 +58,7 @@ struct Listener {
     device: Getter,
     stream: Getter,
     code: Getter,
+    function: Option<FunctionGetter>,
     hear: Hear,
 }
 
@@ -67,16 +90,15 @@ unsafe extern "C" fn dispatch(index: usize, info: *mut aclrtExceptionInfo) {
         // SAFETY: these only read `info`, and are the library's that made it.
         let [device, stream, code] =
             [listener.device, listener.stream, listener.code].map(|get| unsafe { get(info) });
-        let failure = Failure {
-            function: "aclrtGetErrorCodeFromExceptionInfo",
+        let mut function = Handle::NULL;
+        // SAFETY: as above, and `function` outlives the call. It fails for a task that is no kernel.
+        let found = listener.function.map(|get| unsafe { get(info, function.out()) });
+        (listener.hear)(&FailedTask {
+            device: device as usize,
+            stream,
+            function: (found == Some(ACL_SUCCESS)).then_some(function),
             code: ErrorCode::new(code.cast_signed()),
-            message: format!(
-                "a task failed on device {device}, in the stream with id {stream}, and this work \
-                 may depend on it; work that is queued after its stream's `synchronize` is trusted \
-                 again"
-            ),
-        };
-        (listener.hear)(device as usize, &failure);
+        });
     });
 }
 
@@ -87,11 +109,11 @@ pub(super) struct Monitor {
 }
 
 impl Monitor {
-    /// Has `hear` called with the device of each failed task. It must not call the runtime. Gives
+    /// Has `hear` called with each failed task. It must not call the runtime. Gives
     /// `None` if the library cannot do that.
     pub fn start(
         library: &Arc<Library>,
-        hear: impl Fn(usize, &Failure) + Send + Sync + 'static,
+        hear: impl Fn(&FailedTask) + Send + Sync + 'static,
     ) -> Result<Option<Self>> {
         let api = library.api();
         let (Some(device), Some(stream), Some(code)) = (
@@ -106,7 +128,8 @@ impl Monitor {
         let Some(index) = indices.find(|index| !listeners.by_entry.contains_key(index)) else {
             return Ok(None);
         };
-        let listener = Listener { device, stream, code, hear: Box::new(hear) };
+        let function = api.aclrtGetFuncHandleFromExceptionInfo;
+        let listener = Listener { device, stream, code, function, hear: Box::new(hear) };
         listeners.by_entry.insert(index, Arc::new(listener));
         listeners.next = index + 1;
         drop(listeners);

@@ -193,7 +193,7 @@ impl Resource {
         }
     }
 
-    pub(super) fn object(&self) -> Option<&Arc<Object>> {
+    pub fn object(&self) -> Option<&Arc<Object>> {
         match &self.backing {
             Backing::Owned(object) | Backing::Allocated(object, _) => Some(object),
             Backing::None | Backing::Pooled(_) | Backing::Leased(_) => None,

@@ -46,8 +46,10 @@ impl Shared {
         let mut monitor = self.monitor.lock();
         if monitor.is_none() {
             let (failures, watchdog) = (self.ledger.failures.clone(), self.watchdog.clone());
-            *monitor = Monitor::start(&self.library, move |device, failure| {
-                failures.note(device, failure);
+            let names = self.ledger.names.clone();
+            *monitor = Monitor::start(&self.library, move |task| {
+                let work = names.failed_task(task.device, task.stream, task.function);
+                failures.note(task.device, &task.failure(work));
                 watchdog.alert();
             })?;
         }
@@ -100,7 +102,7 @@ impl Shared {
                 }
                 _ => format!("{product} products lack `Feature::{feature:?}`; Atlas A2 has it"),
             };
-            return Err(Error::Unsupported { function, reason });
+            return Err(Error::Unsupported { function, reason, code: None });
         }
         if feature.is_in(self.library.api()) { Ok(()) } else { Err(Error::missing(function)) }
     }

@@ -44,8 +44,8 @@ pub enum Error {
         failure: Failure,
     },
 
-    /// A wait on the host ran out of time. Nothing was cancelled.
-    #[error("timed out, and the work is still queued ({0})")]
+    /// A wait on the host ran out of time. Nothing was cancelled. [`Failure::work`] says what is pending.
+    #[error("timed out, and the work is still queued{} ({} returned {})", place(.0), .0.function, .0.answer())]
     Timeout(Failure),
 
     /// This CANN release, driver or product lacks a feature.
@@ -56,6 +56,8 @@ pub enum Error {
         function: &'static str,
         /// What is lacking, with the release that has it.
         reason: String,
+        /// The runtime's code, if it was asked and refused.
+        code: Option<ErrorCode>,
     },
 
     /// CANN is installed but sees no device.
@@ -131,6 +133,7 @@ pub enum Error {
         /// The path as it was given.
         path: std::path::PathBuf,
         /// What is wrong with it.
+        #[source]
         cause: std::io::Error,
     },
 
@@ -165,7 +168,7 @@ pub enum Error {
 
     /// The runtime gives some output only as a file, and a temporary one could not be used.
     #[error("cannot use a temporary file; check TMPDIR: {0}")]
-    TemporaryFile(std::io::Error),
+    TemporaryFile(#[source] std::io::Error),
 
     /// A host callback called into the runtime, which CANN forbids.
     #[error("a host callback cannot call the runtime: hand the work to another thread")]
@@ -183,7 +186,7 @@ pub enum Error {
         message: String,
     },
 
-    /// [`Runtime::shutdown`](crate::Runtime::shutdown) found a device still in use.
+    /// [`Runtime::shutdown`](crate::Runtime::shutdown) or a reset found a device still in use.
     #[error("device {device} is still in use: drop it, and everything made from it, first")]
     #[non_exhaustive]
     HandlesLeft {
@@ -218,12 +221,23 @@ pub enum Error {
         /// The path as it was given, or `None` for bytes.
         path: Option<std::path::PathBuf>,
         /// What is wrong with it.
+        #[source]
         cause: std::io::Error,
     },
 }
 
 fn origin(path: &Option<std::path::PathBuf>) -> String {
     path.as_ref().map_or_else(|| "these bytes".into(), |path| format!("{path:?}"))
+}
+
+/// A runtime's message without the name of `function` at its start.
+pub(crate) fn without_name<'a>(message: &'a str, function: &str) -> &'a str {
+    let rest = message.strip_prefix(function).and_then(|rest| rest.strip_prefix(':'));
+    rest.map_or(message, str::trim_start)
+}
+
+fn place(failure: &Failure) -> String {
+    failure.work().map(|work| format!(" on {work}")).unwrap_or_default()
 }
 
 fn owner(device: &Option<usize>) -> String {
@@ -238,6 +252,7 @@ impl Error {
             Self::OutOfResources { failure, .. } | Self::Compile { failure, .. } => {
                 Some(failure.code)
             }
+            Self::Unsupported { code, .. } => *code,
             _ => None,
         }
     }
@@ -263,7 +278,7 @@ impl Error {
             Some(release) => format!("the loaded library lacks it; it came with CANN {release}"),
             None => "the loaded library lacks it".into(),
         };
-        Self::Unsupported { function, reason }
+        Self::Unsupported { function, reason, code: None }
     }
 
     /// A wait for a stream ran out of time outside the runtime.
@@ -291,7 +306,7 @@ impl Error {
 
     /// Sorts a C function's answer into the kinds that users match on.
     pub(crate) fn from_code(function: &'static str, code: ErrorCode, message: String) -> Self {
-        let failure = Failure { function, code, message };
+        let failure = Failure::new(function, code, message);
         let resource = match code.get() {
             sys::ACL_ERROR_RT_MEMORY_ALLOCATION
             | sys::ACL_ERROR_RT_DEVICE_OOM
@@ -314,8 +329,9 @@ impl Error {
                 let since = sys::first_release(function)
                     .map(|release| format!(", though CANN has had it since {release}"))
                     .unwrap_or_default();
-                let reason = format!("this product or driver refuses it{since} ({failure})");
-                return Self::Unsupported { function, reason };
+                let reason =
+                    format!("this product or driver refuses it{since} ({})", failure.answer());
+                return Self::Unsupported { function, reason, code: Some(code) };
             }
             _ => return Self::Runtime(failure),
         };
@@ -334,18 +350,35 @@ pub struct Failure {
     pub code: ErrorCode,
     /// The runtime's own account, from `aclGetRecentErrMsg`. May be empty.
     pub message: String,
+    pub(crate) work: Option<Box<str>>,
+}
+
+impl Failure {
+    pub(crate) fn new(function: &'static str, code: ErrorCode, message: String) -> Self {
+        Self { function, code, message, work: None }
+    }
+
+    /// For a timeout or a failed task: the device, the stream and the work, as far as they are known.
+    /// The text is for people, and its form may change.
+    pub fn work(&self) -> Option<&str> {
+        self.work.as_deref()
+    }
+
+    /// The code, any advice and the message, without the function's name.
+    pub(crate) fn answer(&self) -> String {
+        let message = without_name(&self.message, self.function);
+        let code = self.code.to_string();
+        let parts = [&code, self.code.advice(self.function).unwrap_or(""), message];
+        parts.into_iter().filter(|part| !part.is_empty()).collect::<Vec<_>>().join(": ")
+    }
 }
 
 impl fmt::Display for Failure {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        write!(f, "{} returned {}", self.function, self.code)?;
-        if let Some(advice) = self.code.advice(self.function) {
-            write!(f, ": {advice}")?;
+        if let Some(work) = self.work() {
+            write!(f, "{work}: ")?;
         }
-        if !self.message.is_empty() {
-            write!(f, ": {}", self.message)?;
-        }
-        Ok(())
+        write!(f, "{} returned {}", self.function, self.answer())
     }
 }
 

@@ -187,7 +187,7 @@ impl Core {
             Ok(()) => self.query().map(drop),
             // The runtime refuses the wait once a graph has the id of the record's stream.
             Err(error) if error.code() == Some(ErrorCode::PARAM_INVALID) && self.query()? => Ok(()),
-            Err(error) => Err(error),
+            Err(error) => Err(device.ledger().name_record(error, device.index(), record)),
         }
     }
 

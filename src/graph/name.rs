@@ -5,6 +5,7 @@ use std::ffi::{CStr, CString};
 use super::Graph;
 use crate::call::call;
 use crate::error::{Error, Result};
+use crate::ledger::Kind;
 
 /// The longest name, in bytes. The runtime cannot say how long one is before it is read.
 const MAX_LEN: usize = 4096;
@@ -30,7 +31,7 @@ impl Graph {
         Ok(CStr::from_bytes_until_nul(&bytes).unwrap_or_default().to_string_lossy().into_owned())
     }
 
-    /// Names the graph, with 1 to 4,096 bytes and no NUL.
+    /// Names the graph, with 1 to 4,096 bytes and no NUL. Timeouts give the name too.
     #[doc(alias = "aclmdlRISetName")]
     pub fn set_name(&self, name: &str) -> Result<()> {
         if !(1..=MAX_LEN).contains(&name.len()) {
@@ -39,10 +40,13 @@ impl Graph {
                 "a graph's name takes 1 to {MAX_LEN} bytes, got {len}"
             )));
         }
-        let name =
+        let text =
             CString::new(name).map_err(|_| Error::invalid("a graph's name cannot hold a NUL"))?;
         let _state = self.lock()?;
         // SAFETY: the graph is live and locked, and the runtime copies the name during the call.
-        unsafe { call!(self.device(), aclmdlRISetName(self.as_raw(), name.as_ptr())) }
+        unsafe { call!(self.device(), aclmdlRISetName(self.as_raw(), text.as_ptr())) }?;
+        let names = &self.device().ledger().names;
+        names.name_object(Kind::Graph, self.raw, name.into(), Some(&self.holder));
+        Ok(())
     }
 }

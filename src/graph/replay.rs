@@ -6,7 +6,7 @@ use super::lock::Locked;
 use super::{Graph, State};
 use crate::call::call;
 use crate::error::Result;
-use crate::ledger::Mark;
+use crate::ledger::{Kind, Mark};
 use crate::stream::{ReplayHook, Stream, Work};
 
 impl Stream {
@@ -71,6 +71,7 @@ impl Stream {
                 mark = epoch.mark();
                 graph.holder.mark_replay(epoch, device.ledger())?;
                 let (raw, stream) = (graph.as_raw(), self.as_raw());
+                epoch.note_object(Kind::Graph, graph.raw);
                 // SAFETY: both handles are live, and the mark keeps the graph and all that it holds
                 // alive. The graph's lock is held, and the stream is behind the last replay.
                 if let Err(error) = unsafe { call!(device, aclmdlRIExecuteAsync(raw, stream)) } {

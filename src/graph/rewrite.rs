@@ -65,7 +65,11 @@ impl Groups {
                  held until then: use `replay_with`",
                 Hold::MOST_CALLS
             );
-            return Err(Error::Unsupported { function: "aclmdlRICaptureTaskUpdateBegin", reason });
+            return Err(Error::Unsupported {
+                function: "aclmdlRICaptureTaskUpdateBegin",
+                reason,
+                code: None,
+            });
         }
         hold.calls += self.slots[index].calls;
         Ok(())

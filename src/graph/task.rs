@@ -49,6 +49,7 @@ impl Task {
         let unsupported = |UnknownFlag(flag)| Error::Unsupported {
             function: "aclmdlRITaskGetParams",
             reason: format!("it reported flag {flag:#x}, which is newer than this crate"),
+            code: None,
         };
         self.params.clone().map_err(unsupported)
     }

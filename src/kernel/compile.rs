@@ -157,6 +157,7 @@ impl Device {
         if !product.supports(Feature::RuntimeCompilation) {
             return Err(Error::Unsupported {
                 function: "aclrtcCompileProg",
+                code: None,
                 reason: format!(
                     "the run-time compiler does not serve {product} products: compile ahead of \
                      time, and use `load_binary_file`"

@@ -12,6 +12,7 @@ use super::image::Signature;
 use crate::call::{Handle, call};
 use crate::device::{Device, Resource, Use};
 use crate::error::{ArgumentMismatch, Error, ErrorCode, Result};
+use crate::ledger::Kind;
 use crate::memory::zeroed_vec;
 use crate::product::Feature;
 use crate::sys;
@@ -158,6 +159,7 @@ impl Kernel {
         signature: Signature,
     ) -> Result<Self> {
         let parameters = read_parameters(&binary.device, raw, &signature)?;
+        binary.device.ledger().names.name_object(Kind::Kernel, raw, name.clone(), binary.object());
         Ok(Self {
             binary,
             raw,

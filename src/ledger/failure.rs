@@ -82,6 +82,20 @@ pub(super) struct Blame {
     device: usize,
 }
 
+impl Span {
+    fn add_failed_task(&mut self, failure: &Failure) {
+        let Some(task) = failure.work().filter(|_| self.numbers.len() < MOST_NUMBERS) else {
+            return;
+        };
+        let tasks = match self.failure.work() {
+            Some(known) if known.split("; ").any(|known| known == task) => return,
+            Some(known) => format!("{known}; {task}"),
+            None => task.to_owned(),
+        };
+        Arc::make_mut(&mut self.failure).work = Some(tasks.into());
+    }
+}
+
 impl Account {
     fn open_span(&mut self) -> Option<&mut Span> {
         self.spans.last_mut().filter(|span| span.end.is_none())
@@ -113,6 +127,7 @@ impl Account {
                 span.numbers.remove(0);
             }
             span.numbers.push(number);
+            span.add_failed_task(failure);
         }
         span
     }
@@ -239,7 +254,8 @@ impl Failures {
         let span = book.streams.get_mut(&index).and_then(Account::open_span);
         span.map_or((own, false), |span| {
             // This has the runtime's own account of it.
-            span.failure = failure.clone();
+            let work = span.failure.work.clone();
+            span.failure = Arc::new(Failure { work, ..Failure::clone(failure) });
             (span.first, span.numbers.len() > 1)
         })
     }
@@ -312,6 +328,21 @@ impl Failures {
     pub fn follow(&self, mark: Mark, device: usize) {
         if let Some(account) = self.book.lock().streams.get_mut(&mark.stream()) {
             account.follows.insert(device, mark);
+        }
+    }
+
+    /// What the runtime has said of the tasks that the stream's work is blamed for.
+    pub(super) fn failed_tasks(&self, stream: &RawStream) -> Option<Box<str>> {
+        let book = self.book.lock();
+        let account = book.streams.get(&stream.state.index())?;
+        account.spans[account.inherited.min(account.spans.len())..].last()?.failure.work.clone()
+    }
+
+    /// Cuts the streams that are left on a device that is being reset off from later failures.
+    pub(super) fn forget_streams(&self, device: usize) {
+        for account in self.book.lock().on(device) {
+            account.is_users = false;
+            account.follows.clear();
         }
     }
 

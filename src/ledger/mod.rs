@@ -14,6 +14,7 @@ mod holder;
 mod marks;
 #[cfg(test)]
 mod model;
+mod names;
 mod object;
 mod parking;
 mod progress;
@@ -38,6 +39,7 @@ pub(crate) use expiry::safe_until;
 pub(crate) use failure::Failures;
 pub(crate) use holder::Holder;
 pub(crate) use marks::{Mark, Marks, Pending};
+pub(crate) use names::Kind;
 pub(crate) use object::{Heap, Object};
 pub(crate) use parking::{Keeper, is_crowd};
 pub(crate) use raw::{RawStream, Role, StreamSpec, Unreported};
@@ -47,6 +49,7 @@ pub(crate) use usage::{Gate, HostUsage, Loan, Usage};
 pub(crate) use wait::{Stall, poisoned_stream};
 
 use self::expiry::Expiries;
+use self::names::Names;
 use self::parking::{Deferred, Item};
 use self::roster::Roster;
 use self::sync::Mutex;
@@ -65,6 +68,7 @@ pub(crate) struct Ledger {
     /// Some stream does not [report failures](RawStream::reports_failures).
     has_silent_devices: AtomicBool,
     pub failures: Arc<Failures>,
+    pub names: Arc<Names>,
     pub expiries: Expiries,
     pub leftovers: Arc<Leftovers>,
 }
@@ -131,6 +135,7 @@ impl Ledger {
     pub fn admit(&self, spec: StreamSpec) -> Result<Arc<RawStream>> {
         let state = self.claim_state()?;
         state.take_progress_request();
+        state.last.clear();
         self.has_silent_devices.fetch_or(!spec.reports_failures, Relaxed);
         let stream = Arc::new(RawStream::new(state, Arc::downgrade(&self.deferred), spec));
         self.failures.admit(&stream);

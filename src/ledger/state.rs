@@ -5,6 +5,7 @@ use std::sync::atomic::Ordering::{AcqRel, Acquire, Relaxed, Release};
 use std::time::Duration;
 
 use super::abort::AbortCounters;
+use super::names::Last;
 use super::parking::Lot;
 use super::sync::{AtomicBool, AtomicU8, AtomicU64, Mutex, MutexGuard};
 use super::{Mark, RawStream};
@@ -16,8 +17,9 @@ const WANTS_PROGRESS: u8 = 2;
 
 /// A stream's epochs. This outlives its stream and goes on counting for the next stream with the
 /// same index, so a mark never dangles.
-// Aligned so that threads with streams of their own share no cache line.
-#[repr(align(128))]
+// Aligned so that threads with streams of their own share no cache line, and ordered so that
+// queueing touches only the first.
+#[repr(C, align(128))]
 pub(crate) struct StreamState {
     /// The stream's lock: held from marking resources until the runtime has the work.
     lock: Mutex<()>,
@@ -31,6 +33,7 @@ pub(crate) struct StreamState {
     synchronized: AtomicU64,
     /// The mark of the latest work. Changes only under `lock`.
     latest: AtomicU64,
+    pub(super) last: Last,
     /// The mark of the latest record that the crate made without a handle on the stream, and so
     /// perhaps after the last handle was dropped. Changes only under `lock`.
     unowned_record: AtomicU64,
@@ -51,6 +54,7 @@ impl StreamState {
             completed: AtomicU64::new(origin),
             synchronized: AtomicU64::new(origin),
             latest: AtomicU64::new(origin),
+            last: Last::default(),
             unowned_record: AtomicU64::new(origin),
             aborts: AbortCounters::new(Mark(origin)),
             vacant: AtomicBool::default(),

@@ -2,7 +2,7 @@
 
 use std::cell::Cell;
 use std::ptr;
-use std::time::Duration;
+use std::time::{Duration, Instant};
 
 use super::verdict::INSTANT;
 use super::{Heap, Ledger, Mark, RawStream, Role};
@@ -173,7 +173,11 @@ impl Ledger {
 
     /// The failed task that a synchronize of `stream` returned as `error`, if it is one. A task can
     /// fail with a general code, but then the runtime has reported it before.
-    fn failure_in<'a>(&self, error: &'a Error, stream: &RawStream) -> Option<&'a Failure> {
+    pub(super) fn failure_in<'a>(
+        &self,
+        error: &'a Error,
+        stream: &RawStream,
+    ) -> Option<&'a Failure> {
         match error {
             Error::Runtime(failure) if self.failures.has_blamed_work(stream) => Some(failure),
             _ => error.task_failure(),
@@ -182,6 +186,13 @@ impl Ledger {
 
     /// A user's synchronize: the only call that lets a stream get over a failure.
     pub fn synchronize(&self, stream: &RawStream, timeout: Option<Duration>) -> Result<()> {
+        self.settle(stream, timeout).map_err(|error| self.name_work(error, stream))?;
+        stream.errors.take()?;
+        stream.device_errors.take()
+    }
+
+    /// Waits for the stream, and reports any failure that its work is blamed for.
+    fn settle(&self, stream: &RawStream, timeout: Option<Duration>) -> Result<()> {
         let (closings, mark) = (self.failures.closings(), stream.state.open());
         let drained = self.drain(stream, timeout);
         if drained.as_ref().is_err_and(|error| self.failure_in(error, stream).is_none()) {
@@ -202,8 +213,7 @@ impl Ledger {
             drop(epoch);
             drained.and(reported)?;
         }
-        stream.errors.take()?;
-        stream.device_errors.take()
+        Ok(())
     }
 
     /// Whether all the stream's work has ended and succeeded.
@@ -281,7 +291,12 @@ impl Ledger {
     }
 
     /// Waits for a stream, or for the progress event of a stream that must be left alone.
-    fn finish(&self, stream: &RawStream, wait: impl FnOnce() -> Result<()>) -> Result<()> {
+    fn finish(
+        &self,
+        stream: &RawStream,
+        timeout: Option<Duration>,
+        wait: impl FnOnce() -> Result<()>,
+    ) -> Result<()> {
         if stream.is_observable() {
             return wait();
         }
@@ -289,46 +304,74 @@ impl Ledger {
             return Ok(());
         };
         // SAFETY: the stream keeps the event alive.
-        self.host_wait(Some(mark), None, |millis| unsafe {
+        self.host_wait(Some(mark), timeout, |millis| unsafe {
             match millis {
                 None => call!(stream.context, aclrtSynchronizeEvent(event.get())),
                 Some(millis) => {
                     call!(stream.context, aclrtSynchronizeEventWithTimeout(event.get(), millis))
                 }
             }
-        })?;
+        })
+        .map_err(|error| self.name_record(error, stream.context.device, Some(mark)))?;
         stream.query_progress(event, mark)?;
         self.sweep(&stream.state);
         Ok(())
     }
 
     /// Synchronizes the chosen streams, all of them even after an error, and gives the first.
-    fn synchronize_all(&self, chosen: impl Fn(&RawStream) -> bool) -> Result<()> {
+    /// `timeout` is for all of them together, and ends the round.
+    fn synchronize_all(
+        &self,
+        timeout: Option<Duration>,
+        chosen: impl Fn(&RawStream) -> bool,
+    ) -> Result<()> {
         require_callable()?;
+        timeout.map(timeout::millis).transpose()?;
+        let (deadline, mut is_late) = (timeout.map(|timeout| Instant::now() + timeout), false);
         self.release_deferred();
         let streams = self.streams().filter(|stream| Self::can_finish(stream) && chosen(stream));
-        first_error(streams.map(|stream| {
+        first_error(streams.map_while(|stream| {
+            if is_late {
+                return None;
+            }
+            let left = deadline.map(|deadline| deadline.saturating_duration_since(Instant::now()));
             // Nobody can queue on a dropped stream, so nobody needs to hear of it twice.
             let is_known = stream.is_retired() && self.failures.was_told(stream.context.device);
             let is_known =
                 is_known && (stream.role != Role::User || self.failures.has_blamed_work(&stream));
-            self.finish(&stream, || match self.synchronize(&stream, None) {
+            let finished = self.finish(&stream, left, || match self.synchronize(&stream, left) {
                 Err(error) if is_known && stream.state.pending_epochs() <= 1 => {
                     error.unless_task_failure()
                 }
                 synchronized => synchronized,
-            })
+            });
+            is_late = matches!(finished, Err(Error::Timeout(_)));
+            Some(finished)
         }))
     }
 
-    pub fn synchronize_device(&self, device: usize) -> Result<()> {
-        let synchronized = self.synchronize_all(|stream| stream.context.device == device);
-        synchronized.and(self.failures.report_device(device))
+    pub fn synchronize_device(&self, device: usize, timeout: Option<Duration>) -> Result<()> {
+        match self.synchronize_all(timeout, |stream| stream.context.device == device) {
+            // A failure stays on the books for a call that returns it.
+            Err(error @ (Error::Timeout(_) | Error::InvalidUse(_) | Error::Forked)) => Err(error),
+            synchronized => synchronized.and(self.failures.report_device(device)),
+        }
     }
 
-    /// Waits for the streams that were dropped.
-    pub fn drain_retired(&self) -> Result<()> {
-        self.synchronize_all(RawStream::is_retired)
+    /// Waits for the streams that were dropped, on one device or on all.
+    pub fn drain_retired(&self, device: Option<usize>) -> Result<()> {
+        let is_chosen = |stream: &RawStream| device.is_none_or(|it| it == stream.context.device);
+        self.synchronize_all(None, |stream| stream.is_retired() && is_chosen(stream))
+    }
+
+    /// Like [`abandon`](Self::abandon), for the streams of one device.
+    pub fn abandon_device(&self, device: usize) {
+        self.collect_all();
+        for stream in self.streams().filter(|stream| stream.context.device == device) {
+            stream.state.poison();
+            self.sweep(&stream.state);
+        }
+        self.failures.forget_streams(device);
     }
 
     /// Forgets the failure of a device that is being closed, and logs it if no call has returned it.
@@ -348,6 +391,6 @@ impl Ledger {
         // A failure stays on the books for those whose work it was. A second means a stopped device.
         let drain = || self.drain(&stream, None);
         let drain = || drain().or_else(|error| error.unless_task_failure().and_then(|()| drain()));
-        self.finish(&stream, drain).map(|()| true)
+        self.finish(&stream, None, drain).map(|()| true)
     }
 }

@@ -29,12 +29,13 @@ impl Device {
     }
 
     /// Lets this device and `peer` reach each other's memory, in both directions, until the runtime
-    /// is shut down. Repeating it does nothing.
+    /// is shut down or either device is reset. Repeating it does nothing.
     #[doc(alias = "aclrtDeviceEnablePeerAccess")]
     pub fn enable_peer_access(&self, peer: &Device) -> Result<()> {
         if !self.can_access_peer(peer)? {
             return Err(Error::Unsupported {
                 function: "aclrtDeviceEnablePeerAccess",
+                code: None,
                 reason: format!(
                     "devices {} and {} cannot reach each other's memory; copy through the host",
                     self.index(),

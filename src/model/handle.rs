@@ -42,12 +42,16 @@ impl Model {
         require_callable()?;
         let path = path.as_ref();
         let refused = |cause| Error::ModelFile { path: Some(path.into()), cause };
+        let name = path.to_string_lossy().into();
         let (path, len) = file::check_file(path).map_err(refused)?;
         // SAFETY: both pointers outlive the call.
         let loaded = Loaded::new(device, len as usize, |calls, id| unsafe {
             call!(calls, aclmdlLoadFromFile(path.as_ptr(), id))
         });
-        loaded.map(Self::new)
+        let model = Self::new(loaded?);
+        let (key, owner) = (model.loaded.key(), Some(&model.loaded));
+        device.ledger().names.name_object(crate::ledger::Kind::Model, key, name, owner);
+        Ok(model)
     }
 
     /// Like [`load`](Self::load), from the contents of a file. They are not needed afterwards.

@@ -4,6 +4,7 @@ use super::datasets::{Dataset, Slot};
 use super::description::Description;
 use super::library::{Calls, function};
 use super::{Port, Preset, Shapes};
+use crate::call::Handle;
 use crate::device::Device;
 use crate::error::{Error, Result};
 use crate::ledger::Heap;
@@ -71,6 +72,11 @@ impl Loaded {
             // SAFETY: the model is new, and is unloaded in the context that loaded it.
             Self::describe(calls, id, unsafe { device.adopt_object("a model", id, unload, len) })
         })?
+    }
+
+    /// What the ledger knows the model's name by.
+    pub fn key(&self) -> Handle {
+        Handle::new(std::ptr::without_provenance_mut(self.id as usize))
     }
 
     fn describe(calls: Calls<'_>, id: u32, object: RawObject) -> Result<Self> {
@@ -165,5 +171,5 @@ impl Loaded {
 }
 
 fn unsupported(reason: &str) -> Error {
-    Error::Unsupported { function: "aclmdlExecuteAsync", reason: reason.into() }
+    Error::Unsupported { function: "aclmdlExecuteAsync", reason: reason.into(), code: None }
 }

@@ -117,6 +117,7 @@ impl Model {
                 }
                 // A model's tasks are on streams of its own.
                 work.spans_other_streams();
+                work.note_object(crate::ledger::Kind::Model, loaded.key());
                 let (id, stream) = (loaded.id, work.stream());
                 call!(calls, aclmdlExecuteAsync(id, from.as_raw(), to.as_raw(), stream))?;
                 match &variant.shapes {

@@ -171,6 +171,7 @@ impl<'a> Invocation<'a> {
         let uses = uses.chain(workspace.as_ref().map(Use::from));
         // If the work is refused, the closure is dropped unused and destroys the executor.
         let launch = |work: &RawWork<'_>| {
+            work.note_operator(name);
             // The second phase frees it, whether or not it succeeds.
             executor.release();
             // SAFETY: the executor and its descriptors are live, and the workspace has the size

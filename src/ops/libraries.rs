@@ -111,6 +111,7 @@ impl Libraries {
             symbol(&library, name).ok_or_else(|| Error::Unsupported {
                 function: name,
                 reason: format!("{library} has only the operator's other phase"),
+                code: None,
             })
         };
         let phases = Phases {
@@ -171,14 +172,14 @@ fn find(runtime: &Library, function: &'static str) -> Result<Library> {
     if runtime.symbol(PROBE).is_some() || runtime.path().is_none() {
         // Each companion of such a runtime is the runtime itself, so no package can help.
         let reason = format!("{runtime} lacks it, and takes no operators from other libraries");
-        return Err(Error::Unsupported { function, reason });
+        return Err(Error::Unsupported { function, reason, code: None });
     }
     let reason = format!(
         "no operator library has it. Check its name, and that CANN's operator package is installed \
          or the custom one is in ASCEND_CUSTOM_OPP_PATH. Tried:\n  - {}",
         tried.join("\n  - ")
     );
-    Err(Error::Unsupported { function, reason })
+    Err(Error::Unsupported { function, reason, code: None })
 }
 
 /// CANN's own operator libraries, highest priority first: the known ones by name, others by path.

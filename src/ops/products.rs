@@ -60,14 +60,14 @@ impl Product {
     }
 }
 
-fn advice(product: Product, operator: &str) -> String {
+fn advice(product: Product) -> String {
     format!(
-        "by the vendor's documentation, {product} products lack {operator}, and Atlas A2 has it"
+        "by the vendor's documentation, {product} products lack the operator, and Atlas A2 has it"
     )
 }
 
 pub(super) fn unsupported(product: Product, function: &'static str, detail: &str) -> Error {
-    Error::Unsupported { function, reason: format!("{} ({detail})", advice(product, function)) }
+    Error::Unsupported { function, reason: format!("{} ({detail})", advice(product)), code: None }
 }
 
 /// Says so if the product is the likely reason why `operator` was not found or not planned.
@@ -82,11 +82,14 @@ pub(super) fn explain(mut error: Error, product: Product, operator: &'static str
             if failure.code.get() == sys::ACLNN_ERR_PARAM_INVALID
                 || names(ALWAYS_RUNTIME_ERRORS, operator) =>
         {
-            failure.message += &format!(" ({})", advice(product, operator));
+            failure.message += &format!(" ({})", advice(product));
         }
-        Error::Runtime(failure) => return unsupported(product, operator, &failure.to_string()),
+        Error::Runtime(failure) => {
+            let reason = format!("{} ({})", advice(product), failure.answer());
+            return Error::Unsupported { function: operator, reason, code: Some(failure.code) };
+        }
         Error::Unsupported { reason, .. } => {
-            *reason = format!("{}; {reason}", advice(product, operator));
+            *reason = format!("{}; {reason}", advice(product));
         }
         _ => {}
     }

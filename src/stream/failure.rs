@@ -9,8 +9,10 @@ impl Stream {
     /// Makes a failed task stop the work behind it. By default that work runs, on whatever the
     /// failed task left, and whatever waits for it reports the failure.
     ///
-    /// **This covers every stream of the device's primary context, other code's too, and cannot be
-    /// undone.** After a failure the device refuses new work and every wait fails, so nothing that
+    /// **This covers every stream of the device's primary context, other code's too, and lasts until
+    /// the device is [reset](crate::Runtime::reset_device).**
+    ///
+    /// After a failure the device refuses new work and every wait fails, so nothing that
     /// was pending can be proved idle, and its memory is leaked. Callbacks behind the failure never
     /// run, but futures end, with the failure.
     #[doc(alias("aclrtSetStreamFailureMode", "ACL_STOP_ON_FAILURE"))]

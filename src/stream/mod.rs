@@ -1,6 +1,7 @@
 //! Streams, and the one way in which work reaches them.
 
 mod failure;
+mod name;
 mod options;
 mod raw_object;
 mod raw_work;
@@ -18,7 +19,7 @@ pub(crate) use recorder::{Body, Group, Recorder, Repeat, ReplayHook};
 use crate::call::{Handle, call, require_callable};
 use crate::device::{Device, Uses};
 use crate::error::{Error, Result};
-use crate::ledger::{Epoch, RawStream};
+use crate::ledger::{Epoch, Kind, RawStream};
 use crate::product::Feature;
 use crate::sys;
 
@@ -90,6 +91,11 @@ impl Stream {
             self.raw.attend(&epoch)?;
         }
         uses.mark(&self.device, epoch.note_work())?;
+        match work {
+            Work::Kernel(function) => epoch.note_object(Kind::Kernel, function),
+            Work::Launch => epoch.note_object(Kind::Raw, Handle::NULL),
+            _ => epoch.note_unnamed(),
+        }
         submit(&epoch).map_err(|error| self.device.relieve(error))?;
         Ok(())
     }
@@ -166,7 +172,7 @@ impl Stream {
     }
 
     /// Like [`synchronize`](Self::synchronize), but gives up with [`Error::Timeout`] after
-    /// `timeout`, rounded up to milliseconds.
+    /// `timeout`, rounded up to milliseconds. The error says what was last queued here.
     #[doc(alias = "aclrtSynchronizeStreamWithTimeout")]
     pub fn synchronize_timeout(&self, timeout: Duration) -> Result<()> {
         self.wait_on_host(Some(timeout))

@@ -28,6 +28,18 @@ impl RawWork<'_> {
         self.epoch.mark()
     }
 
+    /// Says what errors should call the work.
+    #[cfg(feature = "ops")]
+    pub(crate) fn note_operator(&self, function: &'static str) {
+        self.epoch.note_call(crate::ledger::Kind::Operator, function);
+    }
+
+    /// The same for work that goes by the name of an object.
+    #[cfg(feature = "model")]
+    pub(crate) fn note_object(&self, kind: crate::ledger::Kind, handle: crate::call::Handle) {
+        self.epoch.note_object(kind, handle);
+    }
+
     /// Says that the library runs a part of the work on streams of its own, which this one waits
     /// for. Call it before the library. [`Stream::abort`] cannot stop such work, and then leaks what
     /// it uses instead of freeing it.

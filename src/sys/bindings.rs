@@ -49,6 +49,15 @@ pub const ACL_MAX_DIM_CNT: u32 = 128;
 pub const ACL_MAX_TENSOR_NAME_LEN: u32 = 128;
 pub const ACL_MAX_BATCH_NUM: u32 = 128;
 pub const ACL_MAX_HW_NUM: u32 = 128;
+pub const ACL_PROF_ACL_API: u32 = 1;
+pub const ACL_PROF_TASK_TIME: u32 = 2;
+pub const ACL_PROF_AICORE_METRICS: u32 = 4;
+pub const ACL_PROF_AICPU: u32 = 8;
+pub const ACL_PROF_L2CACHE: u32 = 16;
+pub const ACL_PROF_HCCL_TRACE: u32 = 32;
+pub const ACL_PROF_MSPROFTX: u32 = 128;
+pub const ACL_PROF_RUNTIME_API: u32 = 256;
+pub const ACL_PROF_TASK_MEMORY: u32 = 4096;
 pub type aclError = ::core::ffi::c_int;
 pub type aclrtContext = *mut ::core::ffi::c_void;
 pub type aclrtStream = *mut ::core::ffi::c_void;
@@ -1360,6 +1369,25 @@ impl Default for aclmdlHW {
         }
     }
 }
+pub const ACL_AICORE_ARITHMETIC_UTILIZATION: aclprofAicoreMetrics = 0;
+pub const ACL_AICORE_PIPE_UTILIZATION: aclprofAicoreMetrics = 1;
+pub const ACL_AICORE_MEMORY_BANDWIDTH: aclprofAicoreMetrics = 2;
+pub const ACL_AICORE_L0B_AND_WIDTH: aclprofAicoreMetrics = 3;
+pub const ACL_AICORE_RESOURCE_CONFLICT_RATIO: aclprofAicoreMetrics = 4;
+pub const ACL_AICORE_MEMORY_UB: aclprofAicoreMetrics = 5;
+pub const ACL_AICORE_L2_CACHE: aclprofAicoreMetrics = 6;
+pub const ACL_AICORE_NONE: aclprofAicoreMetrics = 255;
+pub type aclprofAicoreMetrics = ::core::ffi::c_uint;
+#[repr(C)]
+#[derive(Debug, Copy, Clone)]
+pub struct aclprofConfig {
+    _unused: [u8; 0],
+}
+#[repr(C)]
+#[derive(Debug, Copy, Clone)]
+pub struct aclprofAicoreEvents {
+    _unused: [u8; 0],
+}
 function_table! {
     pub fn aclCreateDataBuffer(
         arg1: *mut ::core::ffi::c_void,
@@ -1540,6 +1568,7 @@ function_table! {
         arg3: u32,
         arg4: aclrtStream,
     ) -> aclError;
+    pub fn rtNameStream(arg1: aclrtStream, arg2: *const ::core::ffi::c_char) -> i32;
     pub fn aclrtCreateEvent(arg1: *mut aclrtEvent) -> aclError;
     pub fn aclrtCreateEventExWithFlag(arg1: *mut aclrtEvent, arg2: u32) -> aclError;
     pub fn aclrtCreateEventWithFlag(arg1: *mut aclrtEvent, arg2: u32) -> aclError;
@@ -4171,4 +4200,26 @@ function_table! {
         arg4: *const aclmdlIODims,
     ) -> aclError;
     pub fn aclmdlUnload(arg1: u32) -> aclError;
+    pub fn aclprofCreateConfig(
+        arg1: *mut u32,
+        arg2: u32,
+        arg3: aclprofAicoreMetrics,
+        arg4: *const aclprofAicoreEvents,
+        arg5: u64,
+    ) -> *mut aclprofConfig;
+    pub fn aclprofCreateStamp() -> *mut ::core::ffi::c_void;
+    pub fn aclprofDestroyConfig(arg1: *const aclprofConfig) -> aclError;
+    pub fn aclprofDestroyStamp(arg1: *mut ::core::ffi::c_void);
+    pub fn aclprofFinalize() -> aclError;
+    pub fn aclprofInit(arg1: *const ::core::ffi::c_char, arg2: usize) -> aclError;
+    pub fn aclprofMark(arg1: *mut ::core::ffi::c_void) -> aclError;
+    pub fn aclprofRangeStart(arg1: *mut ::core::ffi::c_void, arg2: *mut u32) -> aclError;
+    pub fn aclprofRangeStop(arg1: u32) -> aclError;
+    pub fn aclprofSetStampTraceMessage(
+        arg1: *mut ::core::ffi::c_void,
+        arg2: *const ::core::ffi::c_char,
+        arg3: u32,
+    ) -> aclError;
+    pub fn aclprofStart(arg1: *const aclprofConfig) -> aclError;
+    pub fn aclprofStop(arg1: *const aclprofConfig) -> aclError;
 }

@@ -53,7 +53,7 @@ const ADDED_LATER: &[(&str, &[&str])] = &[
 /// The first CANN release whose runtime has `function`, counting from 8.5.0, the oldest tested.
 ///
 /// `None` for a name that is not in [`Api`], and for the functions of the run-time compiler, the
-/// operators, HCCL and offline models.
+/// operators, HCCL, offline models and the profiler.
 ///
 /// ```
 /// use aclrt::sys::first_release;
@@ -73,7 +73,7 @@ pub fn first_release(function: &str) -> Option<&'static str> {
 fn in_another_library(function: &str) -> bool {
     let descriptor =
         ["Tensor", "Scalar", "IntArray", "FloatArray", "BoolArray", "OpExecutor", "ViewShape"];
-    ["aclrtc", "aclnn", "Hccl"].iter().any(|prefix| function.starts_with(prefix))
+    ["aclprof", "aclrtc", "aclnn", "Hccl"].iter().any(|prefix| function.starts_with(prefix))
         || function.starts_with("aclmdl") && !function.starts_with("aclmdlRI")
         || descriptor.iter().any(|kind| function.contains(kind))
 }

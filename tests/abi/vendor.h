@@ -8,6 +8,9 @@
 #if __has_include(<acl/acl_dump.h>)
 #include <acl/acl_dump.h>
 #endif
+#if __has_include(<acl/acl_prof.h>)
+#include <acl/acl_prof.h>
+#endif
 #if __has_include(<acl/error_codes/rt_error_codes.h>)
 #include <acl/error_codes/rt_error_codes.h>
 #endif

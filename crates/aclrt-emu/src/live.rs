@@ -50,6 +50,8 @@ pub struct Live {
     pub models: usize,
     /// The descriptions and datasets of offline models.
     pub model_objects: usize,
+    /// The profiler's settings and stamps.
+    pub profiler_objects: usize,
 }
 
 impl Live {
@@ -74,6 +76,7 @@ impl Live {
             ("executors", self.executors),
             ("models", self.models),
             ("model objects", self.model_objects),
+            ("profiler objects", self.profiler_objects),
         ];
         all.into_iter().filter(|&(_, count)| count > 0)
     }

@@ -138,6 +138,8 @@ impl Release {
             "aclFinalizeReference",
             "aclsysGetVersion",
             "aclrtGetDeviceInfo",
+            "aclrtDeviceGetUuid",
+            "aclrtGetPhyDevId",
             "aclrtBinary",
             "aclrtKernelArgs",
             "aclrtGetFunction",

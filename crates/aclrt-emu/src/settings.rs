@@ -22,6 +22,7 @@ pub struct Builder {
     pub(crate) product: Product,
     pub(crate) release: Release,
     pub(crate) devices: usize,
+    pub(crate) physical_ids: Vec<u32>,
     pub(crate) device_memory: Option<usize>,
     pub(crate) seed: u64,
     pub(crate) older_driver: bool,
@@ -55,6 +56,7 @@ impl Default for Builder {
             product: Product::default(),
             release: Release::default(),
             devices: 2,
+            physical_ids: Vec::new(),
             device_memory: None,
             seed: 0,
             older_driver: false,
@@ -124,6 +126,21 @@ impl Builder {
         assert!(count <= MAX_DEVICES, "a host has at most {MAX_DEVICES} devices, not {count}");
         self.devices = count;
         self
+    }
+
+    /// One device for each of these physical ids, as under `ASCEND_RT_VISIBLE_DEVICES` or in a
+    /// container. By default a device's physical id is its index.
+    ///
+    /// # Panics
+    /// Unless the ids rise and are below 64.
+    pub fn physical_ids(mut self, ids: &[u32]) -> Self {
+        let fit = ids.iter().all(|&id| (id as usize) < MAX_DEVICES);
+        assert!(
+            fit && ids.is_sorted_by(|a, b| a < b),
+            "{ids:?} must rise, and be below {MAX_DEVICES}"
+        );
+        self.physical_ids = ids.to_vec();
+        self.devices(ids.len())
     }
 
     /// Each device's memory. The default is the product's; only touched pages cost host memory.

@@ -1,12 +1,15 @@
 mod blocking;
 mod cost;
+mod diagnostics;
 mod exclusion;
 mod failures;
 mod hooks;
 mod lifetimes;
 mod logger;
 mod process;
+mod profiler;
 mod races;
 mod raw_work;
+mod recovery;
 mod unstoppable;
 mod user_code;

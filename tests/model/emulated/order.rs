@@ -1,5 +1,7 @@
 //! Lifetimes, order, failures and cost.
 
+use std::time::Duration;
+
 use aclrt::model::HostInput;
 use aclrt::{Error, ErrorCode};
 use aclrt_emu::{Emulator, Fault};
@@ -14,6 +16,7 @@ fn a_dropped_model_and_its_buffers_outlive_the_run() {
         let (x, y) = (rig.device.buffer_from(&[1.0, 2.0])?, rig.device.buffer(2)?);
         let pause = rig.emulator.pause(stream.as_raw());
         run(&model, &stream, &x, &y)?;
+        assert_refused(stream.synchronize_timeout(Duration::ZERO), "last queued there: a model");
         drop((model, x));
         let live = rig.emulator.live();
         assert_eq!((live.models, live.device_allocations), (1, 2));

@@ -77,7 +77,7 @@ fn range_must_fill_its_output_exactly() -> Outcome {
         ops::arange(s, start.into(), end.into(), step.into(), out)
     };
     if device.product() == Product::Atlas200I500A2 {
-        assert_refused(range(0.0, 4.0, 1.0, floats), "products lack aclnnArange");
+        assert_refused(range(0.0, 4.0, 1.0, floats), "products lack the operator");
         return Ok(());
     }
     range(1.0, 2.75, 0.5, floats)?;

@@ -211,3 +211,20 @@ impl<T> Answer<*const T> for *const T {
         ptr::null()
     }
 }
+
+/// For a function that returns nothing.
+impl Answer<()> for () {
+    fn success(self) {}
+
+    fn failure(_: i32) {}
+}
+
+impl<T> Answer<*mut T> for *mut T {
+    fn success(self) -> Self {
+        self
+    }
+
+    fn failure(_: i32) -> Self {
+        ptr::null_mut()
+    }
+}

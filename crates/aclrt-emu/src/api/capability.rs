@@ -81,8 +81,12 @@ impl Call<'_> {
     }
 
     fn device_status(&mut self, id: i32, out: Ptr<aclrtDeviceStatus>) -> Outcome {
-        self.device_index(id)?;
-        out.set(ACL_RT_DEVICE_STATUS_NORMAL)
+        let is_abnormal = self.devices[self.device_index(id)?].is_abnormal;
+        out.set(if is_abnormal {
+            ACL_RT_DEVICE_STATUS_ABNORMAL
+        } else {
+            ACL_RT_DEVICE_STATUS_NORMAL
+        })
     }
 
     /// Each figure is -1, which is how the runtime says that it cannot be measured.

@@ -34,6 +34,8 @@ pub(crate) struct Device {
     pub free_flags: usize,
     /// Code of a binary that was unloaded has run on it.
     pub has_stale_code: bool,
+    /// A kernel has faulted on it since it was opened.
+    pub is_abnormal: bool,
     pub event_ids: IdPool,
     pub notify_ids: IdPool,
     pub core_limits: CoreLimits,
@@ -54,6 +56,7 @@ impl Device {
             waiters: 0,
             free_flags: 0,
             has_stale_code: false,
+            is_abnormal: false,
             event_ids: IdPool::default(),
             notify_ids: IdPool::default(),
             core_limits: CoreLimits::default(),
@@ -181,6 +184,7 @@ impl State {
         self.peers[device].clear();
         self.devices[device].free_flags = 0;
         self.devices[device].has_stale_code = false;
+        self.devices[device].is_abnormal = false;
         self.devices[device].core_limits = CoreLimits::default();
         self.devices[device].sync_address = None;
         self.devices[device].overflow_address = None;

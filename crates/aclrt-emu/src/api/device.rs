@@ -27,6 +27,11 @@ impl State {
         Ok(())
     }
 
+    fn physical_id(&self, id: impl Into<i64>) -> Outcome<u32> {
+        let index = self.device_index(id)?;
+        Ok(self.settings.physical_ids.get(index).copied().unwrap_or(index as u32))
+    }
+
     /// The bytes of memory that each device has.
     pub fn capacity(&self) -> usize {
         self.settings.device_memory.unwrap_or(self.settings.product.chip().memory_gib << 30)
@@ -41,6 +46,20 @@ impl Call<'_> {
     fn soc_name(&mut self) -> Outcome<*const c_char> {
         let name = self.settings.product.chip().soc;
         Ok(if self.devices.is_empty() { ptr::null() } else { name.as_ptr() })
+    }
+
+    /// Both C functions take the user's index, whatever their names say.
+    fn give_physical_id(&mut self, id: i32, out: Ptr<i32>) -> Outcome {
+        ensure!(id >= 0, code::PARAM_INVALID, "the device id {id} is negative");
+        out.set(self.physical_id(id)?.cast_signed())
+    }
+
+    /// The emulator's name, and the physical id in the last byte.
+    fn uuid(&mut self, id: i32, out: Ptr<aclrtUuid>) -> Outcome {
+        let mut bytes = *b"aclrt-emu\0\0\0\0\0\0\0";
+        bytes[15] = self.physical_id(id)? as u8;
+        self.require_recent("device UUIDs")?;
+        out.set(aclrtUuid { bytes: bytes.map(|byte| byte as c_char) })
     }
 
     fn run_mode(&mut self, out: Ptr<aclrtRunMode>) -> Outcome {
@@ -60,7 +79,7 @@ impl Call<'_> {
             ACL_DEV_ATTR_UBUF_PER_VECTOR_CORE => chip.local_buffer_kib << 10,
             ACL_DEV_ATTR_TOTAL_GLOBAL_MEM_SIZE => self.capacity() as i64,
             ACL_DEV_ATTR_L2_CACHE_SIZE => chip.l2_mib << 20,
-            ACL_DEV_ATTR_PHY_CHIP_ID => id.into(),
+            ACL_DEV_ATTR_PHY_CHIP_ID => self.physical_id(id)?.into(),
             ACL_DEV_ATTR_IS_VIRTUAL => 0,
             ACL_DEV_ATTR_NPU_ARCH if self.settings.release >= crate::Release::V9_1 => chip.arch,
             ACL_DEV_ATTR_AICPU_CORE_NUM | 202..=212 | 401..=409 => {
@@ -107,6 +126,9 @@ impl Call<'_> {
 entry_points! {
     aclrtGetDeviceCount(out: *mut u32) => device_count(out);
     aclrtGetSocName() -> *const c_char => soc_name();
+    aclrtGetPhyDevIdByUserDevId(id: i32, out: *mut i32) => give_physical_id(id, out);
+    aclrtGetPhyDevIdByLogicDevId(id: i32, out: *mut i32) => give_physical_id(id, out);
+    aclrtDeviceGetUuid(id: i32, out: *mut aclrtUuid) => uuid(id, out);
     aclrtGetRunMode(out: *mut aclrtRunMode) => run_mode(out);
     aclrtGetDeviceInfo(id: u32, attribute: aclrtDevAttr, out: *mut i64) => device_info(id, attribute, out);
     aclrtGetMemInfo(attribute: aclrtMemAttr, free: *mut usize, total: *mut usize) => memory_info(attribute, free, total);

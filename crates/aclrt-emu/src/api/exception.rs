@@ -106,6 +106,14 @@ impl State {
             }
             Some(args)
         });
+        // The faults that the device writes a report of.
+        self.devices[device].is_abnormal |= matches!(
+            failure.code,
+            ACL_ERROR_RT_AICORE_TIMEOUT
+                | ACL_ERROR_RT_AICORE_EXCEPTION
+                | ACL_ERROR_RT_VECTOR_CORE_TIMEOUT
+                | ACL_ERROR_RT_VECTOR_CORE_EXCEPTION
+        );
         let awaits = if halts {
             self.lanes[id].stage = Stage::Halted;
             Awaits::Restart(self.lanes.ticket(id), failure)

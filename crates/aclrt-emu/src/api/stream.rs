@@ -1,5 +1,7 @@
 //! Streams: making, destroying and waiting for them.
 
+use std::ffi::{CStr, c_char};
+
 use aclrt::sys::*;
 
 use super::callback::Runner;
@@ -333,6 +335,16 @@ impl Call<'_> {
         greatest.map_or(Ok(()), |greatest| greatest.set(0))
     }
 
+    /// The vendor's function checks its arguments and keeps nothing. Here the trace shows the name.
+    fn name_stream(&mut self, handle: usize, name: Option<&CStr>) -> Outcome {
+        let name = name.ok_or_else(|| Failure::new(code::PARAM_INVALID, "the name is null"))?;
+        let handle = self.any_stream(handle)?;
+        let Stream { lane, id, .. } = self.streams[handle];
+        let (name, device) = (name.to_string_lossy(), self.lanes[lane].device);
+        self.rename_lane(lane, &format!("{name}: stream {id} (device {device})"));
+        Ok(())
+    }
+
     fn available_streams(&mut self, out: Ptr<u32>) -> Outcome {
         let device = self.device()?;
         out.set(self.streams_left(device).try_into().unwrap_or(u32::MAX))
@@ -350,6 +362,7 @@ entry_points! {
     aclrtStreamAbort(stream: aclrtStream) => abort_stream(stream);
     aclrtSetStreamFailureMode(stream: aclrtStream, mode: u64) => set_failure_mode(stream, mode);
     aclrtStreamGetId(stream: aclrtStream, out: *mut i32) => describe_stream(stream, out, |found| found.id as i32);
+    rtNameStream(stream: aclrtStream, name: *const c_char) => name_stream(stream, name);
     aclrtStreamGetFlags(stream: aclrtStream, out: *mut u32) => describe_stream(stream, out, |found| found.flags);
     aclrtStreamGetPriority(stream: aclrtStream, out: *mut u32) => describe_stream(stream, out, |found| found.priority);
     aclrtDeviceGetStreamPriorityRange(least: *mut i32, greatest: *mut i32) => priority_range(least, greatest);

@@ -117,6 +117,30 @@ impl<T> Engine<T> {
         }
     }
 
+    pub fn rename_lane(&mut self, id: LaneId, name: &str) {
+        if let Some(trace) = self.tracer.trace.clone() {
+            let row = self.tracer.tracks.at(id, u64::MAX);
+            trace.add(&json!({"ph": "M", "name": "thread_name", "pid": self.tracer.number, "tid": row, "args": {"name": name}}));
+        }
+    }
+
+    /// Adds a range of the host's time from `start` until now, or else a mark. These are async
+    /// events, since ranges need not nest.
+    pub fn trace_host(&mut self, name: &str, thread: u32, start: Option<u64>) {
+        static RANGES: AtomicU64 = AtomicU64::new(1);
+        let Some(trace) = self.tracer.trace.clone() else {
+            return;
+        };
+        let (id, now) = (RANGES.fetch_add(1, Ordering::Relaxed), self.now());
+        let phases = start.map_or(vec![("n", now)], |start| vec![("b", start), ("e", now)]);
+        for (phase, time) in phases {
+            trace.add(&json!({
+                "ph": phase, "name": name, "cat": "profiler", "id2": {"local": format!("{id:#x}")},
+                "pid": self.tracer.number, "tid": 0, "ts": micros(time), "args": {"thread": thread},
+            }));
+        }
+    }
+
     /// Adds the task that a lane is finishing.
     pub(super) fn trace_task(&mut self, id: LaneId)
     where

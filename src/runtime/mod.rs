@@ -1,6 +1,8 @@
 //! Loading, starting and stopping the runtime.
 
-use std::collections::BTreeMap;
+mod recovery;
+
+use std::collections::{BTreeMap, BTreeSet};
 use std::ffi::CStr;
 use std::path::Path;
 use std::sync::Arc;
@@ -43,7 +45,7 @@ static LOADED: Mutex<Vec<Runtime>> = Mutex::new(Vec::new());
 /// ```
 #[derive(Clone)]
 pub struct Runtime {
-    shared: Arc<Shared>,
+    pub(crate) shared: Arc<Shared>,
     references: Arc<Mutex<References>>,
     /// Set during a shutdown, which frees objects with no handle to keep their devices open.
     stopping: Arc<AtomicBool>,
@@ -54,6 +56,8 @@ pub struct Runtime {
 struct References {
     initialised: Option<Initialised>,
     devices: BTreeMap<usize, Device>,
+    /// The devices that a reset has taken out of `devices`.
+    resetting: BTreeSet<usize>,
 }
 
 /// Whether other code had initialised CANN before we did.
@@ -192,11 +196,16 @@ impl Runtime {
     pub fn device(&self, index: usize) -> Result<Device> {
         require_callable()?;
         let _quiet = Quiet::new();
-        let mut references = self.references.lock();
+        self.open(&mut self.references.lock(), index)
+    }
+
+    fn open(&self, references: &mut References, index: usize) -> Result<Device> {
         if let Some(device) = references.devices.get(&index) {
             return Ok(device.clone());
+        } else if references.resetting.contains(&index) {
+            return Err(Error::invalid(format!("device {index} is being reset: let that finish")));
         }
-        self.initialise(&mut references)?;
+        self.initialise(references)?;
         match self.device_count()? {
             0 => return Err(Error::NoDevice),
             count if index >= count => return Err(Error::InvalidDevice { index, count }),
@@ -248,7 +257,7 @@ impl Runtime {
             return Err(Error::invalid("another shutdown is under way: let it finish"));
         }
         self.shared.watchdog.outlast();
-        let released = self.release_callbacks();
+        let released = self.release_callbacks(None);
         let outcome = self.stop(released);
         self.stopping.store(false, Release);
         self.shared.ledger.run_user_code();
@@ -259,9 +268,8 @@ impl Runtime {
     fn stop(&self, mut outcome: Result<()>) -> Result<()> {
         let (ledger, _quiet) = (&self.shared.ledger, Quiet::new());
         let mut references = self.references.lock();
-        if let Some((&device, _)) =
-            references.devices.iter().find(|(_, open)| open.other_handles() > 0)
-        {
+        let in_use = references.devices.values().find(|open| open.other_handles() > 0);
+        if let Some(device) = in_use.map(Device::index).or(references.resetting.first().copied()) {
             // The caller must learn that nothing was released.
             if let Err(error) = outcome {
                 log!(Error, "{error}");
@@ -272,7 +280,7 @@ impl Runtime {
         self.shared.watchdog.outlast();
         // Dropping the devices empties their pools.
         let indices: Vec<_> = std::mem::take(&mut references.devices).into_keys().collect();
-        outcome = outcome.and(ledger.drain_retired());
+        outcome = outcome.and(ledger.drain_retired(None));
         ledger.abandon();
         self.shared.stop_monitor();
         for index in indices {
@@ -286,17 +294,18 @@ impl Runtime {
         outcome
     }
 
-    /// Lets go of the handles that callbacks own. Each may be a stream or a graph with callbacks
-    /// of its own, so this goes on for as long as handles disappear.
-    fn release_callbacks(&self) -> Result<()> {
+    /// Lets go of the handles that callbacks own, on one device or on all. Each may be a stream or a
+    /// graph with callbacks of its own, so this goes on for as long as handles disappear.
+    fn release_callbacks(&self, device: Option<usize>) -> Result<()> {
         let handles = || -> usize {
             let references = self.references.lock();
-            references.devices.values().map(Device::other_handles).sum()
+            let is_chosen = |open: &&Device| device.is_none_or(|index| index == open.index());
+            references.devices.values().filter(is_chosen).map(Device::other_handles).sum()
         };
         let mut outcome = Ok(());
         loop {
             let before = handles();
-            outcome = outcome.and(self.shared.ledger.drain_retired());
+            outcome = outcome.and(self.shared.ledger.drain_retired(device));
             self.shared.ledger.collect_all();
             self.shared.ledger.run_user_code();
             if !(1..before).contains(&handles()) {
