@@ -21,12 +21,12 @@ FIXTURE = Path(__file__).resolve().parents[1] / "examples/chat/tests/reference.j
 Floats = NDArray[np.float32]
 
 # The prompt, whether it skips the chat template, and how many tokens to generate. The long one
-# takes two parts of a prefill, and its answer goes on into a fourth page of the cache.
+# takes three parts of a prefill, and its answer goes on into a fourth page of the cache.
 PROMPTS = [
     ("What is the capital of France?", False, 32),
     ("Translate “thank you” into Chinese (中文).", False, 24),
     ("def fibonacci(n):", True, 32),
-    (" ".join(f"{n} squared is {n * n}." for n in range(1, 43)), True, 40),
+    (" ".join(f"{n} squared is {n * n}." for n in range(1, 39)), True, 40),
 ]
 
 TINY = {

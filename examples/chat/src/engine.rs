@@ -15,7 +15,7 @@ use crate::{Config, Model};
 const STEPS_IN_FLIGHT: usize = 2;
 
 /// The most tokens of a prompt that run at once, which bounds the memory for activations.
-const PREFILL: usize = 256;
+const PREFILL: usize = 128;
 
 /// Checks that a model can continue `prompt`, and gives how many tokens its context has left.
 pub fn check_prompt(config: &Config, prompt: &[u32]) -> Result<usize> {

@@ -25,6 +25,15 @@ impl Tensor {
         })
     }
 
+    /// Like [`read`](Self::read) with one copy less, for a tensor that the work does not write.
+    pub(super) fn read_into(&self, call: &KernelCall, into: &mut [f32]) -> KernelResult {
+        with_stored!(self.kind, S => match self.borrow::<S>(call)? {
+            Some(stored) => into.iter_mut().zip(stored).for_each(|(to, stored)| *to = stored.to_f32()),
+            None => into.copy_from_slice(&self.read(call)?),
+        });
+        Ok(())
+    }
+
     /// The elements as the type `kind` would hold them.
     pub(super) fn read_as<T: Value>(
         &self,

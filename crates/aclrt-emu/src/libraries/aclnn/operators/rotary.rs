@@ -53,7 +53,10 @@ impl Rotation {
 
 /// The distance between paired elements in a row of `width`, if it is cut into these many parts.
 fn part_of(width: usize, parts: usize) -> KernelResult<usize> {
-    require!(width % parts == 0, "the head size is {width}, and must be a multiple of {parts}");
+    require!(
+        width.is_multiple_of(parts),
+        "the head size is {width}, and must be a multiple of {parts}"
+    );
     Ok(width / parts)
 }
 

@@ -9,7 +9,7 @@ use super::super::quantize::saturate;
 use super::Quantization;
 
 /// The queries whose scores are held at a time, so that memory grows with the length and not its square.
-const QUERIES_AT_ONCE: usize = 128;
+const QUERIES_AT_ONCE: usize = 64;
 
 /// A sequence's tokens in a paged cache.
 #[derive(Clone)]
@@ -51,11 +51,12 @@ impl Source {
             Self::Dense(tensor) => return tensor.read(call),
             Self::Paged(pages) => pages,
         };
-        let (page_len, mut values) = (cache.shape[1], Vec::new());
-        for (index, page) in table.read(call)?.into_iter().enumerate() {
+        let (page_len, token_len) = (cache.shape[1], cache.shape[2] * cache.shape[3]);
+        let mut values = zeros(len * token_len)?;
+        let parts = values.chunks_mut((page_len * token_len).max(1));
+        for (page, into) in table.read(call)?.into_iter().zip(parts) {
             let page = cache.select(0, position(page, cache.shape[0], "pages", cache)?)?;
-            values
-                .append(&mut page.narrow(0, 0..page_len.min(len - index * page_len))?.read(call)?);
+            page.narrow(0, 0..into.len() / token_len)?.read_into(call, into)?;
         }
         Ok(values)
     }
