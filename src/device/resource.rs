@@ -264,9 +264,8 @@ enum Access {
 ///
 /// Make one with `into()` from a reference to a [`DeviceBuffer`](crate::DeviceBuffer), a
 /// [`Kernel`](crate::Kernel), a [`ResettableEvent`](crate::ResettableEvent), a
-/// [`RawObject`](crate::RawObject) or a
-/// [`Notify`](crate::Notify), or to a tensor. For pinned memory, use [`reading`](Self::reading) or
-/// [`writing`](Self::writing).
+/// [`RawObject`](crate::RawObject) or a [`Notify`](crate::Notify), or to a tensor. For pinned
+/// memory, use [`reading`](Self::reading) or [`writing`](Self::writing).
 #[derive(Clone, Copy)]
 pub struct Use<'a> {
     pub(super) resource: &'a Arc<Resource>,

@@ -196,7 +196,7 @@ impl Stream {
     /// Stops the running task and discards the queued ones. Needs [`Feature::StreamAbort`].
     ///
     /// Streams that wait for a discarded record stay blocked until they are aborted too. An abort
-    /// cannot stop a graph or a collective that has started: if one was pending, it and this stream
+    /// cannot stop a graph, a model or a collective: if one was pending, it and this stream
     /// are [poisoned](Error::Poisoned), and the memory that their pending work used is leaked.
     /// So is a stream on which the crate had put a later replay or collective behind it.
     #[doc(alias = "aclrtStreamAbort")]

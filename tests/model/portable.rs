@@ -18,7 +18,7 @@ macro_rules! file_or_skip {
             _ if $device.library().path().is_none() => crate::picking().to_bytes(),
             Some(path) => fs::read(path)?,
             None => {
-                println!("skipped: set ACLRT_TEST_MODEL to a static `.om` file");
+                println!("skipped: needs ACLRT_TEST_MODEL to name a static `.om` file");
                 return Ok(());
             }
         }
