@@ -1,7 +1,6 @@
 //! Outputs whose shape the operator decides.
 
-use std::ffi::c_void;
-use std::{mem, ptr, slice};
+use std::{ptr, slice};
 
 use super::Tensor;
 use super::invocation::Invocation;
@@ -52,7 +51,7 @@ impl DynamicOutput {
     }
 
     /// The part of the room that the latest call filled, in its shape. `None` before the first
-    /// call, and after one that failed.
+    /// call. After a call that failed, it is `None` or that of an earlier call.
     pub fn result(&self) -> Option<Tensor> {
         self.result.lock().clone()
     }
@@ -72,7 +71,7 @@ impl DynamicOutput {
         descriptor: *const sys::aclTensor,
     ) -> Result<()> {
         const GET: &str = "aclGetViewShape";
-        let get = call.base().api().aclGetViewShape.ok_or_else(|| Error::missing(GET))?;
+        let get = call.api().aclGetViewShape.ok_or_else(|| Error::missing(GET))?;
         let (mut array, mut rank) = (ptr::null_mut(), 0);
         // SAFETY: the descriptor is live, and the other two outlive the call.
         call.check(GET, unsafe { get(descriptor, &mut array, &mut rank) })?;
@@ -81,13 +80,8 @@ impl DynamicOutput {
             // SAFETY: the library has made an array of that length.
             false => Axes::from(unsafe { slice::from_raw_parts(array, rank as usize) }),
         };
-        // The array comes from C++'s `new[]`. A library with no C++ in it has only `malloc`.
-        type Free = unsafe extern "C" fn(*mut c_void);
-        let delete = call.base().symbol(c"_ZdaPv");
-        // SAFETY: that is `operator delete[]`, which has this type, and the array is ours to free.
-        unsafe {
-            delete.map_or(libc::free as Free, |at| mem::transmute::<_, Free>(at))(array.cast())
-        };
+        // SAFETY: the library made the array, which is ours to free.
+        unsafe { (call.libraries().delete_array)(array.cast()) };
 
         let shape: Axes = lengths.iter().map(|&len: &i64| len as usize).collect();
         let (len, room) = (shape.iter().copied().fold(1, usize::saturating_mul), self.room.len());

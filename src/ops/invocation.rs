@@ -14,7 +14,7 @@ use crate::collective::Communicator;
 use crate::device::Use;
 use crate::error::{Error, Result};
 use crate::stream::{RawWork, Stream};
-use crate::sys::{self, Api, Library};
+use crate::sys::{self, Api};
 use crate::user_code::log;
 
 /// A C function with its name, or `None` if the library lacks it.
@@ -206,13 +206,12 @@ impl<'a> Invocation<'a> {
         unsafe { self.stream.enqueue_raw(uses, launch) }
     }
 
-    /// The library with the descriptors.
-    pub(super) fn base(&self) -> &Library {
-        &self.libraries.base
+    pub(super) fn libraries(&self) -> &Libraries {
+        self.libraries
     }
 
     pub(super) fn api(&self) -> &Api {
-        self.base().api()
+        self.libraries.base.api()
     }
 
     /// Has `output` read its shape from `descriptor` once the operator has run.

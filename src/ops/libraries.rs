@@ -36,6 +36,8 @@ const LEGACY: &str = "libopapi_legacy.so";
 /// Older releases have only this one. It must not be mixed with the split ones.
 const SINGLE: &str = "libopapi.so";
 
+type Free = unsafe extern "C" fn(*mut c_void);
+
 type Launch = unsafe extern "C" fn(
     *mut c_void,
     u64,
@@ -76,6 +78,8 @@ impl Operator {
 /// What one runtime has loaded.
 pub(super) struct Libraries {
     pub base: Library,
+    /// Frees an array that `base` has made.
+    pub delete_array: Free,
     /// By [`Operator::place`].
     found: boxcar::Vec<OnceLock<Phases>>,
 }
@@ -94,7 +98,10 @@ impl Libraries {
                 return Err(Error::from_code("aclnnInit", code, recent_message(runtime)));
             }
         }
-        Ok(Self { base, found: boxcar::Vec::new() })
+        // Its arrays come from C++'s `new[]`. A library with no C++ in it has only `malloc`.
+        // SAFETY: that is `operator delete[]`, which has this type.
+        let delete = base.symbol(c"_ZdaPv").map(|at| unsafe { mem::transmute::<_, Free>(at) });
+        Ok(Self { base, delete_array: delete.unwrap_or(libc::free), found: boxcar::Vec::new() })
     }
 
     /// The functions of an operator that was found before.

@@ -1,6 +1,6 @@
 //! Activation functions, for float tensors. Unless stated, `out` has the shape of `x`.
 
-use super::{axis_of, require_contiguous, require_packed};
+use super::{axis_of, require_contiguous, require_like};
 use crate::error::Result;
 use crate::ops::layout::Axes;
 use crate::ops::{Scalar, Tensor};
@@ -104,6 +104,6 @@ fn halves(x: &Tensor, axis: i64, out: &Tensor) -> Result<()> {
     let (mut shape, axis) = (Axes::from(x.shape()), axis_of(x, axis)?);
     require!(shape[axis] % 2 == 0, "`swiglu` cannot halve axis {axis} of shape {shape:?}");
     shape[axis] /= 2;
-    require_packed("swiglu", "an `out`", out, &shape)?;
+    require_like("swiglu", "an `out`", out, x, &shape)?;
     require_contiguous("swiglu", &[x])
 }

@@ -105,6 +105,10 @@ impl Tensor {
     /// each product the conversion. That gains the most on Atlas inference products.
     pub fn to_tiled(&self, stream: &Stream) -> Result<Self> {
         let (data_type, shape) = (self.data_type(), self.shape());
+        require!(
+            data_type.bits() >= 8,
+            "CANN cannot tile {data_type:?}: store such a weight in tiles, and use `Tensor::from_tiles`"
+        );
         let bytes = stream.device().buffer::<u8>(Self::tiled_size(data_type, shape)?)?;
         let tiled = Self::from_tiles(&bytes, data_type, shape)?;
         if stream.device().product() == Product::Atlas350 {

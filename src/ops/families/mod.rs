@@ -28,6 +28,19 @@ fn require_packed(operator: &str, name: &str, tensor: &Tensor, shape: &[usize]) 
     require_contiguous(operator, &[tensor])
 }
 
+/// Like [`require_packed`], for an output that gets elements of the type of `x`.
+fn require_like(
+    operator: &str,
+    name: &str,
+    output: &Tensor,
+    x: &Tensor,
+    shape: &[usize],
+) -> Result<()> {
+    let (found, wanted) = (output.data_type(), x.data_type());
+    require!(found == wanted, "`{operator}` needs {name} of {wanted:?}, got {found:?}");
+    require_packed(operator, name, output, shape)
+}
+
 fn require_contiguous(operator: &str, tensors: &[&Tensor]) -> Result<()> {
     for tensor in tensors {
         require!(

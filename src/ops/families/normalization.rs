@@ -1,6 +1,6 @@
 //! Normalization of float tensors. `out` has the shape and type of the input.
 
-use super::{require_contiguous, require_packed};
+use super::{require_contiguous, require_like, require_packed};
 use crate::error::Result;
 use crate::ops::Tensor;
 use crate::ops::layout::Axes;
@@ -77,7 +77,7 @@ fn holds_sum(
         "`{NAME}` needs a `gamma` with the last axes of {shape:?}, got {row:?}"
     );
     for output in outputs.into_iter().flatten() {
-        require_packed(NAME, "an `out` and a `sum`", output, shape)?;
+        require_like(NAME, "an `out` and a `sum`", output, x, shape)?;
     }
     rstd.map_or(Ok(()), |rstd| require_packed(NAME, "an `rstd`", rstd, &rows(x, gamma)))
 }

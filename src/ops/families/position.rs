@@ -2,7 +2,7 @@
 
 use std::ffi::CStr;
 
-use super::{require_contiguous, require_packed};
+use super::{require_contiguous, require_like};
 use crate::error::Result;
 use crate::ops::Tensor;
 use crate::stream::Stream;
@@ -30,7 +30,7 @@ crate::operators! {
         pub safe fn rotary_embedding(
             x: &Tensor, cos: &Tensor, sin: &Tensor, mode: RotaryMode, #[out] out: &Tensor,
         ) = aclnnRotaryPositionEmbedding
-            where require_packed("rotary_embedding", "an `out`", out, x.shape());
+            where require_like("rotary_embedding", "an `out`", out, x, x.shape());
 
         safe fn rotate(
             #[out] query: &Tensor, #[out] key: &Tensor, cos: &Tensor, sin: &Tensor, layout: i64,

@@ -1,6 +1,6 @@
 //! Products with 8-bit and 4-bit operands.
 //!
-//! The second operand may be [tiled](Tensor::to_tiled), and the last two axes of either may be
+//! The second operand may be [in tiles](Tensor::from_tiles), and the last two axes of either may be
 //! transposed. A 4-bit operand is [`I4`](crate::ops::DataType::I4), or `i32` with eight values each.
 
 use super::setters;
