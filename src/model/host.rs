@@ -124,9 +124,10 @@ impl Model {
             .map(|(buffer, port)| Argument::from_bytes(buffer, port.element()))
             .collect();
         let ran = self.run(stream, &from, &to);
-        // Also after a failure, which may be that of a task that the call waited for.
-        let (ended, shapes) = (stream.synchronize(), ran.map_err(|error| self.explain(error))?);
-        ended?;
+        // Also after a failed call, which may have met a failed task. This error comes first, since
+        // it is given only once.
+        stream.synchronize()?;
+        let shapes = ran.map_err(|error| self.explain(error))?;
 
         let outputs = self.outputs().iter().zip(shapes.iter()).zip(&results);
         let download = |((port, shape), buffer): ((&Port, &Vec<_>), &DeviceBuffer<u8>)| {
@@ -159,6 +160,7 @@ impl Model {
     /// The library has no code of its own for an output that does not fit.
     fn explain(&self, mut error: Error) -> Error {
         let tight = self.outputs().iter().find(|port| port.bytes != Some(self.room(port)));
+        let tight = tight.filter(|_| error.task_failure().is_none());
         if let (Error::Runtime(failure), Some(port)) = (&mut error, tight) {
             let (title, room) = (port.title(), self.room(port));
             failure.message +=

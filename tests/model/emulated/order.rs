@@ -97,6 +97,19 @@ fn a_dynamic_run_does_not_swallow_an_earlier_failure() {
 }
 
 #[test]
+fn a_refused_inference_still_reports_an_earlier_failure() {
+    emulate(Emulator::builder(), |rig| {
+        let (model, stream) = (load(&rig.device, incrementing(&[1]))?, rig.device.stream()?);
+        let (x, y) = (rig.device.zeroed(1)?, rig.device.zeroed(1)?);
+        rig.emulator.fail_next_task(stream.as_raw(), ErrorCode::MODEL_EXECUTE.get());
+        run(&model, &stream, &x, &y)?;
+        rig.emulator.inject(Fault::call("aclmdlExecuteAsync", 545_000));
+        assert_refused(model.infer(&stream, &[(&[1.0f32]).into()]), "507011");
+        Ok(())
+    });
+}
+
+#[test]
 fn an_abort_during_a_run_frees_nothing() -> Outcome {
     let rig = Rig::new();
     let (model, stream) = (load(&rig.device, incrementing(&[1]))?, rig.device.stream()?);
