@@ -1,9 +1,11 @@
 //! What the pool holds and costs, and what graphs that share a buffer cost.
 
+use std::time::Instant;
+
 use aclrt::{DeviceBuffer, Graph, PinnedBuffer, Result, Stream, TaskGroup};
 
 use self::patterns::{Pattern, SLOTS, Step};
-use crate::measure::{Subject, WINDOW, batched, interleave};
+use crate::measure::{Cost, WINDOW, batched, interleave};
 use crate::{Bench, Outcome, verdict};
 
 #[path = "../../tests/common/patterns.rs"]
@@ -53,12 +55,12 @@ fn play(
     Ok(())
 }
 
-/// Graphs that all upload one input, and use one cache in a task group.
+/// Graphs that all upload one input, and use one cache in each of 30 task groups.
 struct Engine {
     input: PinnedBuffer<f32>,
     cache: DeviceBuffer<f32>,
     stream: Stream,
-    graphs: Vec<(Graph, TaskGroup)>,
+    graphs: Vec<(Graph, Vec<TaskGroup>)>,
 }
 
 impl Engine {
@@ -71,38 +73,47 @@ impl Engine {
         Ok(engine)
     }
 
-    fn capture(&self, bench: &Bench) -> Result<(Graph, TaskGroup)> {
+    fn capture(&self, bench: &Bench) -> Result<(Graph, Vec<TaskGroup>)> {
         bench.device.capture_with(|capture| {
             capture.stream().upload(&self.input, &self.cache)?;
-            capture.task_group(capture.stream(), |stream| bench.launch(stream, [&self.cache; 3]))
+            let launch = |stream: &Stream| bench.launch(stream, [&self.cache; 3]);
+            (0..30).map(|_| capture.task_group(capture.stream(), launch)).collect()
         })
     }
 
     fn step(&self, bench: &Bench) -> Result<()> {
-        let (graph, group) = &self.graphs[self.graphs.len() / 2];
+        let (graph, groups) = &self.graphs[self.graphs.len() / 2];
         self.stream.replay_with(graph, |update| {
-            update.group(*group, |stream| bench.launch(stream, [&self.cache; 3]))
+            let launch = |stream: &Stream| bench.launch(stream, [&self.cache; 3]);
+            groups.iter().try_for_each(|&group| update.group(group, launch))
         })?;
         self.stream.synchronize()
+    }
+
+    /// Times the drop of one further graph.
+    fn drop_one(&self, bench: &Bench) -> Result<Cost> {
+        let (graph, _) = self.capture(bench)?;
+        let start = Instant::now();
+        drop(graph);
+        let nanos = start.elapsed().as_nanos() as f64;
+        bench.device.synchronize().map(|()| Cost { nanos, calls: 0.0, allocations: 0.0 })
     }
 }
 
 fn sharing(bench: &Bench) -> Outcome {
-    type Operation = fn(&Engine, &Bench) -> Result<()>;
-    let operations: [(&str, Operation); 3] = [
-        ("step", Engine::step),
-        ("write guard", |engine, _| engine.input.write().map(drop)),
-        ("capture and drop", |engine, bench| {
-            drop(engine.capture(bench)?);
-            engine.stream.synchronize()
-        }),
-    ];
     let engines = [Engine::new(bench, 5)?, Engine::new(bench, 500)?];
+    let (each, library) = (engines.each_ref(), &bench.library);
+    let rows = [
+        ("step", each.map(|it| batched(library, 100, move || it.step(bench)))),
+        ("write guard", each.map(|it| batched(library, 100, move || it.input.write().map(drop)))),
+        (
+            "drop of a graph",
+            each.map(|it| Box::new(move || it.drop_one(bench).expect("never fails")) as _),
+        ),
+    ];
     println!("| Case | 5 graphs | 500 graphs | Ratio |");
     println!("|---|---|---|---|");
-    for (name, operation) in operations {
-        let subjects: [Subject<'_>; 2] =
-            engines.each_ref().map(|it| batched(&bench.library, 200, move || operation(it, bench)));
+    for (name, subjects) in rows {
         let [few, many] = interleave(WINDOW / 2, subjects).map(|cost| cost.nanos);
         println!("| {name} | {few:.0} ns | {many:.0} ns | {} |", verdict(many / few, 1.5));
     }

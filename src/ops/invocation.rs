@@ -166,9 +166,9 @@ impl<'a> Invocation<'a> {
 
         let bytes = usize::try_from(size).unwrap_or(usize::MAX);
         let workspace = (bytes > 0).then(|| self.stream.workspace(bytes)).transpose()?;
-        let address = workspace.as_ref().map_or(Handle::NULL, |it| it.0.address);
+        let address = workspace.as_ref().map_or(Handle::NULL, |it| it.address);
         let uses = self.uses.iter().copied();
-        let uses = uses.chain(workspace.as_ref().map(Use::from));
+        let uses = uses.chain(workspace.as_ref().and_then(|it| it.used()));
         // If the work is refused, the closure is dropped unused and destroys the executor.
         let launch = |work: &RawWork<'_>| {
             work.note_operator(name);
@@ -180,7 +180,7 @@ impl<'a> Invocation<'a> {
             self.check(name, status)
         };
         // SAFETY: the operator touches only its tensors and its workspace, as its declaration
-        // promises, and those are in `uses`.
+        // promises. The tensors are in `uses`, and the workspace covers this work by itself.
         unsafe { self.enqueue(uses, launch) }?;
         for &(output, descriptor) in &self.dynamic {
             // SAFETY: the descriptors last as long as `self`.

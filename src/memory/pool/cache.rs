@@ -106,7 +106,10 @@ impl State {
     #[inline(never)]
     fn forget_passed(&mut self, shelf: Shelf, ledger: &Ledger) {
         self.ranges.refile(shelf, |users| {
-            let users = Users::new(users.marks().iter().copied().filter(|&it| !ledger.passed(it)));
+            let users = match *users {
+                Users::One(mark) => Users::unless_passed(mark, ledger),
+                _ => Users::new(users.marks().iter().copied().filter(|&it| !ledger.passed(it))),
+            };
             (users.shelf(), users)
         });
     }
@@ -139,7 +142,7 @@ impl State {
             if let Some(mut id) = found {
                 // A block in the middle of usable memory would split it, as merging is meant to avoid.
                 for _ in 0..PATIENCE {
-                    let usable = |&id: &Id| request.taker.can_use(&self.ranges[id]);
+                    let usable = |&id: &Id| [own, Shelf::IDLE].contains(&self.ranges[id].shelf);
                     let Some(below) = self.ranges.below(id).filter(usable) else { break };
                     id = below;
                 }
@@ -189,7 +192,7 @@ impl State {
         runs.min().map(|(_, id, start)| (id, start))
     }
 
-    #[inline]
+    #[inline(always)]
     fn lend(&mut self, id: Id, start: usize, Request { size, counted, .. }: Request) -> Taken {
         let (mut mark, mut is_recycled) = (None, false);
         let id = self.ranges.carve(id, start, size, |part| {
@@ -204,8 +207,8 @@ impl State {
         Taken { block: Block { id, counted }, address, mark, is_recycled }
     }
 
-    #[inline]
-    fn put(&mut self, block: Block, shelf: Shelf, users: Users) {
+    #[inline(always)]
+    pub fn put(&mut self, block: Block, shelf: Shelf, users: Users) {
         self.lent -= block.counted;
         self.ranges.put(block.id, shelf, users);
     }
@@ -229,8 +232,8 @@ impl Cache {
     #[inline]
     pub fn put(&self, block: Block, marks: &Marks, ledger: &Ledger) {
         let users = match marks.only() {
-            Some(mark) if !ledger.passed(mark) => Users::One(mark),
-            _ => Users::new(marks.pending(ledger)),
+            Some(mark) => Users::unless_passed(mark, ledger),
+            None => Users::new(marks.pending(ledger)),
         };
         self.state.lock().put(block, users.shelf(), users);
     }

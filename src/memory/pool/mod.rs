@@ -4,6 +4,8 @@ mod arena;
 mod cache;
 mod ranges;
 mod supply;
+#[cfg(feature = "ops")]
+mod workspace;
 
 use std::sync::atomic::Ordering::Relaxed;
 
@@ -56,12 +58,15 @@ impl Device {
         Pool(self.clone())
     }
 
-    #[inline]
+    #[inline(always)]
     fn take(&self, request: Request) -> Result<Taken> {
-        self.cache().take(request, self.ledger()).map_or_else(|| self.grow_pool(request), Ok)
+        match self.cache().take(request, self.ledger()) {
+            Some(taken) => Ok(taken),
+            None => self.grow_pool(request),
+        }
     }
 
-    #[inline]
+    #[inline(always)]
     fn pooled<T: Pod>(&self, len: usize, taker: Taker) -> Result<DeviceBuffer<T>> {
         let Taken { block, address, mark, .. } =
             self.take(Request::new(bytes_of::<T>(len)?, taker))?;
@@ -137,15 +142,5 @@ impl Stream {
         // SAFETY: the lease has that many bytes. They leave the arena only after all the work on
         // all of its leases.
         Ok(DeviceBuffer(unsafe { Span::new(resource, address, len) }))
-    }
-
-    /// At least `bytes` that the next task uses only while it runs.
-    #[cfg(feature = "ops")]
-    pub(crate) fn workspace(&self, bytes: usize) -> Result<DeviceBuffer<u8>> {
-        let group = self.recorder().and_then(|it| Some((&it.arena, it.lane_of_group()?)));
-        match group.filter(|_| !self.device().cache().is_bypassed.load(Relaxed)) {
-            Some((arena, lane)) => arena.workspace(lane, bytes),
-            None => self.scratch(bytes),
-        }
     }
 }

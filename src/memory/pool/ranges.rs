@@ -6,7 +6,7 @@
 
 use std::iter;
 
-use crate::ledger::Mark;
+use crate::ledger::{Ledger, Mark, Pending};
 
 /// Every range starts and ends at a multiple of this from the start of its segment.
 pub(super) const UNIT: usize = 512;
@@ -58,9 +58,8 @@ impl Shelf {
 }
 
 /// The work that may still use a free range.
-#[derive(Clone, Default, PartialEq, Eq)]
+#[derive(Clone, PartialEq, Eq)]
 pub(super) enum Users {
-    #[default]
     None,
     One(Mark),
     Several(Box<[Mark]>),
@@ -68,7 +67,7 @@ pub(super) enum Users {
 
 impl Users {
     pub fn new(marks: impl Iterator<Item = Mark>) -> Self {
-        let mut marks: crate::ledger::Pending = marks.collect();
+        let mut marks: Pending = marks.collect();
         marks.sort_unstable_by(|a, b| b.cmp(a));
         marks.dedup_by_key(|mark| mark.stream());
         match marks[..] {
@@ -76,6 +75,11 @@ impl Users {
             [mark] => Self::One(mark),
             _ => Self::Several(marks[..].into()),
         }
+    }
+
+    #[inline]
+    pub fn unless_passed(mark: Mark, ledger: &Ledger) -> Self {
+        if ledger.passed(mark) { Self::None } else { Self::One(mark) }
     }
 
     pub fn marks(&self) -> &[Mark] {
@@ -139,7 +143,7 @@ struct Bins {
 }
 
 impl Bins {
-    #[inline]
+    #[inline(always)]
     fn first_from(&self, bin: usize) -> Option<usize> {
         let mut word = bin / 64;
         let mut bits = self.occupied.get(word)? & (u64::MAX << (bin % 64));
@@ -177,7 +181,7 @@ impl std::ops::Index<Id> for Ranges {
 }
 
 impl Ranges {
-    #[inline]
+    #[inline(always)]
     fn at(&mut self, id: Id) -> &mut Range {
         &mut self.ranges[id as usize]
     }
@@ -227,14 +231,17 @@ impl Ranges {
     }
 
     /// One of the smallest ranges on `shelf` that have `size` bytes. It tries `patience` in a bin.
-    #[inline]
+    #[inline(always)]
     pub fn fit(&self, shelf: Shelf, size: usize, patience: usize) -> Option<Id> {
         let bins = self.shelves.get(shelf.0 as usize).filter(|bins| bins.bytes >= size)?;
         let mut bin = bins.first_from(bin_of(size))?;
         loop {
-            let fits = |&id: &Id| self[id].len >= size && self[id].serves(size);
-            if let Some(id) = self.in_bin(bins.heads[bin]).take(patience).find(fits) {
-                return Some(id);
+            let (mut id, mut left) = (bins.heads[bin], patience);
+            while id != NONE && left > 0 {
+                if self[id].len >= size && self[id].serves(size) {
+                    return Some(id);
+                }
+                (id, left) = (self[id].next, left - 1);
             }
             bin = bins.first_from(bin + 1)?;
         }
@@ -253,7 +260,7 @@ impl Ranges {
 
     /// Lends `len` bytes from `start`, which lies in `id`. They must all be on shelves. `note` sees
     /// each range that gives a part.
-    #[inline]
+    #[inline(always)]
     pub fn carve(
         &mut self,
         mut id: Id,
@@ -308,19 +315,23 @@ impl Ranges {
 
     /// Moves each range on `shelf` to where `place` says.
     pub fn refile(&mut self, shelf: Shelf, place: impl Fn(&Users) -> (Shelf, Users)) {
-        let mut ids = smallvec::SmallVec::<[Id; 32]>::new();
-        ids.extend(self.on(shelf));
-        for &id in &ids {
+        // They all leave first, chained by `next`, since some may come back to the same shelf.
+        let mut chain = NONE;
+        while let Some(bins) = self.shelves.get(shelf.0 as usize).filter(|bins| bins.bytes > 0) {
+            let id = bins.heads[bins.first_from(0).expect("the shelf has a range")];
             self.unlink(id);
-            self.at(id).shelf = Shelf::LENT;
+            let range = self.at(id);
+            (range.shelf, range.next) = (Shelf::LENT, std::mem::replace(&mut chain, id));
         }
-        for id in ids {
+        while chain != NONE {
+            let id = chain;
             let (shelf, users) = place(&self[id].users);
+            chain = self[id].next;
             self.put(id, shelf, users);
         }
     }
 
-    #[inline]
+    #[inline(always)]
     fn insert(&mut self, range: Range) -> Id {
         let Some(id) = self.spare.pop() else {
             self.ranges.push(range);
@@ -331,7 +342,7 @@ impl Ranges {
     }
 
     /// Cuts a range that is in no bin after `len` bytes, and gives the upper part.
-    #[inline]
+    #[inline(always)]
     fn split(&mut self, id: Id, len: usize) -> Id {
         let whole = &self[id];
         let upper =
@@ -346,7 +357,7 @@ impl Ranges {
     }
 
     /// Adds `upper` to `lower`. Neither is in a bin.
-    #[inline]
+    #[inline(always)]
     fn join(&mut self, lower: Id, upper: Id) {
         let Range { len, above, .. } = self[upper];
         if above != NONE {
@@ -357,7 +368,7 @@ impl Ranges {
         self.spare.push(upper);
     }
 
-    #[inline]
+    #[inline(always)]
     fn link(&mut self, id: Id) {
         let Range { shelf, len, .. } = self[id];
         let (index, bin) = (shelf.0 as usize, bin_of(len));
@@ -386,7 +397,7 @@ impl Ranges {
         self.shelves[shelf].heads.resize(bin + 1, NONE);
     }
 
-    #[inline]
+    #[inline(always)]
     fn unlink(&mut self, id: Id) {
         let Range { shelf, len, previous, next, .. } = self[id];
         let bins = &mut self.shelves[shelf.0 as usize];

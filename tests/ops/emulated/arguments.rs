@@ -133,10 +133,10 @@ fn warm_call_allocates_nothing_but_its_workspace() {
             0
         );
         assert_eq!(cost(&|| ops::cat(s, &[x, x], 0, joined)), 0);
-        // This one has a workspace, which like any buffer from the pool takes one allocation.
-        assert!(
-            cost(&|| ops::fused_attention_v2(s, heads, &[heads], &[heads], attended, &options))
-                <= 1
+        // This one has a workspace.
+        assert_eq!(
+            cost(&|| ops::fused_attention_v2(s, heads, &[heads], &[heads], attended, &options)),
+            0
         );
         Ok(())
     });
