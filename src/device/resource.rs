@@ -55,7 +55,7 @@ impl Resource {
     }
 
     /// A resource that goes back to the device's pool. The work with `mark` still uses its memory.
-    #[inline]
+    #[inline(always)]
     pub fn pooled(device: &Device, block: Block, mark: Option<Mark>) -> Arc<Self> {
         let (usage, backing) = (Usage::new(Marks::starting_with(mark)), Backing::Pooled(block));
         Arc::new(Self { device: device.clone(), usage, host: None, backing })

@@ -4,7 +4,7 @@ use std::collections::BTreeSet;
 use std::ptr;
 use std::sync::atomic::AtomicBool;
 
-use parking_lot::Mutex;
+use parking_lot::{Mutex, MutexGuard};
 
 use super::PoolUsage;
 use super::ranges::{Id, Range, Ranges, Shelf, UNIT, Users};
@@ -83,6 +83,9 @@ impl Request {
 pub(super) struct State {
     pub ranges: Ranges,
     pub supply: Supply,
+    /// The block that came back last, which is the likeliest to be wanted next, and its one user.
+    /// It is on no shelf yet.
+    newest: Option<(Id, Mark)>,
     lent: usize,
     pub peak: usize,
     spare_shelves: Vec<Shelf>,
@@ -96,7 +99,7 @@ impl State {
     }
 
     /// Moves what `shelf`, a stream's, no longer holds back to the idle shelf.
-    #[inline]
+    #[inline(always)]
     fn reclaim(&mut self, shelf: Shelf, ledger: &Ledger) {
         if self.ranges.oldest_on(shelf).is_some_and(|oldest| ledger.passed(oldest)) {
             self.forget_passed(shelf, ledger);
@@ -129,10 +132,33 @@ impl State {
         }
     }
 
-    #[inline]
-    pub fn take(&mut self, request: Request, ledger: &Ledger) -> Option<Taken> {
+    #[inline(always)]
+    fn file_newest(&mut self, ledger: Option<&Ledger>) {
+        if let Some((id, mark)) = self.newest.take() {
+            let users = ledger.map_or(Users::One(mark), |it| Users::unless_passed(mark, it));
+            self.ranges.put(id, users.shelf(), users);
+        }
+    }
+
+    /// Lends the newest block again, if it suits exactly.
+    #[inline(always)]
+    fn take_newest(&mut self, request: Request, ledger: &Ledger) -> Option<Taken> {
+        let (Some((id, mark)), Taker::Stream(own)) = (self.newest, request.taker) else {
+            return None;
+        };
+        let Range { start, len, .. } = self.ranges[id];
+        // What failed in an earlier life must not be held against the next.
+        if len != request.size || Shelf::stream(mark.stream()) != own || ledger.has_doubts() {
+            return None;
+        }
+        self.newest = None;
+        Some(self.enter(id, start, request.counted, Some(mark)))
+    }
+
+    #[inline(always)]
+    fn take(&mut self, request: Request, ledger: &Ledger) -> Option<Taken> {
         if let Taker::Stream(own) = request.taker {
-            // This also keeps what failed in an earlier life from being held against the next.
+            // So no passed mark, which may be blamed, reaches the new owner.
             self.reclaim(own, ledger);
             let fit = |shelf| self.ranges.fit(shelf, request.size, PATIENCE);
             let found = match fit(own) {
@@ -201,14 +227,18 @@ impl State {
             }
             is_recycled |= part.shelf.is_graph();
         });
-        self.lent += counted;
-        self.peak = self.peak.max(self.in_use());
-        let address = Handle::new(ptr::with_exposed_provenance_mut(start));
-        Taken { block: Block { id, counted }, address, mark, is_recycled }
+        Taken { is_recycled, ..self.enter(id, start, counted, mark) }
     }
 
     #[inline(always)]
-    pub fn put(&mut self, block: Block, shelf: Shelf, users: Users) {
+    fn enter(&mut self, id: Id, start: usize, counted: usize, mark: Option<Mark>) -> Taken {
+        self.lent += counted;
+        self.peak = self.peak.max(self.in_use());
+        let address = Handle::new(ptr::with_exposed_provenance_mut(start));
+        Taken { block: Block { id, counted }, address, mark, is_recycled: false }
+    }
+
+    fn put(&mut self, block: Block, shelf: Shelf, users: Users) {
         self.lent -= block.counted;
         self.ranges.put(block.id, shelf, users);
     }
@@ -217,37 +247,70 @@ impl State {
 /// The lock is a leaf: nothing is called, and no object dropped, while it is held.
 #[derive(Default)]
 pub(crate) struct Cache {
-    pub(super) state: Mutex<State>,
+    state: Mutex<State>,
     /// See [`Pool::set_caching`](super::Pool::set_caching).
     pub(super) is_bypassed: AtomicBool,
 }
 
 impl Cache {
-    #[inline]
-    pub(super) fn take(&self, request: Request, ledger: &Ledger) -> Option<Taken> {
-        self.state.lock().take(request, ledger)
+    /// The state, with all free memory on its shelves.
+    #[inline(always)]
+    pub(super) fn lock(&self) -> MutexGuard<'_, State> {
+        let mut state = self.state.lock();
+        state.file_newest(None);
+        state
+    }
+
+    /// Lets `lend` make something of a free block, once the lock is released.
+    // Called at each source of blocks: merging their results first took a fifth of the time.
+    #[inline(always)]
+    pub(super) fn take<T>(
+        &self,
+        request: Request,
+        ledger: &Ledger,
+        lend: impl Fn(Taken) -> T,
+    ) -> Option<T> {
+        let mut state = self.state.lock();
+        if let Some(taken) = state.take_newest(request, ledger) {
+            drop(state);
+            return Some(lend(taken));
+        }
+        state.file_newest(Some(ledger));
+        let taken = state.take(request, ledger)?;
+        drop(state);
+        Some(lend(taken))
     }
 
     /// Takes back a block that only the work with `marks` may still use.
     #[inline]
     pub fn put(&self, block: Block, marks: &Marks, ledger: &Ledger) {
-        let users = match marks.only() {
-            Some(mark) => Users::unless_passed(mark, ledger),
-            None => Users::new(marks.pending(ledger)),
-        };
-        self.state.lock().put(block, users.shelf(), users);
+        match marks.only() {
+            Some(mark) => self.put_behind(block, mark, ledger),
+            None => {
+                let users = Users::new(marks.pending(ledger));
+                self.lock().put(block, users.shelf(), users);
+            }
+        }
+    }
+
+    /// The same for one mark, which may be passed.
+    #[inline]
+    pub(super) fn put_behind(&self, block: Block, mark: Mark, ledger: &Ledger) {
+        let mut state = self.state.lock();
+        state.file_newest(Some(ledger));
+        (state.lent, state.newest) = (state.lent - block.counted, Some((block.id, mark)));
     }
 
     /// The streams that hold back free memory.
     pub(super) fn busy_streams(&self) -> BTreeSet<usize> {
-        let ranges = &self.state.lock().ranges;
+        let ranges = &self.lock().ranges;
         let mixed = ranges.on(Shelf::MIXED).flat_map(|id| ranges[id].users.marks());
         let mixed = mixed.map(|mark| mark.stream());
         ranges.shelves().filter_map(Shelf::as_stream).chain(mixed).collect()
     }
 
     pub(super) fn open_shelf(&self) -> Shelf {
-        let state = &mut *self.state.lock();
+        let state = &mut *self.lock();
         state.spare_shelves.pop().unwrap_or_else(|| {
             state.graph_shelves += 1;
             Shelf::graph(state.graph_shelves - 1)
@@ -256,20 +319,20 @@ impl Cache {
 
     /// Keeps a block for the captures that can use `shelf`.
     pub(super) fn keep(&self, block: Block, shelf: Shelf) {
-        let mut state = self.state.lock();
+        let mut state = self.lock();
         state.put(block, shelf, Users::None);
         state.peak = state.peak.max(state.in_use());
     }
 
     /// Gives up a shelf from [`open_shelf`](Self::open_shelf), and moves its ranges to `heir`.
     pub(super) fn close_shelf(&self, shelf: Shelf, heir: Shelf, users: &Users) {
-        let mut state = self.state.lock();
+        let mut state = self.lock();
         state.ranges.refile(shelf, |_| (heir, users.clone()));
         state.spare_shelves.push(shelf);
     }
 
     pub(super) fn usage(&self) -> PoolUsage {
-        let state = self.state.lock();
+        let state = self.lock();
         let cached = state.ranges.shelves().filter(|shelf| shelf.is_cached());
         let cached = cached.map(|shelf| state.ranges.bytes_on(shelf)).sum();
         PoolUsage { in_use: state.in_use(), peak: state.peak, cached }

@@ -58,21 +58,23 @@ impl Device {
         Pool(self.clone())
     }
 
-    #[inline(always)]
     fn take(&self, request: Request) -> Result<Taken> {
-        match self.cache().take(request, self.ledger()) {
-            Some(taken) => Ok(taken),
-            None => self.grow_pool(request),
-        }
+        let taken = self.cache().take(request, self.ledger(), std::convert::identity);
+        taken.map_or_else(|| self.grow_pool(request), Ok)
     }
 
     #[inline(always)]
     fn pooled<T: Pod>(&self, len: usize, taker: Taker) -> Result<DeviceBuffer<T>> {
-        let Taken { block, address, mark, .. } =
-            self.take(Request::new(bytes_of::<T>(len)?, taker))?;
+        let request = Request::new(bytes_of::<T>(len)?, taker);
+        let lend =
+            |Taken { block, address, mark, .. }| (Resource::pooled(self, block, mark), address);
+        let (resource, address) = match self.cache().take(request, self.ledger(), lend) {
+            Some(lent) => lent,
+            None => lend(self.grow_pool(request)?),
+        };
         // SAFETY: the block has that many bytes. The marks of its memory go from one owner to the
         // next, so that is freed only after all the work that ever used it.
-        Ok(DeviceBuffer(unsafe { Span::new(Resource::pooled(self, block, mark), address, len) }))
+        Ok(DeviceBuffer(unsafe { Span::new(resource, address, len) }))
     }
 }
 

@@ -296,7 +296,7 @@ impl Ranges {
     }
 
     /// Puts a lent range on `shelf`.
-    #[inline]
+    #[inline(always)]
     pub fn put(&mut self, mut id: Id, shelf: Shelf, users: Users) {
         let is_alike = |range: &Range| range.shelf == shelf && range.users == users;
         if let Some(above) = self.above(id).filter(|&above| is_alike(&self[above])) {

@@ -4,6 +4,7 @@
 //! mapped into it where that costs least. Without it, each segment is one allocation, and one piece.
 
 use std::collections::{BTreeMap, HashMap};
+use std::convert::identity;
 use std::sync::Arc;
 use std::{mem, ptr};
 
@@ -174,7 +175,7 @@ fn retire(released: Released, ledger: &Ledger) {
 impl Cache {
     /// Hands every free piece to the ledger, which frees it once idle. Says whether there was one.
     pub fn trim(&self, ledger: &Ledger) -> bool {
-        let released = self.state.lock().release(Shelf::is_cached, usize::MAX);
+        let released = self.lock().release(Shelf::is_cached, usize::MAX);
         let has_released = !released.is_empty();
         retire(released, ledger);
         has_released
@@ -183,7 +184,7 @@ impl Cache {
     /// Lets go of everything. For when the device has no handle, and so no buffer, left.
     pub fn close(&self, ledger: &Ledger) {
         self.trim(ledger);
-        let reservations = mem::take(&mut self.state.lock().supply.reservations);
+        let reservations = mem::take(&mut self.lock().supply.reservations);
         reservations.into_values().for_each(|it| ledger.retire(it, std::iter::empty()));
     }
 }
@@ -201,13 +202,13 @@ impl Device {
         }
         // So may graphs, with what their task groups used to hold.
         ledger.collect();
-        if let Some(taken) = cache.take(request, ledger) {
+        if let Some(taken) = cache.take(request, ledger, identity) {
             return Ok(taken);
         }
         self.allocate(Heap::Device(self.index()), || {
             // Another thread can take the free neighbours that the growth was planned around.
             loop {
-                if let Some(taken) = cache.take(request, ledger) {
+                if let Some(taken) = cache.take(request, ledger, identity) {
                     return Ok(taken);
                 }
                 self.supply(request)?;
@@ -235,7 +236,7 @@ impl Device {
     }
 
     fn paging(&self) -> Result<Option<Paging>> {
-        if let Some(known) = self.cache().state.lock().supply.paging {
+        if let Some(known) = self.cache().lock().supply.paging {
             return Ok(known);
         }
         let ask = || {
@@ -248,13 +249,13 @@ impl Device {
             Err(error) if error.is_out_of(Exhausted::Memory) => return Ok(None),
             paging => Some(paging?),
         };
-        Ok(*self.cache().state.lock().supply.paging.get_or_insert(paging))
+        Ok(*self.cache().lock().supply.paging.get_or_insert(paging))
     }
 
     fn add_reservation(&self, paging: Paging) -> Result<()> {
         let len = paging.total.max(1).next_multiple_of(paging.granule);
         let (base, reservation) = self.reserve(len)?;
-        let (start, mut state) = (base.get().expose_provenance(), self.cache().state.lock());
+        let (start, mut state) = (base.get().expose_provenance(), self.cache().lock());
         state.supply.reservations.insert(start, reservation);
         let id = state.ranges.add_segment(start, len, 0);
         state.ranges.put(id, Shelf::VACANT, Users::None);
@@ -264,7 +265,7 @@ impl Device {
     fn add_segment(&self, request: Request, len: usize) -> Result<()> {
         // The runtime adds the last block's padding.
         let (address, object) = self.try_malloc(len - PADDING, AllocationPolicy::default())?;
-        let (start, mut state) = (address.get().expose_provenance(), self.cache().state.lock());
+        let (start, mut state) = (address.get().expose_provenance(), self.cache().lock());
         let released = state.make_room(request, len, SMALL_SEGMENT);
         let least = if len > SMALL_SEGMENT { len / WORST_FIT } else { 0 };
         let id = state.ranges.add_segment(start, len, least);
@@ -277,13 +278,13 @@ impl Device {
 
     fn map_for(&self, request: Request, paging: Paging) -> Result<()> {
         let (cache, granule) = (self.cache(), paging.granule);
-        let mut state = cache.state.lock();
+        let mut state = cache.lock();
         let growth = state.plan(request, granule).map_or(request.size, |gaps| growth_of(&gaps));
         let released = state.make_room(request, growth, granule);
         drop(state);
         retire(released, self.ledger());
 
-        let mut state = cache.state.lock();
+        let mut state = cache.lock();
         let Some(gaps) = state.plan(request, granule) else {
             drop(state);
             return self.add_reservation(paging);
@@ -301,7 +302,7 @@ impl Device {
                 Ok(())
             })
         });
-        let mut state = cache.state.lock();
+        let mut state = cache.lock();
         let shelf = if mapped.is_ok() { Shelf::IDLE } else { Shelf::VACANT };
         for gap in &gaps {
             state.ranges.put(gap.id, shelf, Users::None);

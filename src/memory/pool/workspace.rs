@@ -3,7 +3,7 @@
 use std::sync::atomic::Ordering::Relaxed;
 
 use super::cache::{Request, Taken, Taker};
-use super::ranges::{Shelf, Users};
+use super::ranges::Shelf;
 use crate::call::Handle;
 use crate::device::Use;
 use crate::error::Result;
@@ -51,9 +51,9 @@ impl Workspace<'_> {
 impl Drop for Workspace<'_> {
     fn drop(&mut self) {
         if let Some(Taken { block, mark, .. }) = self.taken.take() {
-            let latest = self.stream.raw().state.latest();
-            let users = Users::One(mark.map_or(latest, |earlier| earlier.max(latest)));
-            self.stream.device().cache().state.lock().put(block, users.shelf(), users);
+            let (device, latest) = (self.stream.device(), self.stream.raw().state.latest());
+            let mark = mark.map_or(latest, |earlier| earlier.max(latest));
+            device.cache().put_behind(block, mark, device.ledger());
         }
     }
 }
