@@ -15,7 +15,7 @@ use smallvec::SmallVec;
 
 use super::weak_list::WeakList;
 use super::{Holder, Mark, Pending, RawStream, Role, StreamState};
-use crate::error::{Error, Failure, Result};
+use crate::error::{Error, ErrorCode, Failure, Result};
 
 /// The failures of one runtime. No call is made under its lock.
 #[derive(Default)]
@@ -336,6 +336,12 @@ impl Failures {
         let book = self.book.lock();
         let account = book.streams.get(&stream.state.index())?;
         account.spans[account.inherited.min(account.spans.len())..].last()?.failure.work.clone()
+    }
+
+    /// What the runtime has said of the device's latest failed task, if that had `code`.
+    pub(super) fn failed_task_of(&self, device: usize, code: ErrorCode) -> Option<Box<str>> {
+        let book = self.book.lock();
+        book.devices.get(&device).filter(|it| it.failure.code == code)?.failure.work.clone()
     }
 
     /// Cuts the streams that are left on a device that is being reset off from later failures.

@@ -215,7 +215,10 @@ impl Ledger {
     /// The same for a wait for an event of `device`, whose record has `mark` if that is known.
     #[cold]
     pub fn name_record(&self, mut error: Error, device: usize, mark: Option<Mark>) -> Error {
-        if let Error::Timeout(failure) = &mut error {
+        if let Error::Runtime(failure) = &mut error {
+            // A device that has stopped answers each wait with the code of its failed task.
+            failure.work = self.failures.failed_task_of(device, failure.code);
+        } else if let Error::Timeout(failure) = &mut error {
             let work = match mark.and_then(|mark| self.stream_of(mark).ok()?) {
                 Some(stream) => self.names.describe(&stream),
                 None => format!("device {device}, at an event whose stream is not known"),

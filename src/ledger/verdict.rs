@@ -55,7 +55,8 @@ impl Ledger {
     pub(super) fn examine(&self, mark: Mark, timeout: Option<Duration>) -> Result<()> {
         for source in self.overdue(mark) {
             if let Some(stream) = self.stream(source.stream()) {
-                self.drain(&stream, timeout).or_else(Error::unless_task_failure)?;
+                let drained = self.drain(&stream, timeout).or_else(Error::unless_task_failure);
+                drained.map_err(|error| self.name_work(error, &stream))?;
             }
         }
         // Where records prove nothing, asking is still free if the stream is idle.

@@ -247,7 +247,7 @@ impl Ledger {
                         Err(error) if error.task_failure().is_some() && !has_failed => {
                             has_failed = true
                         }
-                        drained => drained?,
+                        drained => drained.map_err(|error| self.name_work(error, &stream))?,
                     }
                     stream.errors.take()?;
                     stream.device_errors.take()?;

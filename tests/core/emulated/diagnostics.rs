@@ -9,7 +9,7 @@ use aclrt::ops::{self, Tensor};
 use aclrt::{Error, ErrorCode, EventFlags, Result, Stream, sys};
 use aclrt_emu::{Emulator, Fault, Release};
 
-use crate::common::{Outcome, assert_refused, emulate};
+use crate::common::{Outcome, Rig, assert_refused, emulate};
 
 const BRIEF: Duration = Duration::from_millis(1);
 
@@ -91,6 +91,27 @@ fn failed_task_names_its_kernel_where_the_release_can_tell() {
             Ok(())
         });
     }
+}
+
+#[test]
+fn stopped_device_names_the_kernel_to_each_kind_of_wait() -> Outcome {
+    let rig = Rig::new();
+    let (device, kernels) = (&rig.device, rig.kernels());
+    let (stream, done) = (device.stream()?, device.event(EventFlags::SYNC)?);
+    let (x, y) = (device.zeroed::<f32>(64)?, device.zeroed::<f32>(64)?);
+    stream.stop_on_failure()?;
+    stream.synchronize()?;
+    let pause = rig.emulator.pause(stream.as_raw());
+    rig.emulator.fail_next_task(stream.as_raw(), ErrorCode::AICORE_TIMEOUT.get());
+    kernels.scale(&stream, &x, &x, 2.0)?;
+    stream.record(&done)?;
+    kernels.add(&stream, &x, &x, &y)?;
+    drop(pause);
+    let reads = [x.to_vec().map(drop), y.to_vec().map(drop)];
+    for outcome in reads.into_iter().chain([done.synchronize(), stream.synchronize()]) {
+        assert_refused(outcome, "kernel `scale` failed on device 0");
+    }
+    Ok(())
 }
 
 #[test]

@@ -2,7 +2,7 @@
 
 use std::time::Duration;
 
-use aclrt::model::HostInput;
+use aclrt::model::{HostInput, Model};
 use aclrt::{Error, ErrorCode};
 use aclrt_emu::{Emulator, Fault};
 
@@ -23,6 +23,20 @@ fn a_dropped_model_and_its_buffers_outlive_the_run() {
         drop(pause);
         stream.synchronize()?;
         assert_eq!((y.to_vec()?, rig.emulator.live().models), (vec![2.0, 3.0], 0));
+        Ok(())
+    });
+}
+
+#[test]
+fn a_timeout_names_the_models_file() {
+    emulate(Emulator::builder(), |rig| {
+        let file = tempfile::NamedTempFile::with_suffix("net.om")?;
+        std::fs::write(&file, incrementing(&[2]).to_bytes())?;
+        let (model, stream) = (Model::load(&rig.device, &file)?, rig.device.stream()?);
+        let _pause = rig.emulator.pause(stream.as_raw());
+        run(&model, &stream, &rig.device.zeroed(2)?, &rig.device.buffer(2)?)?;
+        let words = format!("last queued there: model `{}`", file.path().display());
+        assert_refused(stream.synchronize_timeout(Duration::ZERO), &words);
         Ok(())
     });
 }
