@@ -9,7 +9,7 @@ use crate::call::{Handle, require_callable};
 use crate::error::Result;
 use crate::fork;
 use crate::ledger::{Epoch, Gate, Holder, HostUsage, Loan, Mark, Marks, Object, Usage};
-use crate::memory::{Block, Lease};
+use crate::memory::{Block, Tenancy};
 
 /// What happens to a resource when its last handle goes.
 enum Backing {
@@ -19,7 +19,7 @@ enum Backing {
     /// The same for memory from `aclrtMalloc`, with its address.
     Allocated(Arc<Object>, Handle),
     Pooled(Block),
-    Leased(Box<Lease>),
+    Tenant(Box<Tenancy>),
 }
 
 /// An allocation, a binary, an event or a callback, with the record of its uses.
@@ -62,8 +62,8 @@ impl Resource {
     }
 
     /// Scratch memory of a capture.
-    pub fn leased(device: &Device, lease: Lease) -> Arc<Self> {
-        Arc::new(Self::backed(device, Backing::Leased(Box::new(lease))))
+    pub fn tenant(device: &Device, tenancy: Tenancy) -> Arc<Self> {
+        Arc::new(Self::backed(device, Backing::Tenant(Box::new(tenancy))))
     }
 
     fn owning(device: &Device, object: Option<Object>) -> Self {
@@ -75,25 +75,35 @@ impl Resource {
     }
 
     #[inline]
-    fn lease(&self) -> Option<&Lease> {
-        if let Backing::Leased(lease) = &self.backing { Some(lease) } else { None }
+    fn tenancy(&self) -> Option<&Tenancy> {
+        if let Backing::Tenant(tenancy) = &self.backing { Some(tenancy) } else { None }
+    }
+
+    /// Goes before a write that is not part of a graph.
+    #[inline(always)]
+    pub fn admit_outside_write(&self) -> Result<()> {
+        if let Some(tenancy) = self.tenancy() {
+            tenancy.note_outside_write()?;
+        }
+        Ok(())
     }
 
     /// Called by each buffer on this resource as it is dropped.
     #[inline]
     pub fn note_dropped_span(self: &Arc<Self>) {
         #[cold]
-        fn end_use(resource: &Arc<Resource>, lease: &Lease) {
-            // Each link stands for one handle of a graph's. A race can only hide the last buffer.
+        fn end_use(resource: &Arc<Resource>, tenancy: &Tenancy) {
+            // A graph takes its handle before it links, and drops it after it unlinks. So a race can
+            // only hide the last buffer.
             if !fork::is_child()
-                && resource.usage.link_count() + 1 == Arc::strong_count(resource)
+                && resource.usage.with_link_count(|links| links + 1 == Arc::strong_count(resource))
                 && resource.usage.marks.all().next().is_none()
             {
-                lease.give_back();
+                tenancy.give_back();
             }
         }
-        if let Some(lease) = self.lease() {
-            end_use(self, lease);
+        if let Some(tenancy) = self.tenancy() {
+            end_use(self, tenancy);
         }
     }
 
@@ -131,7 +141,7 @@ impl Resource {
     ) -> Result<()> {
         let (_awake, ledger) = (self.keep_awake()?, self.device.ledger());
         self.after_uses(&self.usage.pending(ledger)?, || {
-            self.lease().map_or(Ok(()), Lease::note_host_write)?;
+            self.admit_outside_write()?;
             write()?;
             self.usage.overwritten(addresses, ledger)
         })
@@ -189,14 +199,14 @@ impl Resource {
             Backing::None => 0,
             Backing::Owned(object) | Backing::Allocated(object, _) => object.bytes,
             Backing::Pooled(block) => block.counted,
-            Backing::Leased(lease) => lease.bytes,
+            Backing::Tenant(tenancy) => tenancy.bytes,
         }
     }
 
     pub fn object(&self) -> Option<&Arc<Object>> {
         match &self.backing {
             Backing::Owned(object) | Backing::Allocated(object, _) => Some(object),
-            Backing::None | Backing::Pooled(_) | Backing::Leased(_) => None,
+            Backing::None | Backing::Pooled(_) | Backing::Tenant(_) => None,
         }
     }
 
@@ -206,7 +216,7 @@ impl Resource {
     }
 
     pub(super) fn link(&self, write: bool, holder: &Arc<Holder>) -> Result<()> {
-        self.lease().inspect(|lease| lease.note_graph(holder));
+        self.tenancy().inspect(|tenancy| tenancy.note_graph(holder));
         match &self.host {
             Some(host) => host.link(&self.usage, write, holder)?,
             None => self.usage.link(holder),
@@ -245,7 +255,7 @@ impl Drop for Resource {
                 ledger.retire(object, marks.pending(ledger));
             }
             Backing::Pooled(block) => self.device.cache().put(block, marks, ledger),
-            Backing::Leased(mut lease) => lease.end(&self.device, marks),
+            Backing::Tenant(mut tenancy) => tenancy.end(&self.device, marks),
         }
     }
 }
@@ -296,7 +306,7 @@ impl<'a> Use<'a> {
 
     /// Notes that the work is captured on `stream`.
     pub(crate) fn note_captured_on(self, stream: Handle) {
-        self.resource.lease().inspect(|lease| lease.note_stream(stream));
+        self.resource.tenancy().inspect(|tenancy| tenancy.note_stream(stream));
     }
 
     pub(crate) fn is_pinned(self) -> bool {

@@ -187,7 +187,7 @@ impl Drop for Capture {
         if fork::is_child() {
             return;
         }
-        self.recorder.lanes.iter().for_each(|lanes| lanes.close());
+        self.recorder.branches.iter().for_each(|branches| branches.close());
         if !holder.is_capturing() {
             return;
         }

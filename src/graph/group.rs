@@ -41,7 +41,7 @@ pub(super) struct Slot {
     /// How many calls were captured.
     pub calls: usize,
     /// Stands for the stream that it was captured on.
-    pub lane: usize,
+    pub branch: usize,
     pub contents: Contents,
 }
 
@@ -171,7 +171,7 @@ impl Capture {
             gate,
             retained: group.retained,
             calls: group.calls,
-            lane: group.lane,
+            branch: group.branch,
             contents: Contents::Captured,
         });
         Ok(TaskGroup { graph: self.recorder.holder.id(), index: slots.len() - 1 })
@@ -189,9 +189,13 @@ impl Capture {
         let gated = gate.hold(stream).and_then(|()| stream.reset(&gate));
         // SAFETY: the stream is live.
         let begin = || unsafe { call!(device, aclmdlRICaptureTaskGrpBegin(stream.as_raw())) };
-        let lane = self.recorder.lanes.as_ref().map_or(0, |lanes| lanes.lane(stream.raw().handle));
+        let branch = self
+            .recorder
+            .branches
+            .as_ref()
+            .map_or(0, |branches| branches.branch(stream.raw().handle));
         let begun = gated
-            .and_then(|()| self.recorder.begin_group(stream, lane, begin))
+            .and_then(|()| self.recorder.begin_group(stream, branch, begin))
             .inspect_err(|_| self.recorder.holder.poison(FAILED))?;
         let open = Open { recorder: &self.recorder, stream, ended: false };
         begun.map(|()| (gate, open))

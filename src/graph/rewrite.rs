@@ -138,9 +138,9 @@ impl<'a> Rewrite<'a> {
     pub fn begin(groups: &'a mut Groups, index: usize) -> Result<Self> {
         groups.recorder.holder.note_updates(None);
         let (stream, group) = (&groups.recording, groups.slots[index].raw.get());
-        let lane = groups.slots[index].lane;
+        let branch = groups.slots[index].branch;
         // SAFETY: the stream is live, and the group belongs to a graph whose lock is held.
-        let begun = groups.recorder.begin_group(stream, lane, || unsafe {
+        let begun = groups.recorder.begin_group(stream, branch, || unsafe {
             call!(stream.device(), aclmdlRICaptureTaskUpdateBegin(stream.as_raw(), group))
         })?;
         // Made even after a failure, which may have taken effect, so that dropping it ends that.

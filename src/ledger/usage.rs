@@ -85,9 +85,10 @@ impl Usage {
         holders.entry(holder.id()).or_insert_with(|| (holder.clone(), 0)).1 += 1;
     }
 
-    pub fn link_count(&self) -> usize {
+    /// Gives `judge` the number of links, none of which comes or goes meanwhile.
+    pub fn with_link_count(&self, judge: impl FnOnce(usize) -> bool) -> bool {
         let links = self.links.lock();
-        links.holders.iter().flat_map(|holders| holders.0.values()).map(|(_, count)| count).sum()
+        judge(links.holders.iter().flat_map(|it| it.0.values()).map(|(_, count)| count).sum())
     }
 
     /// Undoes one [`link`](Self::link). The replays queued so far still count.

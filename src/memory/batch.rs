@@ -45,6 +45,7 @@ impl Stream {
         &self,
         copies: &[(PinnedBuffer<T>, DeviceBuffer<T>)],
     ) -> Result<()> {
+        copies.iter().try_for_each(|(_, to)| self.admit_write(&to.0))?;
         let transfers = plan(copies.iter().map(|(from, to)| (&from.0, &to.0)))?;
         let uses =
             copies.iter().flat_map(|(from, to)| [Use::pinned_read(&from.0.resource), to.used()]);

@@ -39,6 +39,15 @@ impl Stream {
         self.memcpy(&from.0, &to.0, [from.used(), to.used()], sys::ACL_MEMCPY_DEVICE_TO_DEVICE)
     }
 
+    /// Refuses to feed a graph through scratch memory that its replay would overwrite first.
+    #[inline(always)]
+    pub(super) fn admit_write<T>(&self, to: &Span<T>) -> Result<()> {
+        if !self.is_recording() {
+            to.resource.admit_outside_write()?;
+        }
+        Ok(())
+    }
+
     #[inline(always)]
     pub(super) fn memcpy<T>(
         &self,
@@ -52,6 +61,7 @@ impl Stream {
         let bytes @ 1.. = from.bytes() else {
             return Ok(());
         };
+        self.admit_write(to)?;
         let (from, to) = (from.address.get(), to.address.get());
         // SAFETY: both sides have `bytes` bytes, and `uses` keeps them alive and the host away.
         self.enqueue(

@@ -61,6 +61,7 @@ impl Stream {
         let bytes @ 1.. = buffer.0.bytes() else {
             return Ok(());
         };
+        self.admit_write(&buffer.0)?;
         let (device, address, stream) = (self.device(), buffer.0.address.get(), self.as_raw());
         if let Some([byte]) = period(&value) {
             // SAFETY: the buffer has `bytes` bytes, and is kept alive.

@@ -4,7 +4,7 @@
 //! key, it closes an import, and not always the caller's. So this process opens each key once, and
 //! closes its own export only after its own import.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 use std::ffi::c_char;
 use std::fmt;
 use std::sync::{Arc, Weak};
@@ -28,6 +28,10 @@ type Key = [u8; KEY_LEN];
 
 /// What this process has open. The lock is held across the calls that open and close.
 static OPEN: Mutex<BTreeMap<Key, Entry>> = Mutex::new(BTreeMap::new());
+
+/// The allocations that are exported, by context and address. A second export could get the same
+/// key, and change who may open the first. Taken after `OPEN`.
+static EXPORTED: Mutex<BTreeSet<(usize, usize)>> = Mutex::new(BTreeSet::new());
 
 #[derive(Default)]
 struct Entry {
@@ -125,6 +129,7 @@ impl<T: Pod> DeviceBuffer<T> {
     ///
     /// The memory must come from [`Device::buffer`] or its like, and fill at least a page of 4 KiB.
     /// The handle of a slice names that slice, but the other process can reach all of the allocation.
+    /// An allocation has one export at a time.
     #[doc(alias = "aclrtIpcMemGetExportKey")]
     pub fn export(&self) -> Result<ExportedBuffer> {
         self.export_with(sys::ACL_RT_IPC_MEM_EXPORT_FLAG_DISABLE_PID_VALIDATION.into())
@@ -157,6 +162,12 @@ impl<T: Pod> DeviceBuffer<T> {
         };
         let (mut key, bytes) = ([0; KEY_LEN], allocation.bytes);
         let (mut open, out) = (OPEN.lock(), key.as_mut_ptr().cast());
+        let place = (device.as_raw().addr(), base.get().addr());
+        if EXPORTED.lock().contains(&place) {
+            return Err(Error::invalid(
+                "the allocation is exported already: use that handle, and slice the opened buffer",
+            ));
+        }
         // SAFETY: the allocation has that size, and `key` that length.
         let exported = unsafe {
             call!(device, aclrtIpcMemGetExportKey(base.get(), bytes, out, KEY_LEN, flags))
@@ -171,11 +182,9 @@ impl<T: Pod> DeviceBuffer<T> {
             }
             return Err(hint(error, "shared memory must be whole pages of 4 KiB or more"));
         }
-        if open.contains_key(&key) {
-            return Err(Error::invalid("the allocation is exported already: use that handle"));
-        }
+        EXPORTED.lock().insert(place);
         let object = Object::new(device.context(), "shared memory", move |context| {
-            close_export(context, key)
+            close_export(context, key, place)
         });
         let object = Arc::new(object.pointing_to(vec![allocation.clone()]));
         open.insert(key, Entry { export: Some(Arc::downgrade(&object)), ..Entry::default() });
@@ -278,8 +287,9 @@ fn close_import(context: &Context, key: Key) -> Result<()> {
     Ok(())
 }
 
-fn close_export(context: &Context, key: Key) -> Result<()> {
+fn close_export(context: &Context, key: Key, place: (usize, usize)) -> Result<()> {
     let mut open = OPEN.lock();
+    EXPORTED.lock().remove(&place);
     let has_stray_import = open.remove(&key).is_some_and(|entry| entry.has_stray_import);
     // SAFETY: the key is a C string, and this process's imports of it have lost their owners.
     let close = || unsafe { call!(context, aclrtIpcMemClose(text(&key))) };

@@ -23,7 +23,7 @@ pub use guard::{ReadGuard, WriteGuard};
 pub(crate) use host::zeroed_vec;
 pub use ipc::{ExportedBuffer, IpcBufferHandle};
 pub use pinned::PinnedBuffer;
-pub(crate) use pool::{Arena, Block, Cache, Lanes, Lease};
+pub(crate) use pool::{Arena, Block, Branches, Cache, Tenancy};
 pub use pool::{Pool, PoolUsage};
 pub use registered::RegisterError;
 pub(crate) use registered::linux_can_pin;

@@ -145,6 +145,7 @@ impl Stream {
         to: &DeviceBuffer<T>,
         rows: Rows,
     ) -> Result<()> {
+        self.admit_write(&to.0)?;
         let Some(plan) = Plan::new(&from.0, &to.0, rows)? else {
             return Ok(());
         };
@@ -180,6 +181,7 @@ impl Stream {
         to: &DeviceBuffer<T>,
         rows: Rows,
     ) -> Result<()> {
+        self.admit_write(&to.0)?;
         let Some(plan) = Plan::new(&from.0, &to.0, rows)? else {
             return Ok(());
         };

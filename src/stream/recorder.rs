@@ -13,7 +13,7 @@ use crate::call::Handle;
 use crate::device::{Claims, Retained, Use};
 use crate::error::{Error, Result};
 use crate::ledger::{Epoch, Holder, Mark};
-use crate::memory::{Arena, Lanes};
+use crate::memory::{Arena, Branches};
 use crate::user_code::Quiet;
 
 /// Shared by the streams of one capture, or of one graph's updates.
@@ -23,7 +23,7 @@ pub(crate) struct Recorder {
     pub is_update: bool,
     pub arena: Arc<Arena>,
     /// Set for a capture.
-    pub lanes: Option<Arc<Lanes>>,
+    pub branches: Option<Arc<Branches>>,
     hooks: Mutex<Vec<Arc<dyn ReplayHook>>>,
     state: Mutex<State>,
 }
@@ -60,8 +60,8 @@ impl Body {
 /// The task group that is being written.
 pub(crate) struct Group {
     stream: Handle,
-    /// The groups of one lane never overlap, so they share a workspace.
-    pub lane: usize,
+    /// The groups of one branch never overlap, so they share a workspace.
+    pub branch: usize,
     pub retained: Retained,
     /// Something was refused or failed, so the group's tasks may not be the ones asked for.
     pub failed: bool,
@@ -74,8 +74,9 @@ pub(crate) struct Group {
 impl Recorder {
     pub fn new(holder: &Arc<Holder>, arena: Arc<Arena>, is_update: bool) -> Arc<Self> {
         let state = Mutex::new(State { body: Body::new(holder), group: None });
-        let (lanes, hooks) = ((!is_update).then(|| Lanes::new(&arena, holder)), Mutex::default());
-        Arc::new(Self { holder: holder.clone(), is_update, arena, lanes, hooks, state })
+        let (branches, hooks) =
+            ((!is_update).then(|| Branches::new(&arena, holder)), Mutex::default());
+        Arc::new(Self { holder: holder.clone(), is_update, arena, branches, hooks, state })
     }
 
     /// Hooks run in the order in which they were added, each around the next.
@@ -153,8 +154,9 @@ impl Recorder {
     }
 
     #[cfg(feature = "ops")]
-    pub fn lane_of_group(&self) -> Option<usize> {
-        self.state.lock().group.as_ref().map(|group| group.lane)
+    pub fn branch_of_group(&self, stream: &Stream) -> Option<usize> {
+        let state = self.state.lock();
+        state.group.as_ref().filter(|group| group.stream == stream.raw.handle).map(|it| it.branch)
     }
 
     /// Sends the launches on `stream` to a group of their own, until [`end_group`](Self::end_group).
@@ -163,7 +165,7 @@ impl Recorder {
     pub fn begin_group<T>(
         &self,
         stream: &Stream,
-        lane: usize,
+        branch: usize,
         begin: impl FnOnce() -> T,
     ) -> Result<T> {
         let _quiet = Quiet::new();
@@ -172,7 +174,7 @@ impl Recorder {
         let retained = Retained::new(&self.holder);
         *group = Some(Group {
             stream: stream.raw.handle,
-            lane,
+            branch,
             retained,
             failed: false,
             calls: 0,

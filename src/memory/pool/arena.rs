@@ -26,7 +26,7 @@ pub(crate) struct Arena {
     uses: Arc<Marks>,
     /// Blocks for `common` that work outside the graphs may still use.
     waiting: Mutex<Vec<(Block, Pending)>>,
-    /// For the task groups of each lane.
+    /// For the task groups of each branch.
     #[cfg(feature = "ops")]
     workspaces: Mutex<std::collections::BTreeMap<usize, crate::DeviceBuffer<u8>>>,
 }
@@ -47,10 +47,10 @@ impl Arena {
         &self.device
     }
 
-    /// A workspace of at least `bytes` that all the task groups of `lane` share.
+    /// A workspace of at least `bytes` that all the task groups of `branch` share.
     #[cfg(feature = "ops")]
-    pub fn workspace(&self, lane: usize, bytes: usize) -> Result<crate::DeviceBuffer<u8>> {
-        let known = self.workspaces.lock().get(&lane).map(|it| it.slice(..)).transpose()?;
+    pub fn workspace(&self, branch: usize, bytes: usize) -> Result<crate::DeviceBuffer<u8>> {
+        let known = self.workspaces.lock().get(&branch).map(|it| it.slice(..)).transpose()?;
         let old = match known {
             Some(known) if known.len() >= bytes => return Ok(known),
             known => known.map_or(0, |known| known.len()),
@@ -64,7 +64,7 @@ impl Arena {
             }
             workspace => workspace?,
         };
-        let _replaced = self.workspaces.lock().insert(lane, workspace.slice(..)?);
+        let _replaced = self.workspaces.lock().insert(branch, workspace.slice(..)?);
         Ok(workspace)
     }
 
@@ -89,7 +89,7 @@ impl Drop for Arena {
 }
 
 /// One capture's part of an arena.
-pub(crate) struct Lanes {
+pub(crate) struct Branches {
     arena: Arc<Arena>,
     graph: u64,
     /// `None` once the capture has ended.
@@ -99,12 +99,12 @@ pub(crate) struct Lanes {
 #[derive(Default)]
 struct Open {
     /// For each capturing stream, what only its own earlier work has used.
-    lanes: Vec<(Handle, Shelf)>,
+    branches: Vec<(Handle, Shelf)>,
     /// What several of them have used. Their order is not known, so this waits for the next capture.
     spread: Vec<Block>,
 }
 
-impl Lanes {
+impl Branches {
     pub fn new(arena: &Arc<Arena>, graph: &Holder) -> Arc<Self> {
         arena.stop_waiting();
         let open = Mutex::new(Some(Open::default()));
@@ -112,22 +112,22 @@ impl Lanes {
     }
 
     /// A number for `stream` that no other stream of the capture has.
-    pub fn lane(&self, stream: Handle) -> usize {
+    pub fn branch(&self, stream: Handle) -> usize {
         self.find(stream).0
     }
 
     fn find(&self, stream: Handle) -> (usize, Shelf) {
         let mut open = self.open.lock();
-        let lanes = &mut open.as_mut().expect("a capture outlives its streams").lanes;
-        let lane = lanes.iter().position(|&(known, _)| known == stream).unwrap_or_else(|| {
-            lanes.push((stream, self.arena.device.cache().open_shelf()));
-            lanes.len() - 1
+        let branches = &mut open.as_mut().expect("a capture outlives its streams").branches;
+        let branch = branches.iter().position(|&(known, _)| known == stream).unwrap_or_else(|| {
+            branches.push((stream, self.arena.device.cache().open_shelf()));
+            branches.len() - 1
         });
-        (lane, lanes[lane].1)
+        (branch, branches[branch].1)
     }
 
     /// Takes `bytes` for the later work of `stream`.
-    pub(super) fn lease(
+    pub(super) fn tenancy(
         self: &Arc<Self>,
         stream: Handle,
         bytes: usize,
@@ -135,8 +135,8 @@ impl Lanes {
         let (arena, shelf) = (&self.arena, self.find(stream).1);
         let taker = Taker::Capture([shelf, arena.common]);
         let taken = arena.device.take(Request::new(bytes, taker))?;
-        let lease = Lease {
-            lanes: Arc::downgrade(self),
+        let tenancy = Tenancy {
+            branches: Arc::downgrade(self),
             arena: Arc::downgrade(arena),
             uses: arena.uses.clone(),
             graph: self.graph,
@@ -147,7 +147,7 @@ impl Lanes {
             reach: AtomicU8::new(OWN_STREAM),
             held: Mutex::new(Held::Block(taken.block)),
         };
-        Ok((Resource::leased(&arena.device, lease), taken.address))
+        Ok((Resource::tenant(&arena.device, tenancy), taken.address))
     }
 
     /// Leaves what the capture has let go of to later captures.
@@ -157,19 +157,19 @@ impl Lanes {
         };
         let common = self.arena.common;
         open.spread.into_iter().for_each(|block| cache.keep(block, common));
-        open.lanes.into_iter().for_each(|(_, it)| cache.close_shelf(it, common, &Users::None));
+        open.branches.into_iter().for_each(|(_, it)| cache.close_shelf(it, common, &Users::None));
     }
 }
 
-/// Where a leased buffer was used, in rising order.
+/// Where a tenancy's buffer was used, in rising order.
 const OWN_STREAM: u8 = 0;
 const OWN_GRAPH: u8 = 1;
 /// By the host or another graph. Its values may then be meant to last from replay to replay.
 const OUTSIDE: u8 = 2;
 
 /// The memory of a scratch buffer that was taken in a capture.
-pub(crate) struct Lease {
-    lanes: Weak<Lanes>,
+pub(crate) struct Tenancy {
+    branches: Weak<Branches>,
     /// Weak, so that an output that outlives its graph does not keep all the graph's memory.
     arena: Weak<Arena>,
     uses: Arc<Marks>,
@@ -190,7 +190,7 @@ enum Held {
     Nothing,
 }
 
-impl Lease {
+impl Tenancy {
     pub fn note_stream(&self, stream: Handle) {
         if stream != self.stream {
             self.reach.fetch_max(OWN_GRAPH, AcqRel);
@@ -203,11 +203,12 @@ impl Lease {
         }
     }
 
-    pub fn note_host_write(&self) -> Result<()> {
+    #[cold]
+    pub fn note_outside_write(&self) -> Result<()> {
         if self.is_recycled {
             return Err(Error::invalid(
                 "this scratch buffer shares its memory with other captured work, so a replay would \
-                 overwrite what the host writes: give a graph its inputs in a `Device::buffer`",
+                 overwrite these values: give a graph its inputs in a `Device::buffer`",
             ));
         }
         self.reach.fetch_max(OUTSIDE, AcqRel);
@@ -216,21 +217,22 @@ impl Lease {
 
     /// Lets the rest of the capture reuse the memory, since no more work can be given the buffer.
     pub fn give_back(&self) {
-        let (Some(lanes), reach @ ..OUTSIDE) = (self.lanes.upgrade(), self.reach.load(Acquire))
+        let (Some(branches), reach @ ..OUTSIDE) =
+            (self.branches.upgrade(), self.reach.load(Acquire))
         else {
             return;
         };
-        let mut open = lanes.open.lock();
+        let mut open = branches.open.lock();
         let Some(open) = open.as_mut() else { return };
-        let returned = Held::Returned(lanes.arena.clone());
+        let returned = Held::Returned(branches.arena.clone());
         match mem::replace(&mut *self.held.lock(), returned) {
             Held::Block(block) if reach == OWN_GRAPH => open.spread.push(block),
-            Held::Block(block) => lanes.arena.device.cache().keep(block, self.shelf),
+            Held::Block(block) => branches.arena.device.cache().keep(block, self.shelf),
             Held::Returned(_) | Held::Nothing => {}
         }
     }
 
-    /// Ends the lease of a buffer that only the work with `marks` may still use.
+    /// Ends the tenancy of a buffer that only the work with `marks` may still use.
     pub fn end(&mut self, device: &Device, marks: &Marks) {
         let (cache, ledger) = (device.cache(), device.ledger());
         match mem::replace(self.held.get_mut(), Held::Nothing) {

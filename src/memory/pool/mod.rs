@@ -11,7 +11,7 @@ use std::sync::atomic::Ordering::Relaxed;
 
 use bytemuck::Pod;
 
-pub(crate) use self::arena::{Arena, Lanes, Lease};
+pub(crate) use self::arena::{Arena, Branches, Tenancy};
 pub(crate) use self::cache::{Block, Cache};
 use self::cache::{Request, Taken, Taker};
 use self::ranges::Shelf;
@@ -87,7 +87,8 @@ impl Pool {
     /// Gives the cached memory back to the runtime, each part once its work is known to have ended.
     /// Only what shares its pages with a buffer stays. This never waits.
     ///
-    /// Any call that runs out of device memory does the same before it fails.
+    /// A call that makes an object does the same when it runs out of memory, and tries again. A call
+    /// that queues work may have queued a part, so it does the same and then fails.
     pub fn trim(&self) {
         if !fork::is_child() {
             self.0.cache().trim(self.0.ledger());
@@ -126,23 +127,23 @@ impl Stream {
         }
         match self.recorder() {
             None => device.pooled(len, Taker::Stream(Shelf::stream(self.raw().state.index()))),
-            Some(recorder) => self.recorded_scratch(recorder.lanes.as_ref(), len),
+            Some(recorder) => self.recorded_scratch(recorder.branches.as_ref(), len),
         }
     }
 
     #[cold]
     fn recorded_scratch<T: Pod>(
         &self,
-        lanes: Option<&std::sync::Arc<Lanes>>,
+        branches: Option<&std::sync::Arc<Branches>>,
         len: usize,
     ) -> Result<DeviceBuffer<T>> {
         // An update cannot tell what else is alive at its group's place in the graph.
-        let Some(lanes) = lanes else {
+        let Some(branches) = branches else {
             return self.device().pooled(len, Taker::Other);
         };
-        let (resource, address) = lanes.lease(self.raw().handle, bytes_of::<T>(len)?)?;
-        // SAFETY: the lease has that many bytes. They leave the arena only after all the work on
-        // all of its leases.
+        let (resource, address) = branches.tenancy(self.raw().handle, bytes_of::<T>(len)?)?;
+        // SAFETY: the tenancy has that many bytes. They leave the arena only after all the work on
+        // all of its tenancies.
         Ok(DeviceBuffer(unsafe { Span::new(resource, address, len) }))
     }
 }

@@ -26,8 +26,8 @@ impl Stream {
         let (stream, device) = (self, self.device());
         let buffer = match self.recorder() {
             _ if device.cache().is_bypassed.load(Relaxed) => device.buffer(bytes)?,
-            Some(recorder) => match recorder.lane_of_group() {
-                Some(lane) => recorder.arena.workspace(lane, bytes)?,
+            Some(recorder) => match recorder.branch_of_group(self) {
+                Some(branch) => recorder.arena.workspace(branch, bytes)?,
                 None => self.scratch(bytes)?,
             },
             None => {

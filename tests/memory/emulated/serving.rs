@@ -139,9 +139,12 @@ fn refused_exports_and_imports_leave_nothing_open() {
         assert_refused(device.buffer::<u8>(64)?.export(), "whole pages");
         let private = buffer.export_to(&[device.process_id()? + 1])?;
         assert_refused(device.open_buffer::<u8>(&private.handle()), "allow this process");
+        assert_refused(buffer.export(), "exported already");
+        assert_eq!(rig.emulator.calls_to("aclrtIpcMemGetExportKey"), 2);
+        drop(private);
         let exported = buffer.export()?;
         assert_refused(device.open_buffer::<u32>(&exported.handle()), "cannot cast");
-        assert_eq!(rig.emulator.live().shared_buffers, 2);
+        assert_eq!(rig.emulator.live().shared_buffers, 1);
         let _opened = device.open_buffer::<u8>(&exported.handle())?;
         let elsewhere = rig.runtime.device(1)?.open_buffer::<u8>(&exported.handle());
         assert_refused(elsewhere, "only one device");

@@ -91,7 +91,11 @@ fn an_output_outlives_its_graph_and_keeps_only_its_own_memory() -> Outcome {
         let output = stream.scratch::<u8>(512)?;
         stream.fill(&output, 2).map(|()| output)
     })?;
-    device.stream()?.replay(&graph)?;
+    let (stream, input) = (device.stream()?, device.pinned_zeroed(512)?);
+    // It cannot be an input, since the first fill uses the same memory.
+    assert_refused(stream.upload(&input, &output), "shares its memory");
+    assert_refused(stream.fill(&output, 0), "shares its memory");
+    stream.replay(&graph)?;
     drop(graph);
     assert_eq!(device.pool().usage().in_use - before, 512);
     assert_eq!(output.to_vec()?, [2; 512]);
