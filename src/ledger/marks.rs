@@ -70,7 +70,7 @@ impl Marks {
     }
 
     /// Most resources are used by one or two streams, epoch after epoch.
-    #[inline(never)]
+    #[inline(always)]
     fn advance(&self, mark: Mark, ledger: &Ledger) {
         for slot in &self.inline[..STICKY] {
             let old = slot.load(Acquire);
@@ -82,6 +82,7 @@ impl Marks {
         self.insert(mark, ledger);
     }
 
+    #[cold]
     #[inline(never)]
     fn insert(&self, mark: Mark, ledger: &Ledger) {
         if let closings @ 1.. = ledger.failures.closings() {
