@@ -3,6 +3,9 @@
 //! [`Runtime::load`] finds CANN at run time, and [`Runtime::device`] opens a [`Device`], which makes
 //! everything else. Work goes on a [`Stream`], which keeps whatever it uses alive until it has run.
 //!
+//! New here? Start with the [tutorial](guide::tutorial) ([中文](guide::tutorial_zh_cn)), or with
+//! [Coming from CUDA](guide::from_cuda). The module [`guide`] has all the guides.
+//!
 //! ```
 //! use aclrt::{EventFlags, Runtime};
 //!
@@ -35,15 +38,15 @@
 //! assert_eq!(sum.to_vec()?, [2.0; 1024]); // waits for the replays
 //! # Ok::<(), Box<dyn std::error::Error>>(())
 //! ```
-//!
-//! | For | See |
-//! |---|---|
-//! | Memory | [`DeviceBuffer`], [`PinnedBuffer`], [`Pool`], [`GrowableBuffer`], [`ExportedBuffer`] |
-//! | Ordering and timing | [`Event`], [`ResettableEvent`], [`EventOperation`], [`Notify`], [`Completion`] |
-//! | Kernels | [`Source`], [`Binary`], [`Kernel`], [`Stream::launch`] |
-//! | Graphs | [`Device::capture`], [`Graph`], [`GraphPool`], [`Task`], [`Stream::replay_with`] |
-//! | Products and releases | [`Product`], [`Feature`] |
-//! | The C interface | [`sys`], and each handle's `as_raw`. Search for a C name to find its wrapper. |
+//! | For | See | Guide |
+//! |---|---|---|
+//! | Memory | [`DeviceBuffer`], [`PinnedBuffer`], [`Pool`], [`GrowableBuffer`], [`ExportedBuffer`] | [Memory](guide::memory) |
+//! | Ordering and timing | [`Event`], [`ResettableEvent`], [`EventOperation`], [`Notify`], [`Completion`] | [Events](guide::events) |
+//! | Kernels | [`Source`], [`Binary`], [`Kernel`], [`Stream::launch`] | [Kernels](guide::kernels) |
+//! | Graphs | [`Device::capture`], [`Graph`], [`GraphPool`], [`Task`], [`Stream::replay_with`] | [Graphs](guide::graphs) |
+//! | Errors | [`Error`], [`ErrorCode`] | [Failures](guide::failures), [Troubleshooting](guide::troubleshooting) |
+//! | Products and releases | [`Product`], [`Feature`] | [Products](guide::products), [Releases](guide::releases) |
+//! | The C interface | [`sys`], and each handle's `as_raw`. Search for a CANN or CUDA name to find its wrapper. | [C API](guide::c_api) |
 //!
 //! Every handle is `Send + Sync`, and can be dropped in any order on any thread. Dropping never
 //! waits and never panics; what cannot be freed safely is leaked, with a warning through the `log`
@@ -68,6 +71,8 @@ mod event;
 mod feature;
 mod fork;
 mod graph;
+#[cfg(any(doc, doctest))]
+pub mod guide;
 mod kernel;
 mod ledger;
 mod memory;
@@ -102,4 +107,5 @@ pub use stream::*;
 
 #[cfg(doctest)]
 #[doc = include_str!("../README.md")]
+#[doc = include_str!("../README.zh-CN.md")]
 struct Readme;

@@ -50,6 +50,14 @@ examples! {
     // With the wait: without it, the example is there to fail.
     find_race, "../../crates/aclrt-emu/examples/find_race.rs",
         |runtime| check("y", &find_race::upload_then_copy(runtime, true)?, &[1.0; 256]);
+    first_copy, "../../examples/first_copy.rs",
+        |runtime| check("y", &first_copy::run(runtime)?, &[1.0, 2.0, 3.0]);
+    first_graph, "../../examples/first_graph.rs",
+        |runtime| check("outputs", &first_graph::run(runtime)?, &[10, 20, 30]);
+    first_kernel, "../../examples/first_kernel.rs", |runtime| {
+        first_kernel::register_stand_in();
+        check("squares", &first_kernel::run(runtime)?, &[0, 1, 4, 9])
+    };
     graph_cache, "../../examples/graph_cache.rs", |runtime| graph_cache::run(runtime, 5);
     graph_inspect, "../../examples/graph_inspect.rs", |runtime| graph_inspect::run(runtime, 2);
     graph_update, "../../examples/graph_update.rs", |runtime| graph_update::run(runtime, 3);
