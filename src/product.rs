@@ -4,7 +4,8 @@ use std::fmt;
 
 pub use crate::feature::Feature;
 
-/// A family of Atlas devices with the same limits and features.
+/// A family of Atlas devices with the same limits and features. The
+/// [guide](crate::guide::products) maps product names to chip names.
 ///
 /// ```
 /// use aclrt::Product;
@@ -16,17 +17,17 @@ pub use crate::feature::Feature;
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 #[non_exhaustive]
 pub enum Product {
-    /// Atlas inference products (Ascend 310P).
+    /// Ascend 310P, in Atlas inference products.
     AtlasInference,
-    /// Atlas training products (Ascend 910).
+    /// Ascend 910, in Atlas training products.
     AtlasTraining,
-    /// Atlas 200I/500 A2 (Ascend 310B).
+    /// Ascend 310B, in Atlas 200I/500 A2.
     Atlas200I500A2,
     /// Atlas A2 (Ascend 910B1 to 910B4).
     AtlasA2,
     /// Atlas A3 (Ascend 910_93).
     AtlasA3,
-    /// Atlas 350 and other Ascend 950 products.
+    /// Ascend 950, in Atlas 350 and other products.
     Atlas350,
     /// A chip that this crate does not know. It is assumed to have each feature that the runtime
     /// would refuse with an error, and to lack those that the runtime might silently ignore.

@@ -58,8 +58,8 @@ struct Waiting {
 impl Stream {
     /// A future for the work queued here so far. Work that is queued later does not delay it.
     ///
-    /// It reports what [`synchronize`](Self::synchronize) would, but only that call lets the stream
-    /// get over a failed task. It fails on a recording stream.
+    /// It reports what [`synchronize`](Self::synchronize) would, but after a failed task
+    /// only `synchronize` makes the stream usable again. It fails on a stream of a capture.
     pub fn completion(&self) -> Completion {
         Completion::new(self.start_waiting().map(Some))
     }
@@ -78,7 +78,7 @@ impl Event {
     /// A future for the latest record at the time of this call; ready at once if there is none.
     /// Needs [`EventFlags::SYNC`](crate::EventFlags::SYNC) or `IPC`.
     ///
-    /// A helper stream waits for the record. The futures on one record share that wait, and the
+    /// A stream of the crate's own, a helper, waits for the record. The futures on one record share that wait, and the
     /// records of one stream share the helper if they are awaited in their order.
     pub fn completion(&self) -> Completion {
         Completion::new(self.start_waiting())

@@ -15,9 +15,9 @@ use crate::sys;
 
 /// One device's place in a group of ranks.
 ///
-/// Its operations run one at a time, in the order in which they were queued. One that goes to
-/// another stream than the last waits, on the device, for all that is queued there; so does the
-/// replay of a graph that holds any. Threads may share it, but then they must agree with the other
+/// Its operations run one at a time, in the order in which they were queued. An operation on a
+/// new stream waits, on the device, for all the work queued on the previous stream. So does the replay
+/// of a graph that holds such an operation. Threads may share it, but then they must agree with the other
 /// ranks on that order.
 ///
 /// Dropping it does not wait. It is destroyed once its operations have ended and the graphs that
@@ -165,7 +165,7 @@ impl Communicator {
     }
 
     /// Fails if the network has reported an error on a link to another host. It does not wait, so
-    /// a watchdog thread can call it while the rank is stuck. Atlas 350 does not support it.
+    /// a watchdog thread can call it while the rank is stuck. Ascend 950 does not support it.
     #[doc(alias = "HcclGetCommAsyncError")]
     pub fn check_network(&self) -> Result<()> {
         let mut state = sys::HCCL_SUCCESS;

@@ -14,8 +14,8 @@ mod sealed {
 /// A number type that HCCL can carry. Other data can travel as one of these through
 /// [`cast`](crate::DeviceBuffer::cast).
 ///
-/// Products reduce fewer types than they carry. Atlas A2 and A3 reduce the signed integers, `f16`,
-/// `bf16` and `f32`, and take no product of `i16` or `bf16`. Anything else is
+/// Not every type can be reduced. Atlas A2 and A3 reduce the signed integers, `f16`,
+/// `bf16` and `f32`, and cannot multiply `i16` or `bf16`. Anything else is
 /// [`Error::Unsupported`](crate::Error::Unsupported).
 #[doc(alias = "HcclDataType")]
 pub trait Element: Pod + sealed::Sealed {}

@@ -1,4 +1,5 @@
 //! Collectives between devices and hosts, through CANN's HCCL. Needs the feature `collective`.
+//! See also the [guide](crate::guide::operators#collectives).
 //!
 //! Each device that takes part is a *rank* and holds a [`Communicator`]. The operations are
 //! methods of [`Stream`](crate::Stream), and are queued and captured like any other work:

@@ -21,10 +21,10 @@ use crate::sys;
 use crate::user_code::Quiet;
 
 /// A point in a stream that other streams and the host can wait for. Each record replaces the one
-/// before, so it needs no reset. Clones are the same event.
+/// before, so it needs no reset. Clones are the same event. See also the [guide](crate::guide::events).
 ///
-/// Any number can exist. One with [`EventFlags::SYNC`] holds one of the device's event slots from
-/// a record until that record and its waits have ended.
+/// Any number can exist. One with [`EventFlags::SYNC`] holds one of the device's
+/// [event slots](crate::guide::events#event-slots) from a record until that record and its waits have ended.
 ///
 /// ```
 /// # let device = aclrt_emu::runtime()?.device(0)?;
@@ -108,8 +108,8 @@ impl Event {
         Self(Arc::new(Inner { core, exclusive, history, window, awaiter: Mutex::default() }))
     }
 
-    /// Whether the latest record has completed. `true` if there is none. Once it has, this fails as
-    /// [`synchronize`](Self::synchronize) does.
+    /// Whether the latest record has completed. `true` if there is none. It is an error if the record
+    /// has completed, and the work before it may depend on a failed task.
     #[doc(alias = "aclrtQueryEventStatus")]
     pub fn query(&self) -> Result<bool> {
         self.device().ledger().waiting(|| self.query_on_host())

@@ -18,11 +18,11 @@ pub enum EventOperationKind {
     Wait,
 }
 
-/// A step in a list of operations that records an event, waits for one, or does nothing. It
-/// behaves as ATB's operation of the same name, and needs no ATB library.
+/// A step in a list of operations that records an event, waits for one, or does nothing. It behaves like the `EventOperation` of Huawei's transformer library, ATB, and does not need ATB.
 ///
-/// A wait consumes one record, and can be queued before it. So one event serves for ever, provided
-/// that it has one waiter and is not recorded again until the wait has passed. A wait that nobody
+///
+/// A wait consumes one record, and can be queued before it. You can reuse the
+/// event if only one stream waits for it, and each wait has passed before the next record. A wait that nobody
 /// records holds its stream until
 /// [`Runtime::set_wait_timeout`](crate::Runtime::set_wait_timeout) ends it.
 ///

@@ -89,8 +89,8 @@ impl Stream {
     /// Holds back the work queued here from now on until `word`, a buffer of one element, compares
     /// with `value` as asked. Needs [`Feature::ValueOperations`].
     ///
-    /// The wait has no timeout. End it with work on another stream: the buffer's blocking methods
-    /// would first wait for this very wait.
+    /// The wait has no timeout. Write the value from another stream. A blocking write from the
+    /// host would deadlock, since it first waits for the work on the buffer.
     ///
     /// ```
     /// # let device = aclrt_emu::runtime()?.device(0)?;

@@ -22,7 +22,7 @@ use crate::user_code::{Quiet, log};
 
 /// An open capture, inside the closure of [`Device::capture`].
 ///
-/// Its streams are ordinary, so eager code runs on them unchanged, but their work goes into the
+/// Its streams are ordinary, so your code runs on them unchanged, but their work goes into the
 /// graph. Waiting for them, and host access to memory that they have used, are errors.
 ///
 /// ```

@@ -201,8 +201,8 @@ impl Edit<'_> {
     /// Earlier snapshots are stale from then on, and an edit that names one is refused whole. If
     /// the runtime fails a change, the graph is [poisoned](Error::Poisoned).
     ///
-    /// CANN undoes the rewrites of task groups here. Those of kernels are made again. A group that
-    /// was rewritten with operators or raw work must be rewritten again before the next replay.
+    /// CANN undoes the rewrites of task groups here. The crate repeats a rewrite that has only
+    /// kernels. You must repeat a rewrite that has operators or raw work, before the next replay.
     ///
     /// The device's other streams take no new work while the changes are made. If a call on one of
     /// them stays blocked for 5 seconds, as on a full queue, the edit is refused.

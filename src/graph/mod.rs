@@ -46,8 +46,9 @@ use crate::{fork, sys};
 
 /// Captured work, from [`Device::capture`], that [`Stream::replay`](crate::Stream::replay) runs.
 ///
-/// A graph owns everything that its work uses. Dropping it does not wait: it is destroyed, and
-/// lets go of those, once its replays have ended.
+/// A graph owns everything that its work uses. Dropping it does not wait: it is
+/// destroyed, and releases what it owns, once its replays have ended. See also the
+/// [guide](crate::guide::graphs).
 ///
 /// ```
 /// # let device = aclrt_emu::runtime()?.device(0)?;

@@ -31,7 +31,8 @@ pub enum TaskParams {
     Unknown(u32),
 }
 
-/// Identifies an event inside one graph: a record, its waits and its reset have the same. It is not
+/// Identifies an event inside one graph: a record, its waits and its reset have the same id.
+/// It is not
 /// the handle of the event that was captured, and each plain record has its own.
 #[derive(Clone, Copy, PartialEq, Eq, Hash)]
 pub struct EventId(usize);

@@ -19,7 +19,7 @@ use crate::stream::{ReplayHook, Stream};
 /// Scratch memory and workspaces for graphs that are replayed one at a time, such as one graph for
 /// each batch size. Together they need about as much as the largest. Clones are the same pool.
 ///
-/// Their replays never overlap: one on another stream waits, on the device, for the one before.
+/// Their replays never overlap: a replay on another stream waits for the previous replay.
 /// A [scratch buffer](Stream::scratch) of such a graph keeps its values only until the next replay
 /// of any of them. The memory goes back when the pool and all its graphs are dropped.
 ///

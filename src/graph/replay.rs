@@ -12,8 +12,8 @@ use crate::stream::{ReplayHook, Stream, Work};
 impl Stream {
     /// Queues one run of `graph`. The cost does not depend on how much memory the graph holds.
     ///
-    /// Replays of one graph never overlap. If the last one was on another stream and is not known
-    /// to have ended, this one waits, on the device, for all that is queued there.
+    /// Replays of one graph never overlap. If the previous replay was on another stream and may
+    /// still be running, this replay waits, on the device, for all the work queued on that stream.
     #[doc(alias = "aclmdlRIExecuteAsync")]
     #[inline(always)]
     pub fn replay(&self, graph: &Graph) -> Result<()> {

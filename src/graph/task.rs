@@ -91,14 +91,15 @@ impl fmt::Debug for Task {
 impl Graph {
     /// The graph's tasks, in the order of capture. Needs [`Feature::TaskInspection`].
     ///
-    /// They include those that forks, joins and gates are made of, and some of the runtime's own.
+    /// The list includes the records and waits that the crate adds for forks and task groups, and
+    /// some tasks of the runtime's own.
     pub fn tasks(&self) -> Result<Vec<Task>> {
         self.streams().map(in_capture_order)
     }
 
     /// The tasks of each of the graph's streams, in order. Needs [`Feature::TaskInspection`].
     ///
-    /// The stream that the capture began on is the first. A very long one continues in another.
+    /// The stream that the capture began on is the first. A very long stream is split in several.
     #[doc(alias("aclmdlRIGetStreams", "aclmdlRIGetTasksByStream"))]
     pub fn streams(&self) -> Result<Vec<Vec<Task>>> {
         self.device().require(Feature::TaskInspection)?;

@@ -48,10 +48,8 @@ impl Stream {
     /// waits at each group until that is rewritten, or until `body` returns, so early layers run
     /// while later ones are updated.
     ///
-    /// The host runs ahead of the device until one of two queues is full, and then this call blocks.
-    /// The graph's update stream holds about 2,000 tasks, and a step puts one there for each group,
-    /// one or two for each rewritten launch, and one more. With 30 groups of one launch, that is 33
-    /// steps, or 22 on older drivers.
+    /// The host runs ahead of the device until a queue is full, and then this call blocks. The
+    /// [guide](crate::guide::graphs#changing-launches-on-every-step) says how far, and draws a step.
     ///
     /// If `body` fails or panics the replay still ends, with wrong results, and the graph is
     /// [poisoned](Error::Poisoned) until one update rewrites every group. That update runs before

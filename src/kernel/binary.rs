@@ -26,7 +26,7 @@ const ELF_MAGIC: &[u8] = b"\x7fELF";
 ///
 /// CANN can run an unloaded binary's code in place of a later binary's, so the code stays loaded
 /// until [`Runtime::shutdown`](crate::Runtime::shutdown). Once the binary, its kernels and the work
-/// that uses them are gone, the next load of the same image takes that code over, with its global
+/// that uses them are gone, the next load of the same image reuses that code, with its global
 /// variables as they were left.
 ///
 /// ```

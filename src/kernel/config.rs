@@ -29,7 +29,7 @@ pub struct LaunchConfig {
     attributes: Option<Attributes>,
 }
 
-/// The kind of core that runs one part of a mixed kernel on Atlas inference products.
+/// The kind of core that runs one part of a mixed (cube and vector) kernel on Ascend 310P.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 #[doc(alias = "aclrtEngineType")]
 #[non_exhaustive]
@@ -87,14 +87,14 @@ impl LaunchConfig {
         self.set(|attributes| attributes.dynamic_local_memory = Some(bytes))
     }
 
-    /// The cores that run this part of a mixed kernel. Atlas inference products only, where such a
+    /// The cores that run this part of a mixed kernel. Ascend 310P only, where such a
     /// kernel needs both this and [`block_offset`](Self::block_offset).
     #[doc(alias = "ACL_RT_LAUNCH_KERNEL_ATTR_ENGINE_TYPE")]
     pub fn engine(self, engine: EngineType) -> Self {
         self.set(|attributes| attributes.engine = Some(engine))
     }
 
-    /// The index of the first block of this part of a mixed kernel. Atlas inference products only.
+    /// The index of the first block of this part of a mixed kernel. Ascend 310P only.
     #[doc(alias = "ACL_RT_LAUNCH_KERNEL_ATTR_BLOCKDIM_OFFSET")]
     pub fn block_offset(self, offset: u32) -> Self {
         self.set(|attributes| attributes.block_offset = Some(offset))

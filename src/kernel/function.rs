@@ -18,6 +18,7 @@ use crate::product::Feature;
 use crate::sys;
 
 /// A function that [`Stream::launch`](crate::Stream::launch) can run. It keeps its binary loaded.
+/// See also the [guide](crate::guide::kernels).
 ///
 /// ```
 /// # aclrt_emu::register_kernel("add", &[8, 8, 8, 4], |_| Ok(()));

@@ -66,7 +66,7 @@ impl Kernel {
     /// longer count in [`parameter_sizes`](Self::parameter_sizes) or in errors.
     ///
     /// The launch calls add no hidden arguments, and the runtime does not say which a kernel has,
-    /// so the caller must know. The sign is an 8-byte parameter that the source lacks.
+    /// so the caller must know. Look for an 8-byte parameter that the source lacks.
     ///
     /// ```
     /// # aclrt_emu::Kernel::new("matmul", &[8, 4]).hidden_sync_address().register(|_| Ok(()));

@@ -79,8 +79,8 @@ impl Model {
         Self { loaded: Arc::new(loaded), variant: 0, output_room: None }
     }
 
-    /// The inputs, in the order in which a run takes them. The one in which CANN passes a preset is
-    /// left out, since the crate fills it.
+    /// The inputs, in the order in which a run takes them. CANN adds an input for the preset,
+    /// which is left out here, since the crate fills it.
     #[doc(alias = "aclmdlGetNumInputs")]
     pub fn inputs(&self) -> &[Port] {
         &self.variant().inputs

@@ -1,4 +1,5 @@
 //! Offline models: the `.om` files that CANN's compiler `atc` makes. Needs the feature `model`.
+//! See also the [guide](crate::guide::models).
 //!
 //! Load a [`Model`], look at its [`Port`]s, and run it. [`Model::infer`] goes from host slices to
 //! host vectors. [`Model::run`] queues a run on device buffers, like any other work on a stream.

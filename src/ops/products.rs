@@ -46,7 +46,7 @@ fn names(list: &str, operator: &str) -> bool {
 }
 
 impl Product {
-    /// Whether the vendor's documentation leaves this product out for an operator of [`ops`](super),
+    /// Whether the vendor's documentation says that this product lacks an operator of [`ops`](super),
     /// such as `"aclnnSwiGlu"`. It may work all the same.
     ///
     /// ```

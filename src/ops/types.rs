@@ -234,7 +234,7 @@ impl Format {
 #[doc(alias = "cubeMathType")]
 #[non_exhaustive]
 pub enum Precision {
-    /// That of the inputs. Ascend 910 and 310P refuse this for `f32`.
+    /// The inputs' own precision. Ascend 910 and 310P refuse this for `f32`.
     #[default]
     Keep = 0,
     /// Lower for `f32`, in whichever way the product has.
@@ -243,6 +243,6 @@ pub enum Precision {
     F16 = 2,
     /// `f32` is converted to HF32, which keeps its range.
     Hf32 = 3,
-    /// That of the inputs, with more precise sums.
+    /// The inputs' own precision, with more precise sums.
     PreciseSums = 4,
 }

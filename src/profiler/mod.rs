@@ -1,4 +1,5 @@
 //! CANN's profiler around chosen steps, with named ranges and marks.
+//! See also the [guide](crate::guide::troubleshooting#profiling).
 //!
 //! ```
 //! # let runtime = aclrt_emu::Emulator::new().runtime()?;
@@ -48,7 +49,7 @@ const MAX_PATH: usize = 4095;
 /// The profiler refuses these, and names them only in its log.
 const REFUSED_IN_PATHS: &[u8] = b"\n\x0c\r\x08\t\x0b\x7f\"'\\%><|&$;`";
 
-/// A runtime's profiler. All those of one runtime share their state, and clones are cheap.
+/// A runtime's profiler. All `Profiler`s of one runtime share their state, and clones are cheap.
 #[derive(Clone)]
 pub struct Profiler {
     runtime: Runtime,

@@ -198,7 +198,8 @@ impl Stream {
     /// Streams that wait for a discarded record stay blocked until they are aborted too. An abort
     /// cannot stop a graph, a model or a collective: if one was pending, it and this stream
     /// are [poisoned](Error::Poisoned), and the memory that their pending work used is leaked.
-    /// So is a stream on which the crate had put a later replay or collective behind it.
+    /// Another stream is poisoned too if the crate had made
+    /// it wait for that work, to order a later replay or collective.
     #[doc(alias = "aclrtStreamAbort")]
     pub fn abort(&self) -> Result<()> {
         self.require_eager("abort")?;

@@ -76,7 +76,11 @@ impl StreamOptions {
 }
 
 impl Device {
-    /// A new stream with the default options.
+    /// Makes a new stream with the default options.
+    ///
+    /// **Each call makes another stream**; there is no default stream. So
+    /// `device.stream()?.synchronize()` waits for nothing. Keep the stream that has your work, or
+    /// call [`Device::synchronize`] to wait for all streams.
     #[doc(alias = "aclrtCreateStream")]
     pub fn stream(&self) -> Result<Stream> {
         self.stream_with(StreamOptions::new())

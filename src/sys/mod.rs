@@ -1,4 +1,5 @@
 //! CANN's C interface, under its C names, and the loader that finds it.
+//! See also the [guide](crate::guide::loading).
 //!
 //! Nothing links to CANN. Types and constants are ordinary items of this module; functions are
 //! the fields of [`Api`], which a [`Library`] fills at run time. A C enum is an integer alias with

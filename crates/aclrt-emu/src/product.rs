@@ -4,18 +4,18 @@
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
 #[non_exhaustive]
 pub enum Product {
-    /// Atlas inference products (Ascend 310P): 1,023 events, and graphs that cannot be edited.
+    /// Ascend 310P, in Atlas inference products: 1,023 events, and graphs that cannot be edited.
     AtlasInference,
-    /// Atlas training products (Ascend 910): no graphs.
+    /// Ascend 910, in Atlas training products: no graphs.
     AtlasTraining,
-    /// Atlas 200I/500 A2 (Ascend 310B): no graphs.
+    /// Ascend 310B, in Atlas 200I/500 A2: no graphs.
     Atlas200I500A2,
     /// Atlas A2 (Ascend 910B3).
     #[default]
     AtlasA2,
     /// Atlas A3.
     AtlasA3,
-    /// Atlas 350 (Ascend 950PR).
+    /// Ascend 950 (950PR), in Atlas 350.
     Atlas350,
 }
 

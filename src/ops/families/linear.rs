@@ -102,7 +102,7 @@ impl Tensor {
     /// Queues a copy of this weight in [`Format::FractalNz`], in a new buffer of the padded size.
     ///
     /// The cube cores multiply only tiles. A weight that is tiled once, when it is loaded, spares
-    /// each product the conversion. That gains the most on Atlas inference products.
+    /// each product the conversion. That gains the most on Ascend 310P.
     pub fn to_tiled(&self, stream: &Stream) -> Result<Self> {
         let (data_type, shape) = (self.data_type(), self.shape());
         require!(
