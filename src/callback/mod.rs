@@ -42,6 +42,7 @@ impl Stream {
     /// # Ok::<(), Box<dyn std::error::Error>>(())
     /// ```
     #[doc(alias("aclrtLaunchHostFunc", "aclrtLaunchCallback"))]
+    #[doc(alias = "cudaLaunchHostFunc")]
     pub fn callback(&self, callback: impl FnMut() + Send + 'static) -> Result<()> {
         self.queue_callback(Box::new(callback)).map(drop)
     }

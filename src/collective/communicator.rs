@@ -23,6 +23,7 @@ use crate::sys;
 /// Dropping it does not wait. It is destroyed once its operations have ended and the graphs that
 /// hold them are gone. See the [module](super) for an example.
 #[doc(alias("HcclComm", "HcclCommDestroy"))]
+#[doc(alias("ncclComm_t", "Comm"))]
 pub struct Communicator {
     raw: Handle,
     rank: usize,

@@ -29,6 +29,7 @@ impl Stream {
     /// Combines the ranks' `from` element by element, and gives every rank the result in `to`.
     /// The two have the same length, and may be the same buffer.
     #[doc(alias = "HcclAllReduce")]
+    #[doc(alias = "ncclAllReduce")]
     pub fn all_reduce<T: Element>(
         &self,
         communicator: &Communicator,

@@ -56,6 +56,7 @@ use crate::user_code::{Quiet, log};
 #[doc(alias("aclrtGetDeviceIdFromExceptionInfo", "aclrtGetErrorCodeFromExceptionInfo"))]
 #[doc(alias("aclrtGetStreamIdFromExceptionInfo", "rtRegTaskFailCallbackByModule"))]
 #[doc(alias = "aclrtGetFuncHandleFromExceptionInfo")]
+#[doc(alias("CUcontext", "CudaContext"))]
 pub struct Device(Arc<State>);
 
 struct State {
@@ -162,6 +163,7 @@ impl Device {
 
     /// Free and total device memory. What the [`Pool`](crate::Pool) caches counts as used.
     #[doc(alias = "aclrtGetMemInfo")]
+    #[doc(alias("cudaMemGetInfo", "mem_get_info"))]
     pub fn memory(&self) -> Result<MemoryInfo> {
         let (mut free, mut total) = (0, 0);
         // SAFETY: both outputs outlive the call. Products without HBM answer for their DDR.
@@ -183,6 +185,7 @@ impl Device {
     /// Waits for every stream that this crate made or adopted on the device, dropped ones too, and
     /// gives the first error. Unlike the C call, this works while a capture is open.
     #[doc(alias = "aclrtSynchronizeDevice")]
+    #[doc(alias = "cudaDeviceSynchronize")]
     pub fn synchronize(&self) -> Result<()> {
         self.ledger().waiting(|| self.ledger().synchronize_device(self.index(), None))
     }

@@ -262,6 +262,7 @@ impl Stream {
     /// Queues a record: the event completes when the work queued here so far has ended.
     #[doc(alias = "aclrtRecordEvent")]
     #[inline]
+    #[doc(alias("cudaEventRecord", "record_event"))]
     pub fn record(&self, event: &impl AnyEvent) -> Result<()> {
         event.record_on(self)
     }
@@ -273,6 +274,7 @@ impl Stream {
     /// recorded later. An event of another device needs [`Feature::CrossDeviceWait`].
     #[doc(alias = "aclrtStreamWaitEvent")]
     #[inline]
+    #[doc(alias = "cudaStreamWaitEvent")]
     pub fn wait(&self, event: &impl AnyEvent) -> Result<()> {
         event.wait_on(self, Expiry::Default)
     }

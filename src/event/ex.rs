@@ -57,6 +57,7 @@ use crate::user_code::Quiet;
 /// ```
 #[derive(Clone)]
 #[doc(alias("aclrtEvent", "aclrtDestroyEvent"))]
+#[doc(alias("cudaEvent_t", "CudaEvent"))]
 pub struct Event(pub(super) Arc<Inner>);
 
 pub(super) struct Inner {
@@ -73,6 +74,7 @@ pub(super) struct Inner {
 impl Device {
     /// A new [`Event`]. [`EventFlags::IPC`] needs [`Feature::IpcEvents`].
     #[doc(alias = "aclrtCreateEventExWithFlag")]
+    #[doc(alias("cudaEventCreateWithFlags", "new_event"))]
     pub fn event(&self, flags: EventFlags) -> Result<Event> {
         flags.validate("Event", EventFlags::IPC)?;
         if flags == EventFlags::IPC {
@@ -111,6 +113,7 @@ impl Event {
     /// Whether the latest record has completed. `true` if there is none. It is an error if the record
     /// has completed, and the work before it may depend on a failed task.
     #[doc(alias = "aclrtQueryEventStatus")]
+    #[doc(alias("cudaEventQuery", "is_complete"))]
     pub fn query(&self) -> Result<bool> {
         self.device().ledger().waiting(|| self.query_on_host())
     }
@@ -120,6 +123,7 @@ impl Event {
     /// The work before the record has then ended, so its memory can be borrowed or freed with no
     /// further wait. It is an error if that work may depend on a failed task.
     #[doc(alias = "aclrtSynchronizeEvent")]
+    #[doc(alias = "cudaEventSynchronize")]
     pub fn synchronize(&self) -> Result<()> {
         self.device().ledger().waiting(|| self.wait_on_host(None).map(drop))
     }
@@ -134,6 +138,7 @@ impl Event {
     /// Waits for both records and gives the time between them. Both need
     /// [`EventFlags::TIME_LINE`], and `start` must not be the later one.
     #[doc(alias = "aclrtEventElapsedTime")]
+    #[doc(alias("cudaEventElapsedTime", "elapsed_ms"))]
     pub fn elapsed_since(&self, start: &impl AnyEvent) -> Result<Duration> {
         common::elapsed(start, self)
     }

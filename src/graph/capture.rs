@@ -62,6 +62,7 @@ impl Device {
     /// An error or a panic ends the capture and frees what it made. Other streams and threads are
     /// not affected, and `body` can allocate and set things up as usual.
     #[doc(alias("aclmdlRICaptureBegin", "aclmdlRICaptureEnd"))]
+    #[doc(alias("cudaStreamBeginCapture", "cudaStreamEndCapture", "begin_capture", "end_capture"))]
     pub fn capture(&self, body: impl FnOnce(&Capture) -> Result<()>) -> Result<Graph> {
         self.capture_with(body).map(|(graph, ())| graph)
     }

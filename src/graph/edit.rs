@@ -68,6 +68,7 @@ pub(super) struct Edits {
 impl Graph {
     /// Starts a set of changes to the [`tasks`](Self::tasks). Applying them waits for the graph's
     /// replays, so changes on every step belong in a [task group](super::Capture::task_group).
+    #[doc(alias = "cudaGraphExecKernelNodeSetParams")]
     pub fn edit(&self) -> Edit<'_> {
         Edit { graph: self, changes: BTreeMap::new(), retained: Retained::new(&self.holder) }
     }

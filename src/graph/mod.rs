@@ -61,6 +61,7 @@ use crate::{fork, sys};
 /// # Ok::<(), Box<dyn std::error::Error>>(())
 /// ```
 #[doc(alias("aclmdlRI", "aclmdlRIDestroy"))]
+#[doc(alias("cudaGraphExec_t", "CudaGraph"))]
 pub struct Graph {
     raw: Handle,
     holder: Arc<Holder>,

@@ -16,6 +16,7 @@ impl Stream {
     /// still be running, this replay waits, on the device, for all the work queued on that stream.
     #[doc(alias = "aclmdlRIExecuteAsync")]
     #[inline(always)]
+    #[doc(alias = "cudaGraphLaunch")]
     pub fn replay(&self, graph: &Graph) -> Result<()> {
         let mut state = self.prepare_replay(graph)?;
         if state.groups.is_some() {

@@ -93,6 +93,7 @@ impl Graph {
     ///
     /// The list includes the records and waits that the crate adds for forks and task groups, and
     /// some tasks of the runtime's own.
+    #[doc(alias = "cudaGraphGetNodes")]
     pub fn tasks(&self) -> Result<Vec<Task>> {
         self.streams().map(in_capture_order)
     }

@@ -122,6 +122,7 @@ impl Graph {
     ///
     /// If `body` fails or panics, the graph is [poisoned](Error::Poisoned) until one update
     /// rewrites every group.
+    #[doc(alias = "cudaGraphExecUpdate")]
     pub fn update<T, E: From<Error>>(
         &self,
         body: impl FnOnce(&mut Update<'_>) -> Result<T, E>,

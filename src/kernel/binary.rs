@@ -40,6 +40,7 @@ const ELF_MAGIC: &[u8] = b"\x7fELF";
 /// ```
 #[derive(Clone)]
 #[doc(alias("aclrtBinHandle", "aclrtBinaryUnLoad"))]
+#[doc(alias("CUmodule", "CudaModule"))]
 pub struct Binary {
     resource: Arc<Resource>,
     raw: Handle,
@@ -51,6 +52,7 @@ impl Device {
     /// Loads an ELF image. The runtime parses it and the device runs it, so it is trusted, like
     /// any code that a program loads.
     #[doc(alias = "aclrtBinaryLoadFromData")]
+    #[doc(alias("cuModuleLoadData", "load_module"))]
     pub fn load_binary(&self, image: &[u8]) -> Result<Binary> {
         self.load_binary_with(image, BinaryOptions::new())
     }
@@ -229,6 +231,7 @@ impl Binary {
 
     /// Looks a kernel up by its symbol, which is its name in the source if that is `extern "C"`.
     #[doc(alias("aclrtBinaryGetFunction", "aclrtGetFunctionAddr"))]
+    #[doc(alias("cuModuleGetFunction", "load_function"))]
     pub fn kernel(&self, name: &str) -> Result<Kernel> {
         let unknown = |why: &str| {
             let colon = if why.is_empty() { "" } else { ": " };

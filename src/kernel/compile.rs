@@ -27,6 +27,7 @@ use crate::user_code::log;
 /// # Ok::<(), Box<dyn std::error::Error>>(())
 /// ```
 #[derive(Clone)]
+#[doc(alias = "Ptx")]
 pub struct Compiled {
     image: Vec<u8>,
     core_type: CoreType,
@@ -98,6 +99,7 @@ impl Device {
     /// compiler does not serve, and [`Error::Load`] an installation without it.
     /// [`Feature::RuntimeCompilation`] tells both beforehand.
     #[doc(alias("aclrtcCreateProg", "aclrtcCompileProg", "aclrtcDestroyProg"))]
+    #[doc(alias("nvrtcCompileProgram", "compile_ptx"))]
     pub fn compile(&self, source: &Source) -> Result<Compiled> {
         // Callbacks must not wait for the locks below.
         require_callable()?;

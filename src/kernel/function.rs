@@ -35,6 +35,7 @@ use crate::sys;
 /// ```
 #[derive(Clone)]
 #[doc(alias = "aclrtFuncHandle")]
+#[doc(alias("CUfunction", "CudaFunction"))]
 pub struct Kernel {
     binary: Arc<Resource>,
     raw: Handle,

@@ -80,6 +80,7 @@ impl Stream {
     /// hold for every replay, whatever those buffers contain by then.
     #[doc(alias("aclrtLaunchKernelWithArgsArray", "aclrtLaunchKernelWithHostArgs"))]
     #[inline(always)]
+    #[doc(alias("cuLaunchKernel", "cudaLaunchKernel", "launch_builder"))]
     pub unsafe fn launch<Kinds>(
         &self,
         kernel: &Kernel,

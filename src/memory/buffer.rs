@@ -31,6 +31,7 @@ use crate::sys;
 /// assert_eq!(buffer.cast::<u8>()?.len(), 16);
 /// # Ok::<(), Box<dyn std::error::Error>>(())
 /// ```
+#[doc(alias("CUdeviceptr", "CudaSlice", "CudaView", "CudaViewMut"))]
 pub struct DeviceBuffer<T>(pub(crate) Span<T>);
 
 /// Which pages back an allocation.
@@ -78,6 +79,7 @@ impl Device {
     /// Before it fails for lack of memory, it empties the [`Pool`](super::Pool) and waits for the
     /// work that still holds dropped buffers.
     #[doc(alias("aclrtMalloc", "aclrtFree"))]
+    #[doc(alias = "cudaMalloc")]
     pub fn buffer<T: Pod>(&self, len: usize) -> Result<DeviceBuffer<T>> {
         self.buffer_with(len, AllocationPolicy::default())
     }
@@ -100,6 +102,7 @@ impl Device {
     }
 
     /// Allocates `len` zeroed elements.
+    #[doc(alias = "alloc_zeros")]
     pub fn zeroed<T: Pod>(&self, len: usize) -> Result<DeviceBuffer<T>> {
         let buffer = self.buffer(len)?;
         buffer.fill(T::zeroed())?;
@@ -107,6 +110,7 @@ impl Device {
     }
 
     /// Allocates a copy of `values`.
+    #[doc(alias("cudaMemcpy", "clone_htod"))]
     pub fn buffer_from<T: Pod>(&self, values: &[T]) -> Result<DeviceBuffer<T>> {
         let buffer = self.buffer(values.len())?;
         buffer.copy_from_slice(values)?;
@@ -168,11 +172,13 @@ impl<T: Pod> DeviceBuffer<T> {
     }
 
     /// The same bytes as another type, whose size and alignment they must suit.
+    #[doc(alias = "transmute")]
     pub fn cast<U: Pod>(&self) -> Result<DeviceBuffer<U>> {
         self.0.cast().map(DeviceBuffer)
     }
 
     /// Reads the buffer. Blocks. A host without room for it gives [`Error::OutOfHostMemory`].
+    #[doc(alias("cudaMemcpy", "clone_dtoh"))]
     pub fn to_vec(&self) -> Result<Vec<T>> {
         let mut values = zeroed_vec(self.len())?;
         self.copy_to_slice(&mut values)?;

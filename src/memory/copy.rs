@@ -14,6 +14,7 @@ impl Stream {
     /// Queues a copy from pinned memory into a device buffer of the same length.
     #[doc(alias = "aclrtMemcpyAsync")]
     #[inline]
+    #[doc(alias("cudaMemcpyAsync", "memcpy_htod"))]
     pub fn upload<T: Pod>(&self, from: &PinnedBuffer<T>, to: &DeviceBuffer<T>) -> Result<()> {
         let uses = [Use::pinned_read(&from.0.resource), to.used()];
         self.memcpy(&from.0, &to.0, uses, sys::ACL_MEMCPY_HOST_TO_DEVICE)
@@ -22,6 +23,7 @@ impl Stream {
     /// Queues a copy from a device buffer into pinned memory of the same length.
     #[doc(alias = "aclrtMemcpyAsync")]
     #[inline]
+    #[doc(alias("cudaMemcpyAsync", "memcpy_dtoh"))]
     pub fn download<T: Pod>(&self, from: &DeviceBuffer<T>, to: &PinnedBuffer<T>) -> Result<()> {
         let uses = [Use::pinned_write(&to.0.resource), from.used()];
         self.memcpy(&from.0, &to.0, uses, sys::ACL_MEMCPY_DEVICE_TO_HOST)
@@ -30,6 +32,7 @@ impl Stream {
     /// Queues a copy between two device buffers of the same length, which must not partly overlap.
     #[doc(alias = "aclrtMemcpyAsync")]
     #[inline]
+    #[doc(alias("cudaMemcpyAsync", "memcpy_dtod"))]
     pub fn copy<T: Pod>(&self, from: &DeviceBuffer<T>, to: &DeviceBuffer<T>) -> Result<()> {
         if from.0.overlaps(&to.0) && from.0.address != to.0.address && from.len() == to.len() {
             return Err(Error::invalid(

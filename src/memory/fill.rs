@@ -57,6 +57,7 @@ impl Stream {
     /// [`Feature::WordFill`], so is a two- or four-byte value in up to 4 KiB of whole, aligned
     /// words. Anything else is a small fill or upload, and a logarithmic number of copies.
     #[doc(alias("aclrtMemsetAsync", "aclrtMemsetD32Async"))]
+    #[doc(alias("cudaMemsetAsync", "memset_zeros"))]
     pub fn fill<T: Pod>(&self, buffer: &DeviceBuffer<T>, value: T) -> Result<()> {
         let bytes @ 1.. = buffer.0.bytes() else {
             return Ok(());

@@ -36,6 +36,7 @@ use crate::user_code::{Quiet, log};
 /// # Ok::<(), Box<dyn std::error::Error>>(())
 /// ```
 #[doc(alias("aclrtUnmapMem", "aclrtFreePhysical", "aclrtReleaseMemAddress"))]
+#[doc(alias("cuMemAddressReserve", "cuMemMap"))]
 pub struct GrowableBuffer<T> {
     buffer: DeviceBuffer<T>,
     capacity: usize,

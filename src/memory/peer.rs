@@ -31,6 +31,7 @@ impl Device {
     /// Lets this device and `peer` reach each other's memory, in both directions, until the runtime
     /// is shut down or either device is reset. Repeating it does nothing.
     #[doc(alias = "aclrtDeviceEnablePeerAccess")]
+    #[doc(alias = "cudaDeviceEnablePeerAccess")]
     pub fn enable_peer_access(&self, peer: &Device) -> Result<()> {
         if !self.can_access_peer(peer)? {
             return Err(Error::Unsupported {
@@ -82,6 +83,7 @@ impl Stream {
     /// # Ok::<(), Box<dyn std::error::Error>>(())
     /// ```
     #[doc(alias = "aclrtMemcpyAsync")]
+    #[doc(alias = "cudaMemcpyPeerAsync")]
     pub fn copy_peer<T: Pod>(&self, from: &DeviceBuffer<T>, to: &DeviceBuffer<T>) -> Result<()> {
         let device = self.device();
         let peer = match (from.device() == device, to.device() == device) {

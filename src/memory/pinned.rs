@@ -32,11 +32,13 @@ const HOST_ALIGNMENT: usize = 16;
 /// assert_eq!(*host.read()?, [1, 2]); // waits for the download
 /// # Ok::<(), Box<dyn std::error::Error>>(())
 /// ```
+#[doc(alias = "PinnedHostSlice")]
 pub struct PinnedBuffer<T>(pub(crate) Span<T>);
 
 impl Device {
     /// Allocates `len` zeroed elements of pinned memory, for use with this device.
     #[doc(alias("aclrtMallocHost", "aclrtFreeHost"))]
+    #[doc(alias("cudaMallocHost", "alloc_pinned"))]
     pub fn pinned_zeroed<T: Pod>(&self, len: usize) -> Result<PinnedBuffer<T>> {
         let bytes = bytes_of::<T>(len)?;
         let mut address = Handle::NULL;

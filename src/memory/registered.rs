@@ -65,6 +65,7 @@ impl Device {
     /// # Ok::<(), Box<dyn std::error::Error>>(())
     /// ```
     #[doc(alias("aclrtHostRegisterV2", "aclrtHostUnregister"))]
+    #[doc(alias = "cudaHostRegister")]
     pub fn register<T: Pod, M>(&self, memory: M) -> Result<PinnedBuffer<T>, RegisterError<M>>
     where
         M: AsMut<[T]> + Send + 'static,

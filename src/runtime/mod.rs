@@ -73,6 +73,7 @@ impl Runtime {
     /// If `ACLRT_LIBRARY` names a library or an install folder, nothing else is tried. Otherwise
     /// the search covers the variables that `set_env.sh` sets, the loader's path and the usual
     /// install roots. The library's code runs in this process, and is trusted.
+    #[doc(alias = "cuInit")]
     pub fn load() -> Result<Self> {
         fork::check()?;
         Self::new(Library::find()?)
@@ -182,6 +183,7 @@ impl Runtime {
 
     /// How many devices this process can see.
     #[doc(alias = "aclrtGetDeviceCount")]
+    #[doc(alias = "cudaGetDeviceCount")]
     pub fn device_count(&self) -> Result<usize> {
         let mut count = 0;
         // SAFETY: `count` outlives the call.
@@ -193,6 +195,7 @@ impl Runtime {
 
     /// Opens a device, or gives another handle to it. The thread keeps the context that it had.
     #[doc(alias = "aclrtSetDevice")]
+    #[doc(alias = "cudaSetDevice")]
     pub fn device(&self, index: usize) -> Result<Device> {
         require_callable()?;
         let _quiet = Quiet::new();

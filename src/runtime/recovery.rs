@@ -38,6 +38,7 @@ impl Runtime {
     /// # Ok::<(), Box<dyn std::error::Error>>(())
     /// ```
     #[doc(alias = "aclrtResetDevice")]
+    #[doc(alias = "cudaDeviceReset")]
     pub fn reset_device(&self, index: usize) -> Result<Device> {
         // SAFETY: this is our reference, and none of our objects on the device is left.
         self.recover(index, || unsafe { call!(self.library(), aclrtResetDevice(index as i32)) })

@@ -42,6 +42,7 @@ use crate::sys;
 /// # Ok::<(), Box<dyn std::error::Error>>(())
 /// ```
 #[doc(alias("aclrtStream", "aclrtDestroyStream"))]
+#[doc(alias("cudaStream_t", "CudaStream"))]
 pub struct Stream {
     raw: Arc<RawStream>,
     /// Set if work goes into a graph instead of running.
@@ -167,6 +168,7 @@ impl Stream {
     /// It fails if any of that work may depend on a failed task. Other waits and reads report such a
     /// failure too, but only this call ends it: work that is queued here afterwards is trusted again.
     #[doc(alias = "aclrtSynchronizeStream")]
+    #[doc(alias = "cudaStreamSynchronize")]
     pub fn synchronize(&self) -> Result<()> {
         self.wait_on_host(None)
     }

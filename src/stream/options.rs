@@ -82,6 +82,7 @@ impl Device {
     /// `device.stream()?.synchronize()` waits for nothing. Keep the stream that has your work, or
     /// call [`Device::synchronize`] to wait for all streams.
     #[doc(alias = "aclrtCreateStream")]
+    #[doc(alias("cudaStreamCreate", "new_stream"))]
     pub fn stream(&self) -> Result<Stream> {
         self.stream_with(StreamOptions::new())
     }

@@ -5,6 +5,7 @@ mod inspection;
 mod lifetimes;
 mod limits;
 mod ordering;
+#[cfg(feature = "ops")]
 mod updates;
 
 use aclrt_emu::Emulator;

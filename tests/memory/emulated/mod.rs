@@ -1,6 +1,7 @@
 //! Tests that need the emulator's controls.
 
 mod copies;
+#[cfg(feature = "ops")]
 mod graphs;
 mod growth;
 mod guards;
