@@ -1,4 +1,5 @@
-//! The guides: one topic a page. Start with the [`tutorial`], or with [`from_cuda`] if you know CUDA.
+//! The guides: one topic a page. Start with the [`tutorial`], or with [`from_cuda`] if you know
+//! CUDA.
 //!
 //! These are the pages of the repository's `docs` folder, where their pictures are drawn too. The
 //! module exists only in the documentation, and its Rust blocks are doctests.

@@ -78,8 +78,9 @@ impl Event {
     /// A future for the latest record at the time of this call; ready at once if there is none.
     /// Needs [`EventFlags::SYNC`](crate::EventFlags::SYNC) or `IPC`.
     ///
-    /// A stream of the crate's own, a helper, waits for the record. The futures on one record share that wait, and the
-    /// records of one stream share the helper if they are awaited in their order.
+    /// A stream of the crate's own, a helper, waits for the record. The futures on one record share
+    /// that wait, and the records of one stream share the helper if they are awaited in their
+    /// order.
     pub fn completion(&self) -> Completion {
         Completion::new(self.start_waiting())
     }

@@ -26,7 +26,8 @@ impl Stream {
     /// - Whatever needs the runtime fails there with [`Error::InCallback`](crate::Error::InCallback).
     ///   Dropping handles is fine.
     /// - It can borrow pinned memory, if all the copies that the guard would wait for were queued
-    ///   before the callback on this stream. Copies in the callback's own graph never count as such.
+    ///   before the callback on this stream. Copies in the callback's own graph never count as
+    ///   such.
     /// - A panic is caught, and the stream's next synchronize gives
     ///   [`Error::CallbackPanicked`](crate::Error::CallbackPanicked). For a captured callback, that
     ///   is the next synchronize of any stream of the device.

@@ -15,10 +15,10 @@ use crate::sys;
 
 /// One device's place in a group of ranks.
 ///
-/// Its operations run one at a time, in the order in which they were queued. An operation on a
-/// new stream waits, on the device, for all the work queued on the previous stream. So does the replay
-/// of a graph that holds such an operation. Threads may share it, but then they must agree with the other
-/// ranks on that order.
+/// Its operations run one at a time, in the order in which they were queued. An operation on a new
+/// stream waits, on the device, for all the work queued on the previous stream. So does the replay
+/// of a graph that holds such an operation. Threads may share it, but then they must agree with the
+/// other ranks on that order.
 ///
 /// Dropping it does not wait. It is destroyed once its operations have ended and the graphs that
 /// hold them are gone. See the [module](super) for an example.

@@ -21,10 +21,12 @@ use crate::sys;
 use crate::user_code::Quiet;
 
 /// A point in a stream that other streams and the host can wait for. Each record replaces the one
-/// before, so it needs no reset. Clones are the same event. See also the [guide](crate::guide::events).
+/// before, so it needs no reset. Clones are the same event. See also the
+/// [guide](crate::guide::events).
 ///
 /// Any number can exist. One with [`EventFlags::SYNC`] holds one of the device's
-/// [event slots](crate::guide::events#event-slots) from a record until that record and its waits have ended.
+/// [event slots](crate::guide::events#event-slots) from a record until that record and its waits
+/// have ended.
 ///
 /// ```
 /// # let device = aclrt_emu::runtime()?.device(0)?;
@@ -110,8 +112,8 @@ impl Event {
         Self(Arc::new(Inner { core, exclusive, history, window, awaiter: Mutex::default() }))
     }
 
-    /// Whether the latest record has completed. `true` if there is none. It is an error if the record
-    /// has completed, and the work before it may depend on a failed task.
+    /// Whether the latest record has completed. `true` if there is none. It is an error if the
+    /// record has completed, and the work before it may depend on a failed task.
     #[doc(alias = "aclrtQueryEventStatus")]
     #[doc(alias("cudaEventQuery", "is_complete"))]
     pub fn query(&self) -> Result<bool> {

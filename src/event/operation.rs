@@ -18,13 +18,12 @@ pub enum EventOperationKind {
     Wait,
 }
 
-/// A step in a list of operations that records an event, waits for one, or does nothing. It behaves like the `EventOperation` of Huawei's transformer library, ATB, and does not need ATB.
+/// A step in a list of operations that records an event, waits for one, or does nothing. It behaves
+/// like the `EventOperation` of Huawei's transformer library, ATB, and does not need ATB.
 ///
-///
-/// A wait consumes one record, and can be queued before it. You can reuse the
-/// event if only one stream waits for it, and each wait has passed before the next record. A wait that nobody
-/// records holds its stream until
-/// [`Runtime::set_wait_timeout`](crate::Runtime::set_wait_timeout) ends it.
+/// A wait consumes one record, and can be queued before it. You can reuse the event if only one
+/// stream waits for it, and each wait has passed before the next record. A wait that nobody records
+/// holds its stream until [`Runtime::set_wait_timeout`](crate::Runtime::set_wait_timeout) ends it.
 ///
 /// ```
 /// # let device = aclrt_emu::runtime()?.device(0)?;

@@ -23,7 +23,8 @@ use crate::user_code::log;
 ///
 /// Recording again without a reset lets the next wait pass on the old signal, and resetting before
 /// every waiter has passed leaves the rest waiting. One with [`EventFlags::SYNC`] or
-/// [`EventFlags::EXTERNAL`] holds one of the device's event slots for as long as it lives. Only an `EXTERNAL` event works inside a capture.
+/// [`EventFlags::EXTERNAL`] holds one of the device's event slots for as long as it lives. Only an
+/// `EXTERNAL` event works inside a capture.
 ///
 /// ```
 /// # let device = aclrt_emu::runtime()?.device(0)?;

@@ -49,7 +49,8 @@ impl Stream {
     /// while later ones are updated.
     ///
     /// The host runs ahead of the device until a queue is full, and then this call blocks. The
-    /// [guide](crate::guide::graphs#changing-launches-on-every-step) says how far, and draws a step.
+    /// [guide](crate::guide::graphs#changing-launches-on-every-step) says how far, and draws a
+    /// step.
     ///
     /// If `body` fails or panics the replay still ends, with wrong results, and the graph is
     /// [poisoned](Error::Poisoned) until one update rewrites every group. That update runs before

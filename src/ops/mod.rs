@@ -1,4 +1,5 @@
-//! CANN's operator library, aclnn. Needs the feature `ops`. See also the [guide](crate::guide::operators).
+//! CANN's operator library, aclnn. Needs the feature `ops`. See also the
+//! [guide](crate::guide::operators).
 //!
 //! An operator is a function that takes a [`Stream`](crate::Stream) and [`Tensor`]s, and queues
 //! its work. The caller makes the outputs. The modules below list the operators by family, and each

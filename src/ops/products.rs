@@ -46,8 +46,8 @@ fn names(list: &str, operator: &str) -> bool {
 }
 
 impl Product {
-    /// Whether the vendor's documentation says that this product lacks an operator of [`ops`](super),
-    /// such as `"aclnnSwiGlu"`. It may work all the same.
+    /// Whether the vendor's documentation says that this product lacks an operator of
+    /// [`ops`](super), such as `"aclnnSwiGlu"`. It may work all the same.
     ///
     /// ```
     /// use aclrt::Product;

@@ -119,7 +119,7 @@ impl Stream {
     /// buffer: values from outside the graph belong in a [`Device::buffer`].
     #[doc(alias("aclrtMemPoolMallocAsync", "alloc"))]
     #[inline]
-    #[doc(alias("cudaMallocAsync", "alloc"))]
+    #[doc(alias = "cudaMallocAsync")]
     pub fn scratch<T: Pod>(&self, len: usize) -> Result<DeviceBuffer<T>> {
         fork::check()?;
         let (device, bytes) = (self.device(), bytes_of::<T>(len)?);
