@@ -149,7 +149,7 @@ pub enum Error {
         failure: Failure,
     },
 
-    /// A request that the runtime would refuse, silently ignore or be spoiled by. The text gives
+    /// A request that the runtime would refuse, silently ignore or be corrupted by. The text gives
     /// the rule.
     #[error("{0}")]
     InvalidUse(String),
@@ -174,7 +174,7 @@ pub enum Error {
     #[error("a host callback cannot call the runtime: hand the work to another thread")]
     InCallback,
 
-    /// A stream was aborted before the work that a future stands for had ended.
+    /// A stream was aborted before the awaited work had ended.
     #[error("the stream was aborted before the awaited work had ended")]
     Aborted,
 

@@ -13,7 +13,7 @@ use crate::error::{Error, Result};
 use crate::ledger::{Heap, Object};
 use crate::sys;
 
-/// A range of device memory.
+/// A range of device memory. See also the [guide](crate::guide::memory).
 ///
 /// [`slice`](Self::slice) and [`cast`](Self::cast) give further buffers on the same allocation,
 /// which is freed once the last of them is dropped and the work that uses it has ended. Device work
@@ -50,11 +50,11 @@ pub enum AllocationPolicy {
     Huge1GOnly,
     /// [`HugeFirst`](Self::HugeFirst), for memory that other devices copy to or from.
     HugeFirstPeer,
-    /// [`HugeOnly`](Self::HugeOnly), likewise.
+    /// [`HugeOnly`](Self::HugeOnly), for copies between devices.
     HugeOnlyPeer,
-    /// [`NormalOnly`](Self::NormalOnly), likewise.
+    /// [`NormalOnly`](Self::NormalOnly), for copies between devices.
     NormalOnlyPeer,
-    /// [`Huge1GOnly`](Self::Huge1GOnly), likewise.
+    /// [`Huge1GOnly`](Self::Huge1GOnly), for copies between devices.
     Huge1GOnlyPeer,
 }
 

@@ -96,7 +96,8 @@ impl IpcBufferHandle {
 /// A buffer that other processes can open, for as long as this lives. It keeps the allocation.
 ///
 /// Each process waits only for its own work on the memory: order them with an
-/// [`IpcEventHandle`](crate::IpcEventHandle). Drop this only after the others have dropped theirs.
+/// [`IpcEventHandle`](crate::IpcEventHandle). Drop this only after the other processes have dropped
+/// their buffers.
 ///
 /// ```
 /// # let device = aclrt_emu::Emulator::new().runtime()?.device(0)?;
@@ -127,9 +128,9 @@ impl<T: Pod> DeviceBuffer<T> {
     /// Lets any process on this host that has the handle open the buffer. Needs
     /// [`Feature::IpcBuffers`].
     ///
-    /// The memory must come from [`Device::buffer`] or its like, and fill at least a page of 4 KiB.
-    /// The handle of a slice names that slice, but the other process can reach all of the allocation.
-    /// An allocation has one export at a time.
+    /// The memory must come from [`Device::buffer`] or a similar method, not from the pool, and
+    /// fill at least a page of 4 KiB. The handle of a slice names that slice, but the other process
+    /// can reach all of the allocation. An allocation has one export at a time.
     #[doc(alias = "aclrtIpcMemGetExportKey")]
     pub fn export(&self) -> Result<ExportedBuffer> {
         self.export_with(sys::ACL_RT_IPC_MEM_EXPORT_FLAG_DISABLE_PID_VALIDATION.into())

@@ -17,7 +17,7 @@ const HOST_ALIGNMENT: usize = 16;
 
 /// A range of page-locked host memory, which streams can copy to and from without blocking.
 ///
-/// The host reaches it through [`read`](Self::read) and [`write`](Self::write) guards. Those
+/// The host reaches it through [`read`](Self::read) and [`write`](Self::write) guards. The guards
 /// follow the rules of `RefCell` for the whole allocation, slices included, with queued work as a
 /// further borrower: a guard waits for conflicting work, and queueing work that conflicts with a
 /// live guard is [`Error::Borrowed`](crate::Error::Borrowed).
@@ -99,8 +99,9 @@ impl<T: Pod> PinnedBuffer<T> {
 
     /// Borrows the elements, once the downloads into the allocation have ended.
     ///
-    /// For each download it waits for the first [`Event`](crate::Event) that was recorded behind it,
-    /// and with none, for its whole stream. It fails if a download may depend on a failed task.
+    /// For each download it waits for the first [`Event`](crate::Event) that was recorded behind
+    /// it. If there is no such event, it waits for the whole stream. It fails if a download may
+    /// depend on a failed task.
     pub fn read(&self) -> Result<ReadGuard<'_, T>> {
         ReadGuard::new(self)
     }

@@ -53,7 +53,7 @@ impl Rows {
         self
     }
 
-    /// The same for the destination.
+    /// The distance from the start of one destination row to the next: at least the width.
     pub fn destination_pitch(mut self, pitch: usize) -> Self {
         self.destination_pitch = pitch;
         self

@@ -68,7 +68,8 @@ enum Initialised {
 }
 
 impl Runtime {
-    /// Finds CANN and initialises it.
+    /// Finds CANN and initialises it. The [guide](crate::guide::loading) says what each failure
+    /// means.
     ///
     /// If `ACLRT_LIBRARY` names a library or an install folder, nothing else is tried. Otherwise
     /// the search covers the variables that `set_env.sh` sets, the loader's path and the usual

@@ -85,7 +85,7 @@ impl Pool {
     }
 
     /// Gives the cached memory back to the runtime, each part once its work is known to have ended.
-    /// Only what shares its pages with a buffer stays. This never waits.
+    /// Cached memory stays only if it shares a page with a live buffer. This never waits.
     ///
     /// A call that makes an object does the same when it runs out of memory, and tries again. A call
     /// that queues work may have queued a part, so it does the same and then fails.
