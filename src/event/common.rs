@@ -17,8 +17,32 @@ use crate::stream::Stream;
 use crate::{sys, timeout};
 
 /// An [`Event`](super::Event) or a [`ResettableEvent`](super::ResettableEvent).
+///
+/// ```
+/// # let device = aclrt_emu::runtime()?.device(0)?;
+/// use aclrt::{AnyEvent, EventFlags, Result, Stream};
+///
+/// fn finish(stream: &Stream, event: &impl AnyEvent) -> Result<bool> {
+///     stream.record(event)?;
+///     event.synchronize()?;
+///     event.query()
+/// }
+///
+/// let stream = device.stream()?;
+/// assert!(finish(&stream, &device.event(EventFlags::SYNC)?)?);
+/// assert!(finish(&stream, &device.resettable_event(EventFlags::SYNC)?)?);
+/// # Ok::<(), aclrt::Error>(())
+/// ```
 #[allow(private_bounds)]
-pub trait AnyEvent: Family {}
+pub trait AnyEvent: Family {
+    /// Whether the latest record has completed. Before any record, an `Event` gives `true` and a
+    /// `ResettableEvent` gives `false`.
+    fn query(&self) -> Result<bool>;
+
+    /// Blocks until the latest record has completed. Before any record, an `Event` returns at once
+    /// and a `ResettableEvent` gives an error.
+    fn synchronize(&self) -> Result<()>;
+}
 
 /// When a queued wait gives up.
 #[derive(Clone, Copy, PartialEq, Eq)]

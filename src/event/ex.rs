@@ -241,7 +241,15 @@ impl Event {
     }
 }
 
-impl AnyEvent for Event {}
+impl AnyEvent for Event {
+    fn query(&self) -> Result<bool> {
+        Self::query(self)
+    }
+
+    fn synchronize(&self) -> Result<()> {
+        Self::synchronize(self)
+    }
+}
 
 impl Family for Event {
     fn core(&self) -> &Core {

@@ -240,7 +240,15 @@ impl ResettableEvent {
     }
 }
 
-impl AnyEvent for ResettableEvent {}
+impl AnyEvent for ResettableEvent {
+    fn query(&self) -> Result<bool> {
+        Self::query(self)
+    }
+
+    fn synchronize(&self) -> Result<()> {
+        Self::synchronize(self)
+    }
+}
 
 impl Family for ResettableEvent {
     fn core(&self) -> &Core {

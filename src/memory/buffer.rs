@@ -166,7 +166,22 @@ impl<T: Pod> DeviceBuffer<T> {
         self.0.len == 0
     }
 
-    /// A part of this buffer, on the same allocation. `slice(..)` is a second handle to all of it.
+    /// A second handle on the same memory. Nothing is copied.
+    ///
+    /// ```
+    /// # let device = aclrt_emu::runtime()?.device(0)?;
+    /// let first = device.zeroed::<u8>(4)?.slice(1..3)?;
+    /// let second = first.share();
+    /// first.fill(7)?;
+    /// drop(first);
+    /// assert_eq!(second.to_vec()?, [7, 7]);
+    /// # Ok::<(), aclrt::Error>(())
+    /// ```
+    pub fn share(&self) -> Self {
+        Self(self.0.share())
+    }
+
+    /// A part of this buffer, on the same allocation.
     pub fn slice(&self, range: impl RangeBounds<usize>) -> Result<Self> {
         self.0.slice(range).map(Self)
     }

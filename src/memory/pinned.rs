@@ -87,6 +87,20 @@ impl<T: Pod> PinnedBuffer<T> {
         self.0.len == 0
     }
 
+    /// A second handle on the same memory, and so on its guards. Nothing is copied.
+    ///
+    /// ```
+    /// # let device = aclrt_emu::runtime()?.device(0)?;
+    /// let first = device.pinned_zeroed::<u8>(2)?;
+    /// let second = first.share();
+    /// first.write()?[1] = 7;
+    /// assert_eq!(*second.read()?, [0, 7]);
+    /// # Ok::<(), aclrt::Error>(())
+    /// ```
+    pub fn share(&self) -> Self {
+        Self(self.0.share())
+    }
+
     /// A part of this buffer. It shares the allocation, and so its guards.
     pub fn slice(&self, range: impl RangeBounds<usize>) -> Result<Self> {
         self.0.slice(range).map(Self)

@@ -75,6 +75,11 @@ impl<T> Span<T> {
         start..start + self.bytes()
     }
 
+    pub fn share(&self) -> Self {
+        // SAFETY: it is the same range.
+        unsafe { Self::new(self.resource.clone(), self.address, self.len) }
+    }
+
     pub fn slice(&self, range: impl RangeBounds<usize>) -> Result<Self> {
         let range = resolve(range, self.len)?;
         let address = self.address.offset(range.start * size_of::<T>());
