@@ -26,11 +26,11 @@ pub struct Live {
     pub communicators: usize,
     /// Allocations of device memory.
     pub device_allocations: usize,
-    /// The sizes that were asked for those allocations and for physical memory.
+    /// The requested bytes of device allocations and of physical memory.
     pub device_bytes: usize,
     /// Allocations of pinned host memory.
     pub pinned_allocations: usize,
-    /// The sizes that were asked for those.
+    /// The requested bytes of pinned host memory.
     pub pinned_bytes: usize,
     /// Reserved address ranges.
     pub reservations: usize,

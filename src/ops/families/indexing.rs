@@ -19,7 +19,7 @@ crate::operators! {
         /// The rows of the matrix `weight` that `indices`, of `i32` or `i64`, name. `out` has the
         /// shape of `indices`, followed by the length of a row.
         ///
-        /// The device does not compare an index with the number of rows. One that is out of range
+        /// The device does not compare an index with the number of rows. An index out of range
         /// gives unspecified values, possibly those of another buffer, or fails the stream's next
         /// [`synchronize`](Stream::synchronize). Nothing but `out` is written either way. Check
         /// indices that come from outside the program before uploading them.
@@ -130,7 +130,7 @@ impl<'a> CacheWrite<'a> {
         scatter_mode(scatter_mode: &'a CStr);
         /// For the modes that compress: how many tokens each head compresses.
         compressed_lengths(compressed_lengths: &'a Tensor);
-        /// For the modes that compress: where each head starts to.
+        /// For the modes that compress: where each head starts to compress.
         compressed_offsets(compressed_offsets: &'a Tensor);
         /// For the modes that compress: the length of each sequence.
         lengths(lengths: &'a Tensor);
@@ -139,8 +139,9 @@ impl<'a> CacheWrite<'a> {
     }
 }
 
-/// Stores new keys and values, `[tokens, heads, head size]`, in paged caches. Those are contiguous,
-/// and `[pages, page size, heads, head size]`. `slots` has `page · page size + row` for each token.
+/// Stores new keys and values, `[tokens, heads, head size]`, in paged caches. The caches are
+/// contiguous, and `[pages, page size, heads, head size]`. `slots` has `page · page size + row` for
+/// each token.
 ///
 /// # Safety
 ///

@@ -47,7 +47,8 @@ impl AttentionLayout {
 
 /// How a prompt's [mask](Attention::mask) is read. A query of one token ignores this.
 ///
-/// The last three need a mask of `[2048, 2048]` with ones above the diagonal, whatever the lengths.
+/// The last three modes need a mask of `[2048, 2048]` with ones above the diagonal, whatever the
+/// lengths.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
 #[doc(alias = "sparseMode")]
 #[non_exhaustive]
@@ -55,7 +56,7 @@ pub enum Masking {
     /// The mask, if there is one, has an element for each query and key.
     #[default]
     Optional = 0,
-    /// The same, but the mask is required and the [window](Attention::window) is ignored.
+    /// Like `Optional`, but the mask is required and the [window](Attention::window) is ignored.
     Full = 1,
     /// Causal, where the first query is the first key.
     CausalFromStart = 2,
@@ -66,7 +67,7 @@ pub enum Masking {
 }
 
 /// The options of [`fused_attention_v2`](super::fused_attention_v2) and its relatives. An operator
-/// that lacks one that is set says so.
+/// gives an error for an option that it lacks.
 ///
 /// ```
 /// # let device = aclrt_emu::runtime()?.device(0)?;
@@ -168,7 +169,7 @@ impl<'a> Attention<'a> {
         /// A page number that is out of range has the effect of such an index in
         /// [`embedding`](crate::ops::embedding).
         paged(page_table: &'a Tensor, page_size: u32);
-        /// Aligns the keys to the end of their axis, less this one `i64`.
+        /// Aligns the keys to the end of their axis, less this padding: a tensor of one `i64`.
         kv_padding(kv_padding: &'a Tensor);
         /// Keys and values that come before those of every sequence.
         shared_prefix(prefix_key: &'a Tensor, prefix_value: &'a Tensor);
@@ -189,17 +190,17 @@ impl<'a> Attention<'a> {
         query_scale(query_scale: &'a Tensor, query_mode: i64);
         /// The scales of quantized keys and values in one tensor, and CANN's `antiquantMode`.
         kv_scale(kv_scale: &'a Tensor, kv_mode: i64);
-        /// Their offsets.
+        /// The offsets of quantized keys and values in one tensor.
         kv_offset(kv_offset: &'a Tensor);
         /// The scale of quantized keys, and CANN's `keyAntiquantMode`.
         key_scale(key_scale: &'a Tensor, key_mode: i64);
-        /// Their offset.
+        /// The offset of quantized keys.
         key_offset(key_offset: &'a Tensor);
-        /// The scale of their rotated part. From version 3.
+        /// The scale of the quantized keys' rotated part. From version 3.
         key_rope_scale(key_rope_scale: &'a Tensor);
         /// The scale of quantized values, and CANN's `valueAntiquantMode`.
         value_scale(value_scale: &'a Tensor, value_mode: i64);
-        /// Their offset.
+        /// The offset of quantized values.
         value_offset(value_offset: &'a Tensor);
         /// For an `i8` query: CANN's `deqScale1`, `quantScale1` and `deqScale2`.
         integer_scales(score_dequant: &'a Tensor, score_quant: &'a Tensor, output_dequant: &'a Tensor);
@@ -209,7 +210,7 @@ impl<'a> Attention<'a> {
         output_offset(output_offset: &'a Tensor);
     }
 
-    /// Aligns the queries to the end of their axis, less this one `i64`.
+    /// Aligns the queries to the end of their axis, less this padding: a tensor of one `i64`.
     ///
     /// # Safety
     ///
