@@ -222,7 +222,7 @@ impl Event {
         let mut history = self.history()?;
         history.check_record(Some(capture))?;
         // Queued work does not need the event, but the runtime writes to it when a capture ends.
-        stream.enqueue(Work::Other, [self.0.core.used()], |_| {
+        stream.enqueue(Work::Record(self.0.core.raw), [self.0.core.used()], |_| {
             self.0.window.close(Shown::CAPTURED)?;
             history.note_record(RecordFlag::Default, Record::Captured(Arc::downgrade(capture)));
             self.0.core.submit_record(stream)
@@ -287,7 +287,7 @@ impl Family for Event {
             return self.wait_across_devices(stream, &history);
         }
         stream.enqueue(
-            Work::Other,
+            Work::Wait(self.0.core.raw),
             [],
             #[inline(always)]
             |epoch| {

@@ -157,7 +157,8 @@ impl Event {
 
     /// A wait that never expires, for an event of the crate's own.
     pub(super) fn wait_unchecked(&self, stream: &Stream) -> Result<()> {
-        stream
-            .enqueue(Work::Other, [], |epoch| self.core().submit_wait(stream, epoch, Expiry::Never))
+        stream.enqueue(Work::Wait(self.core().raw), [], |epoch| {
+            self.core().submit_wait(stream, epoch, Expiry::Never)
+        })
     }
 }

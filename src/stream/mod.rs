@@ -62,6 +62,10 @@ pub(crate) enum Work {
     Launch,
     /// Exactly one write of, or wait for, the word at this address.
     Value(usize),
+    /// A record of this [`Event`](crate::Event).
+    Record(Handle),
+    /// A wait for it.
+    Wait(Handle),
     /// Exactly one record of, or wait for, a latch that a graph can use. It may stand in for an
     /// [`Event`](crate::Event) in external use.
     Latch {

@@ -123,6 +123,12 @@ impl Recorder {
                     body.captured.entry(work).or_default().push(claims)
                 }
                 Work::Latch { stands_in } => body.latches.push(stands_in),
+                Work::Record(event) => {
+                    self.branches.iter().for_each(|it| it.note_record(stream.raw.handle, event))
+                }
+                Work::Wait(event) => {
+                    self.branches.iter().for_each(|it| it.note_wait(stream.raw.handle, event))
+                }
                 Work::Launch | Work::Other => {}
             }
             return Ok(());

@@ -1,16 +1,17 @@
 //! The scratch memory of graphs whose replays never overlap: one graph, or those of a `GraphPool`.
 //!
 //! Memory that a capture has let go of stays with its [`Arena`], since each replay uses it again. It
-//! serves the later work of the same capturing stream, and all the work of later captures.
+//! serves the work of that capture that is ordered behind its uses, and all the work of later captures.
 
 use std::mem;
-use std::sync::atomic::AtomicU8;
-use std::sync::atomic::Ordering::{AcqRel, Acquire};
+use std::sync::atomic::AtomicBool;
+use std::sync::atomic::Ordering::{Acquire, Release};
 use std::sync::{Arc, Weak};
 
 use parking_lot::Mutex;
 
 use super::cache::{Block, Request, Taker};
+use super::order::{Clock, Order};
 use super::ranges::{Shelf, Users};
 use crate::call::Handle;
 use crate::device::{Device, Resource};
@@ -93,37 +94,32 @@ pub(crate) struct Branches {
     arena: Arc<Arena>,
     graph: u64,
     /// `None` once the capture has ended.
-    open: Mutex<Option<Open>>,
-}
-
-#[derive(Default)]
-struct Open {
-    /// For each capturing stream, what only its own earlier work has used.
-    branches: Vec<(Handle, Shelf)>,
-    /// What several of them have used. Their order is not known, so this waits for the next capture.
-    spread: Vec<Block>,
+    open: Mutex<Option<Order>>,
 }
 
 impl Branches {
     pub fn new(arena: &Arc<Arena>, graph: &Holder) -> Arc<Self> {
         arena.stop_waiting();
-        let open = Mutex::new(Some(Open::default()));
+        let open = Mutex::new(Some(Order::default()));
         Arc::new(Self { arena: arena.clone(), graph: graph.id(), open })
     }
 
     /// A number for `stream` that no other stream of the capture has.
     pub fn branch(&self, stream: Handle) -> usize {
-        self.find(stream).0
+        self.with_order(|order| order.branch(stream))
     }
 
-    fn find(&self, stream: Handle) -> (usize, Shelf) {
-        let mut open = self.open.lock();
-        let branches = &mut open.as_mut().expect("a capture outlives its streams").branches;
-        let branch = branches.iter().position(|&(known, _)| known == stream).unwrap_or_else(|| {
-            branches.push((stream, self.arena.device.cache().open_shelf()));
-            branches.len() - 1
-        });
-        (branch, branches[branch].1)
+    /// Notes that the capture has a record of `event` on `stream`.
+    pub fn note_record(&self, stream: Handle, event: Handle) {
+        self.with_order(|order| order.note_record(stream, event));
+    }
+
+    pub fn note_wait(&self, stream: Handle, event: Handle) {
+        self.with_order(|order| order.note_wait(stream, event));
+    }
+
+    fn with_order<T>(&self, body: impl FnOnce(&mut Order) -> T) -> T {
+        body(self.open.lock().as_mut().expect("a capture outlives its streams"))
     }
 
     /// Takes `bytes` for the later work of `stream`.
@@ -132,19 +128,25 @@ impl Branches {
         stream: Handle,
         bytes: usize,
     ) -> Result<(Arc<Resource>, Handle)> {
-        let (arena, shelf) = (&self.arena, self.find(stream).1);
-        let taker = Taker::Capture([shelf, arena.common]);
-        let taken = arena.device.take(Request::new(bytes, taker))?;
+        let (arena, cache) = (&self.arena, self.arena.device.cache());
+        let branch = self.branch(stream);
+        let (stocks, used_by) = self.with_order(|order| order.lend(branch, cache));
+        let [own, other] =
+            stocks.each_ref().map(|it| it.as_ref().map_or(arena.common, |it| it.shelf));
+        let taken =
+            arena.device.take(Request::new(bytes, Taker::Capture([own, other, arena.common])));
+        self.with_order(|order| order.restore(branch, stocks));
+        let taken = taken?;
         let tenancy = Tenancy {
             branches: Arc::downgrade(self),
             arena: Arc::downgrade(arena),
             uses: arena.uses.clone(),
             graph: self.graph,
-            stream,
-            shelf,
+            branch,
+            used_by: Mutex::new(used_by),
             is_recycled: taken.is_recycled,
             bytes: taken.block.counted,
-            reach: AtomicU8::new(OWN_STREAM),
+            is_used_outside: AtomicBool::new(false),
             held: Mutex::new(Held::Block(taken.block)),
         };
         Ok((Resource::tenant(&arena.device, tenancy), taken.address))
@@ -152,20 +154,11 @@ impl Branches {
 
     /// Leaves what the capture has let go of to later captures.
     pub fn close(&self) {
-        let (Some(open), cache) = (self.open.lock().take(), self.arena.device.cache()) else {
-            return;
-        };
-        let common = self.arena.common;
-        open.spread.into_iter().for_each(|block| cache.keep(block, common));
-        open.branches.into_iter().for_each(|(_, it)| cache.close_shelf(it, common, &Users::None));
+        if let Some(order) = self.open.lock().take() {
+            order.close(self.arena.common, self.arena.device.cache());
+        }
     }
 }
-
-/// Where a tenancy's buffer was used, in rising order.
-const OWN_STREAM: u8 = 0;
-const OWN_GRAPH: u8 = 1;
-/// By the host or another graph. Its values may then be meant to last from replay to replay.
-const OUTSIDE: u8 = 2;
 
 /// The memory of a scratch buffer that was taken in a capture.
 pub(crate) struct Tenancy {
@@ -174,12 +167,15 @@ pub(crate) struct Tenancy {
     arena: Weak<Arena>,
     uses: Arc<Marks>,
     graph: u64,
-    stream: Handle,
-    shelf: Shelf,
+    /// The one that took it.
+    branch: usize,
+    /// The captured work that has used the memory, for this buffer or an earlier one.
+    used_by: Mutex<Clock>,
     /// Other captured work uses the same memory.
     is_recycled: bool,
     pub bytes: usize,
-    reach: AtomicU8,
+    /// By the host or another graph. Its values may then be meant to last from replay to replay.
+    is_used_outside: AtomicBool,
     held: Mutex<Held>,
 }
 
@@ -192,14 +188,16 @@ enum Held {
 
 impl Tenancy {
     pub fn note_stream(&self, stream: Handle) {
-        if stream != self.stream {
-            self.reach.fetch_max(OWN_GRAPH, AcqRel);
+        if let Some(branches) = self.branches.upgrade()
+            && let Some(order) = &mut *branches.open.lock()
+        {
+            order.note_use(stream, &mut self.used_by.lock());
         }
     }
 
     pub fn note_graph(&self, graph: &Holder) {
         if graph.id() != self.graph {
-            self.reach.fetch_max(OUTSIDE, AcqRel);
+            self.is_used_outside.store(true, Release);
         }
     }
 
@@ -211,24 +209,22 @@ impl Tenancy {
                  overwrite these values: give a graph its inputs in a `Device::buffer`",
             ));
         }
-        self.reach.fetch_max(OUTSIDE, AcqRel);
+        self.is_used_outside.store(true, Release);
         Ok(())
     }
 
     /// Lets the rest of the capture reuse the memory, since no more work can be given the buffer.
     pub fn give_back(&self) {
-        let (Some(branches), reach @ ..OUTSIDE) =
-            (self.branches.upgrade(), self.reach.load(Acquire))
+        let Some(branches) =
+            self.branches.upgrade().filter(|_| !self.is_used_outside.load(Acquire))
         else {
             return;
         };
         let mut open = branches.open.lock();
-        let Some(open) = open.as_mut() else { return };
+        let Some(order) = open.as_mut() else { return };
         let returned = Held::Returned(branches.arena.clone());
-        match mem::replace(&mut *self.held.lock(), returned) {
-            Held::Block(block) if reach == OWN_GRAPH => open.spread.push(block),
-            Held::Block(block) => branches.arena.device.cache().keep(block, self.shelf),
-            Held::Returned(_) | Held::Nothing => {}
+        if let Held::Block(block) = mem::replace(&mut *self.held.lock(), returned) {
+            order.keep(block, self.branch, &self.used_by.lock(), branches.arena.device.cache());
         }
     }
 

@@ -38,8 +38,8 @@ pub(super) struct Taken {
 pub(super) enum Taker {
     /// A stream, which can have what only its own work still uses.
     Stream(Shelf),
-    /// A capture's stream: what it has let go of itself, and what earlier captures have.
-    Capture([Shelf; 2]),
+    /// A capture's stream: what it has let go of itself, the streams before it, and earlier captures.
+    Capture([Shelf; 3]),
     /// Anyone else, who needs idle memory.
     Other,
 }

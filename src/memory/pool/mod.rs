@@ -2,6 +2,7 @@
 
 mod arena;
 mod cache;
+mod order;
 mod ranges;
 mod supply;
 #[cfg(feature = "ops")]

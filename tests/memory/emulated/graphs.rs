@@ -40,7 +40,83 @@ fn rising_temporaries_need_only_the_largest() {
 }
 
 #[test]
-fn the_streams_of_a_capture_do_not_reuse_each_others_scratch() {
+fn layers_that_fork_and_join_need_the_scratch_of_one() {
+    on_a2(|rig| {
+        let (device, mut needs) = (&rig.device, Vec::new());
+        for layers in [3, 30] {
+            let (joined, out) =
+                (device.event(aclrt::EventFlags::SYNC)?, device.zeroed::<u8>(layers)?);
+            let before = device.pool().usage().in_use;
+            let graph = device.capture(|capture| {
+                (0..layers).try_for_each(|layer| {
+                    let (main, input) = (capture.stream(), capture.stream().scratch::<u8>(4096)?);
+                    main.fill(&input, layer as u8)?;
+                    let side = capture.fork()?;
+                    [side, main, side]
+                        .into_iter()
+                        .try_for_each(|stream| touch(stream, 8192).map(drop))?;
+                    let result = side.scratch(4096)?;
+                    side.copy(&input, &result)?;
+                    drop(input);
+                    touch(main, 4096)?;
+                    side.record(&joined)?;
+                    main.wait(&joined)?;
+                    main.copy(&result.slice(..1)?, &out.slice(layer..=layer)?)
+                })
+            })?;
+            needs.push(device.pool().usage().in_use - before);
+            device.stream()?.replay(&graph)?;
+            assert_eq!(out.to_vec()?, Vec::from_iter(0..layers as u8));
+        }
+        assert!(needs[1] <= needs[0] + 8192, "{needs:?}");
+        Ok(())
+    });
+}
+
+/// The emulator reports a race if two unordered streams get the same memory.
+#[test]
+fn random_captures_reuse_scratch_only_behind_its_uses() {
+    for seed in 0..100 {
+        on_a2(|rig| {
+            let (mut random, event) =
+                (fastrand::Rng::with_seed(seed), rig.device.event(aclrt::EventFlags::SYNC)?);
+            let graph = rig.device.capture(|capture| {
+                let (mut streams, mut live) = (vec![capture.stream()], Vec::new());
+                let order = |first: &Stream, then: &Stream| {
+                    first.record(&event).and_then(|()| then.wait(&event))
+                };
+                for _ in 0..60 {
+                    let stream = streams[random.usize(..streams.len())];
+                    match random.u8(..10) {
+                        0 if streams.len() < 4 => streams.push(capture.fork()?),
+                        1 => order(streams[random.usize(..streams.len())], stream)?,
+                        2..=4 if !live.is_empty() => {
+                            drop(live.swap_remove(random.usize(..live.len())))
+                        }
+                        5 if !live.is_empty() => {
+                            let (buffer, last) = live.swap_remove(random.usize(..live.len()));
+                            order(last, stream)?;
+                            stream.fill(&buffer, 2)?;
+                            live.push((buffer, stream));
+                        }
+                        _ => {
+                            let buffer = stream.scratch::<u8>(random.usize(1..3000))?;
+                            stream.fill(&buffer, 1)?;
+                            live.push((buffer, stream));
+                        }
+                    }
+                }
+                Ok(())
+            })?;
+            let stream = rig.device.stream()?;
+            stream.replay(&graph)?;
+            Ok(stream.synchronize()?)
+        });
+    }
+}
+
+#[test]
+fn unordered_streams_of_a_capture_do_not_reuse_each_others_scratch() {
     on_a2(|rig| {
         let graph = rig.device.capture(|capture| {
             let (main, side) = (capture.stream(), capture.fork()?);
