@@ -14,8 +14,8 @@ use crate::{Builder, Fault, Finding, Live};
 
 /// An emulated host with its devices. It shares nothing with other instances but the stand-ins.
 ///
-/// Clones control the same instance, which lasts until they and all its libraries and runtimes
-/// are gone. Work that is still queued then is discarded.
+/// Clones control the same instance. The instance lasts until every clone, library and runtime of
+/// it is dropped. Work that is still queued then is discarded.
 ///
 /// ```
 /// let emulator = aclrt_emu::Emulator::new();
@@ -77,7 +77,7 @@ impl Emulator {
 
     /// Keeps a stream from starting any task until the guard is dropped.
     ///
-    /// A replay that has started runs on the graph's own streams, which this does not hold.
+    /// This does not pause a graph replay that has started, which runs on the graph's own streams.
     ///
     /// # Panics
     /// If `stream` is not a live stream of this instance. Null is this thread's default stream.
@@ -90,7 +90,7 @@ impl Emulator {
         Pause { shared: Arc::clone(&self.0.shared), held: Held::Stream(stream) }
     }
 
-    /// Pauses every stream, those of graphs and those made later included.
+    /// Pauses every stream, including the streams of graphs and streams that are made later.
     pub fn pause_all(&self) -> Pause {
         let mut state = self.state();
         state.lanes.pauses += 1;
@@ -98,12 +98,13 @@ impl Emulator {
         Pause { shared: Arc::clone(&self.0.shared), held: Held::Streams }
     }
 
-    /// Keeps the runtime's monitor away until the guard is dropped.
+    /// Stops the runtime's monitor, which notices failed tasks, until the guard is dropped.
     ///
     /// A failed task halts its stream until the host has handled the failure. The vendor's monitor
-    /// does that within a second, and the emulator's at once. Without the monitor it takes a call
-    /// that blocks on the device, even for a millisecond, or 64 more tasks on a stream. Until then
-    /// queries say "not ready", and no host function or exception callback runs.
+    /// does that within a second, and the emulator's at once. Without the monitor, the failure is
+    /// handled only when a call blocks on the device, even for a millisecond, or a stream gets 64
+    /// more tasks. Until then queries say "not ready", and no host function or exception callback
+    /// runs.
     pub fn hold_monitor(&self) -> Pause {
         let mut state = self.state();
         state.exceptions.monitor_holds += 1;
@@ -114,7 +115,7 @@ impl Emulator {
     /// Makes calls fail as `fault` describes.
     ///
     /// # Panics
-    /// If it names a function that the emulator does not have.
+    /// If `fault` names a function that the emulator does not have.
     pub fn inject(&self, fault: Fault) {
         fault.function.iter().for_each(|function| assert_exported(function));
         self.state().faults.armed.push(fault);
@@ -130,8 +131,8 @@ impl Emulator {
         self.state().faults.fired
     }
 
-    /// Makes the next copy, fill, launch or task-group update that `stream` starts fail on the
-    /// device with `code`. If that task is part of a replay, the stream reports a failed graph
+    /// Fails a task on the device with `code`: the next copy, fill, launch or task-group update
+    /// that `stream` starts. If that task is part of a replay, the stream reports a failed graph
     /// (507011).
     ///
     /// # Panics
@@ -152,7 +153,7 @@ impl Emulator {
         state.streams[stream].doomed = Some(doom);
     }
 
-    /// Like [`fail_next_task`](Self::fail_next_task), on whichever stream starts one first.
+    /// Like [`fail_next_task`](Self::fail_next_task), on whichever stream starts such a task first.
     pub fn fail_any_task(&self, code: i32) {
         self.state().doomed = Some(Doom { code: error_code(code), with_callback: true });
     }
@@ -181,22 +182,22 @@ impl Emulator {
         self.state().calls.iter().map(|(&function, &count)| (function, count)).collect()
     }
 
-    /// What the program holds now.
+    /// Counts the objects that the program has made and not yet released.
     pub fn live(&self) -> Live {
         self.state().live()
     }
 
-    /// The references that `aclInit` has taken and no finalise has given back.
+    /// The runtime's reference count: `aclInit` raises it, and finalising lowers it.
     pub fn init_references(&self) -> u64 {
         self.state().process.references
     }
 
-    /// The references that `aclrtSetDevice` has taken on a device and no reset has given back.
+    /// A device's reference count: `aclrtSetDevice` raises it, and a reset lowers it.
     pub fn device_references(&self, device: usize) -> usize {
         self.state().devices.get(device).map_or(0, |device| device.references)
     }
 
-    /// Everything found so far, each once, up to 256. Only tasks that have run are covered, so
+    /// The bugs found so far, each listed once, up to 256. Only tasks that have run are covered, so
     /// synchronize or call [`wait_until_idle`](Self::wait_until_idle) first.
     pub fn findings(&self) -> Vec<Finding> {
         self.state().findings.kept().to_vec()
@@ -204,7 +205,8 @@ impl Emulator {
 
     /// Waits until every stream is empty, paused or held by a wait.
     ///
-    /// The program learns nothing from this: freeing what those tasks used is still a finding.
+    /// This does not count as a synchronize: freeing what the finished tasks used is still a
+    /// finding.
     ///
     /// # Panics
     /// If that takes more than a minute.
@@ -253,7 +255,7 @@ fn stream_of(state: &mut State, stream: sys::aclrtStream) -> usize {
     handle
 }
 
-/// Holds one stream, all of them, or the monitor. Dropping it lets them run.
+/// A guard that pauses one stream, all streams, or the runtime's monitor until it is dropped.
 #[must_use = "the stream resumes when this is dropped"]
 pub struct Pause {
     shared: Arc<Shared>,

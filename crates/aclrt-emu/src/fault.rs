@@ -49,7 +49,7 @@ impl Fault {
         }
     }
 
-    /// Waits for the `n`th matching call after the injection. The next call is the first.
+    /// Fails the `n`th matching call after the injection, counting from 1.
     pub fn nth(mut self, n: u64) -> Self {
         self.remaining = n;
         self
@@ -61,7 +61,7 @@ impl Fault {
         self
     }
 
-    /// Matches only the calls of the current thread, so that no other thread's are counted.
+    /// Counts and fails only the calls of the current thread.
     pub fn on_this_thread(mut self) -> Self {
         self.thread = Some(thread::current().id());
         self

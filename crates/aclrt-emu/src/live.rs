@@ -4,7 +4,7 @@ use std::fmt;
 
 /// What the program has made and not released.
 ///
-/// Objects that a device reset took with it still count, since the program never released them.
+/// Objects that a device reset destroyed still count, since the program never released them.
 #[derive(Clone, Debug, Default, PartialEq, Eq)]
 #[non_exhaustive]
 pub struct Live {
@@ -16,7 +16,7 @@ pub struct Live {
     pub events: usize,
     /// Notifies.
     pub notifies: usize,
-    /// Graphs, those still being captured included.
+    /// Graphs, including graphs that are still being captured.
     pub graphs: usize,
     /// Loaded binaries.
     pub binaries: usize,

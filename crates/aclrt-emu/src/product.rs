@@ -81,7 +81,7 @@ impl Product {
     }
 }
 
-/// A CANN release. An emulator lacks the functions that later releases added.
+/// A CANN release. An emulator of one release lacks the functions that later releases added.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Hash)]
 #[non_exhaustive]
 pub enum Release {
@@ -108,8 +108,8 @@ impl Release {
     /// Every release whose source is open, oldest first.
     pub const ALL: &[Self] = &[Self::V8_5, Self::V9_0, Self::V9_1, Self::V9_2];
 
-    /// The releases before those, oldest first. Little is known of them but functions that they
-    /// appear to lack.
+    /// The releases before 8.5, oldest first. Little is known about them, except which functions
+    /// they appear to lack.
     pub const OLDER: &[Self] = &[Self::V8_0, Self::V8_1, Self::V8_2, Self::V8_3];
 
     /// The value of `ACLRT_EMU_RELEASE` that selects this release.

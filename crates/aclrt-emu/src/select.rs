@@ -10,7 +10,8 @@ use crate::{Builder, Emulator, SettingError};
 /// [environment](crate#settings). `ACLRT_RUNTIME` forces the choice.
 ///
 /// # Errors
-/// If CANN is installed but broken, or forced but absent, or if a setting is not valid.
+/// If CANN is installed but broken, if `ACLRT_RUNTIME` asks for CANN and it is absent, or if a
+/// setting is not valid.
 ///
 /// ```
 /// let runtime = aclrt_emu::runtime()?;

@@ -132,7 +132,7 @@ impl Builder {
     /// container. By default a device's physical id is its index.
     ///
     /// # Panics
-    /// Unless the ids rise and are below 64.
+    /// If the ids are not in increasing order, or an id is 64 or more.
     pub fn physical_ids(mut self, ids: &[u32]) -> Self {
         let fit = ids.iter().all(|&id| (id as usize) < MAX_DEVICES);
         assert!(
@@ -192,8 +192,8 @@ impl Builder {
 
     /// How long a call waits with no task running before it fails with a
     /// [`Stall`](crate::FindingKind::Stall). The default is 10 s. While a stream is paused, or a
-    /// stand-in or callback runs, it is at least a minute. It is also the processor time that a
-    /// kernel which runs from source may take with no block ending.
+    /// stand-in or callback runs, the timeout is at least a minute. A kernel that runs from source
+    /// must also end a block within this much processor time.
     pub fn stall_timeout(mut self, timeout: Duration) -> Self {
         self.stall_timeout = timeout;
         self
@@ -211,7 +211,7 @@ impl Builder {
         self
     }
 
-    /// Refuses batch copies with more entries, as some releases do above 4,096.
+    /// Refuses a batch copy that has more than this many entries, as some releases do above 4,096.
     pub fn batch_limit(mut self, entries: usize) -> Self {
         self.batch_limit = Some(entries);
         self

@@ -3,9 +3,10 @@
 //! The crate implements the C functions that `nvmedia-dla` calls. As a shared library it exports
 //! them under their C names, as version 1.6; in Rust, each [`Emulator`] is a machine of its own.
 //!
-//! The machine has two DLAs, with queues of 16 tasks. Work runs as late as is allowed, when the
-//! host waits for it, and newest first; so a missing wait or fence shows every time. Task timeouts
-//! are not emulated. What would be undefined on hardware is recorded in [`Emulator::faults`].
+//! The machine has two DLAs, with queues of 16 tasks. Work runs only when the host waits for it,
+//! and the newest work that may run goes first. So a missing wait or fence shows every time. Task
+//! timeouts are not emulated. What would be undefined on hardware is recorded in
+//! [`Emulator::faults`].
 //!
 //! ```
 //! let emulator = nvmedia_dla_emu::Emulator::new();
@@ -35,7 +36,7 @@ use nvmedia_dla::{Runtime, Version};
 use machine::Machine;
 pub use network::loadable;
 
-/// When an injected failure strikes.
+/// Whether an injected failure comes before or after the call's work.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
 pub enum Failure {
     /// The call does nothing.
@@ -61,7 +62,8 @@ impl Emulator {
     }
 
     /// A machine with this version of the synchronisation interface. Before 1.3, tensors need a
-    /// device and start-of-frame does not work; 1.2 is a safety build, without those functions.
+    /// device and start-of-frame does not work; 1.2 is a safety build, which has no start-of-frame
+    /// functions.
     ///
     /// # Panics
     /// If 127 emulators exist already.

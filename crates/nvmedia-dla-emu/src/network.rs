@@ -7,7 +7,7 @@ const MAGIC: &[u8] = b"nvmedia-dla-emu ";
 /// A loadable with this many inputs and outputs, each of `len` 8-bit elements. Each element of
 /// every output is one more than the wrapping sum of the inputs' elements at that position.
 ///
-/// The emulator cannot run TensorRT's loadables, nor a DLA this one.
+/// The emulator cannot run TensorRT's loadables, and a real DLA cannot run this loadable.
 pub fn loadable(inputs: u8, outputs: u8, len: u16) -> Vec<u8> {
     [MAGIC, &[inputs, outputs], &len.to_le_bytes()].concat()
 }

@@ -11,11 +11,11 @@ use crate::sys::{self, Functions};
 use crate::teardown::{self, RegisteredTensor, Resources};
 use crate::{Error, MediaStatus, Result, Runtime, Tensor, TensorDescriptor};
 
-/// A queue of tasks on one DLA, which all run one loadable.
+/// A queue of tasks on one DLA, which all run one loadable (a network that TensorRT compiled).
 ///
 /// `Drop` is [`close`](Self::close), with one difference. If the engine is busy while a
-/// [`CpuSignaler`](crate::CpuSignaler) has fences left, waiting could deadlock; so the teardown is
-/// put off until a signaler is dropped or another engine is opened.
+/// [`CpuSignaler`](crate::CpuSignaler) has fences that it has not signaled, waiting could deadlock.
+/// The teardown is then delayed until a signaler is dropped or another engine is opened.
 ///
 /// ```
 /// # let runtime = nvmedia_dla_emu::Emulator::new().runtime()?;
@@ -39,8 +39,8 @@ pub struct Engine {
 }
 
 impl Runtime {
-    /// Opens DLA number `index` with its deepest queue, and loads a loadable that TensorRT built.
-    /// The loadable is trusted like any other code.
+    /// Opens DLA number `index` with its deepest queue, and loads `loadable`. The loadable is
+    /// trusted like any other code.
     #[doc(alias = "NvMediaDlaCreate", alias = "NvMediaDlaInit")]
     #[doc(alias = "NvMediaDlaAppendLoadable", alias = "NvMediaDlaLoadLoadable")]
     pub fn engine(&self, index: u32, loadable: &[u8]) -> Result<Engine> {
@@ -133,8 +133,8 @@ impl Engine {
         Ok(self)
     }
 
-    /// Adopts an engine that C code created, and will destroy. Teardown undoes only the
-    /// registrations made through the result.
+    /// Wraps an engine that C code created and still owns. Teardown undoes only the registrations
+    /// made through the returned `Engine`.
     ///
     /// # Safety
     /// `raw` comes from `runtime`'s libraries, has a loadable loaded, and has had no sync object
@@ -187,15 +187,15 @@ impl Engine {
         Tensor::alloc(self.runtime(), descriptor)
     }
 
-    /// Registers another engine's tensor until teardown, for use as an input. Fences must order
-    /// the two engines: without them this one reads stale data.
+    /// Registers another engine's tensor until teardown, for use as an input. Fences must order the
+    /// two engines: without fences, this engine reads stale data.
     #[doc(alias = "NvMediaDlaDataRegister")]
     pub fn register_input(&mut self, tensor: &Tensor) -> Result<()> {
         self.hold(tensor.clone(), false).map(drop)
     }
 
-    /// Adopts a tensor of `byte_len` bytes that C code created, and will destroy, and registers it
-    /// until teardown as if this engine had allocated it.
+    /// Wraps a tensor of `byte_len` bytes that C code created and still owns. The tensor is
+    /// registered until teardown as if this engine had allocated it.
     ///
     /// # Safety
     /// `raw` comes from this runtime's libraries, is initialised, and is neither registered with
@@ -252,8 +252,8 @@ impl Engine {
 
     /// Queues a task, which takes all inserted pre-fences and starts when they have expired.
     ///
-    /// If the library fails the call or finds a tensor unlike its descriptor, NVIDIA leaves open
-    /// whether the pre-fences were taken: insert them again before another try.
+    /// If the library fails the call or finds that a tensor does not match its descriptor, NVIDIA
+    /// does not say whether the pre-fences were taken. Insert them again before another try.
     #[doc(alias = "NvMediaDlaSubmit")]
     pub fn submit(&mut self, inputs: &[&Tensor], outputs: &[&Tensor]) -> Result<()> {
         self.check_tensors(inputs, outputs)?;

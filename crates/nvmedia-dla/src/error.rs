@@ -55,14 +55,14 @@ pub enum Error {
     /// The object is registered with this engine already, as this type.
     #[error("the object is already registered with this engine, as {0:?}")]
     AlreadyRegistered(SyncObjType),
-    /// The engine has [`MAX_OBJECTS_PER_TYPE`] objects of this type.
+    /// The engine already has [`MAX_OBJECTS_PER_TYPE`] objects of this type.
     #[error("an engine takes at most {MAX_OBJECTS_PER_TYPE} objects of type {0:?}")]
     TooManyObjects(SyncObjType),
     /// The object is not registered with this engine as a type that allows the call.
     #[error("register the object with this engine as one of {expected:?} (its type: {found:?})")]
     #[non_exhaustive]
     WrongObjectType {
-        /// The types that would do.
+        /// The types that allow the call.
         expected: &'static [SyncObjType],
         /// The object's type, if it is registered.
         found: Option<SyncObjType>,

@@ -7,7 +7,8 @@ use std::time::Duration;
 use crate::ffi::{call, lock};
 use crate::{Error, Result, SciError, SyncObj, sys, teardown};
 
-/// A point on an object's timeline. `Clone` duplicates it and `Drop` clears it.
+/// A point on a sync object's timeline. The fence *expires* when it is signaled, which ends the
+/// waits for it. `Clone` duplicates it and `Drop` clears it.
 ///
 /// See [`CpuSignaler`] for an example.
 #[derive(Debug)]
@@ -32,7 +33,7 @@ impl Fence {
         Ok(Self(Arc::new(fence)))
     }
 
-    /// Duplicates a fence that C code filled, and will clear.
+    /// Duplicates a fence that C code filled. The C code must still clear the original.
     ///
     /// # Safety
     /// `raw` is cleared, or a valid fence of `object`.
@@ -53,10 +54,11 @@ impl Fence {
         &self.0.object
     }
 
-    /// Blocks until the fence expires, or gives [`Error::Timeout`]. Zero polls, and
-    /// [`Duration::MAX`] waits for ever.
+    /// Blocks until the fence expires, or gives [`Error::Timeout`]. A zero timeout checks without
+    /// waiting, and [`Duration::MAX`] waits for ever.
     ///
-    /// A task that fails ends too: [`Tensor::status`](crate::Tensor::status) tells how it went.
+    /// A task's fence expires even if the task fails. [`Tensor::status`](crate::Tensor::status)
+    /// tells whether it succeeded.
     #[doc(alias = "NvSciSyncFenceWait", alias = "NvSciSyncCpuWaitContextAlloc")]
     pub fn wait(&self, timeout: Duration) -> Result<()> {
         const FOR_EVER: i64 = -1;
@@ -109,8 +111,8 @@ fn explain_cpu_access(error: Error, role: &str) -> Error {
 
 /// Makes fences on an object, and expires them in the same order.
 ///
-/// `Drop` signals the fences that are left, so that no engine waits for ever, and then finishes
-/// the teardown of engines that were waiting for them.
+/// `Drop` signals the fences that have not expired, so that no engine waits for ever, and then
+/// finishes the teardown of engines that were waiting for them.
 ///
 /// ```
 /// # use std::time::Duration;
@@ -131,7 +133,8 @@ pub struct CpuSignaler {
 }
 
 impl SyncObj {
-    /// The object's one signaler. The CPU must have been reconciled in that [`Role`](crate::Role).
+    /// The object's one signaler. The lists that were reconciled for the object must give the CPU a
+    /// signaler's [`Role`](crate::Role).
     pub fn cpu_signaler(&self) -> Result<CpuSignaler> {
         // Acquire: the previous signaler's last signals come before our first fence.
         if self.has_signaler().swap(true, Ordering::Acquire) {
@@ -160,7 +163,7 @@ impl CpuSignaler {
         Ok(fence)
     }
 
-    /// Expires the oldest fence that is left.
+    /// Expires the oldest fence that has not expired yet.
     #[doc(alias = "NvSciSyncObjSignal")]
     pub fn signal(&mut self) -> Result<()> {
         if self.unsignaled == 0 {

@@ -12,12 +12,12 @@ pub const MAX_PRE_FENCES: usize = sys::NVMEDIA_DLA_MAX_PRENVSCISYNCFENCES as usi
 /// The most objects of one [`SyncObjType`] that an engine can register.
 pub const MAX_OBJECTS_PER_TYPE: usize = 16;
 
-/// How an engine uses an object.
+/// How an engine uses a sync object.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Hash)]
 #[doc(alias = "NvMediaNvSciSyncObjType")]
 #[non_exhaustive]
 pub enum SyncObjType {
-    /// Tasks wait for its fences.
+    /// Tasks wait for the object's fences, called pre-fences, before they start.
     Pre,
     /// The end of each task (end of frame) signals it.
     Eof,
@@ -43,7 +43,7 @@ pub(crate) struct Frames {
 }
 
 impl Engine {
-    /// What this engine needs of an object in order to play `role`.
+    /// The attributes that this engine needs in a sync object, to use it in `role`.
     #[doc(alias = "NvMediaDlaFillNvSciSyncAttrList")]
     pub fn sync_attrs(&self, module: &SyncModule, role: Role) -> Result<AttrList> {
         self.runtime().require_same(module.runtime())?;
@@ -63,8 +63,8 @@ impl Engine {
         Ok(list)
     }
 
-    /// Registers an object until teardown: once, as one type, and at most
-    /// [`MAX_OBJECTS_PER_TYPE`] of a type.
+    /// Registers an object until teardown. An engine can register an object only once, as one type,
+    /// and at most [`MAX_OBJECTS_PER_TYPE`] objects of each type.
     #[doc(alias = "NvMediaDlaRegisterNvSciSyncObj")]
     pub fn register(&mut self, object: &SyncObj, object_type: SyncObjType) -> Result<()> {
         if SOF_TYPES.contains(&object_type) {
@@ -102,8 +102,8 @@ impl Engine {
         }
     }
 
-    /// Chooses the one object that the end of each task signals, before the first submit. It must
-    /// be registered as `Eof` or `EofPre`.
+    /// Chooses the one object that the end of each task signals. Call this before the first submit.
+    /// The object must be registered as `Eof` or `EofPre`.
     #[doc(alias = "NvMediaDlaSetNvSciSyncObjforEOF")]
     pub fn set_eof_object(&mut self, object: &SyncObj) -> Result<()> {
         self.require_type(object, EOF_TYPES)?;
@@ -116,8 +116,9 @@ impl Engine {
         Ok(())
     }
 
-    /// Chooses the one object that the start of each task signals, before the first submit. It must
-    /// be registered as `Sof` or `SofPre`. [`Error::Unsupported`] on versions 1.1 and 1.2.
+    /// Chooses the one object that the start of each task signals. Call this before the first
+    /// submit. The object must be registered as `Sof` or `SofPre`. [`Error::Unsupported`] on
+    /// versions 1.1 and 1.2.
     #[doc(alias = "NvMediaDlaSetNvSciSyncObjforSOF")]
     pub fn set_sof_object(&mut self, object: &SyncObj) -> Result<()> {
         self.require_sof_support()?;

@@ -42,7 +42,8 @@ impl fmt::Display for Version {
     }
 }
 
-/// NVIDIA's libraries, loaded. Load once and clone: objects of two runtimes do not mix.
+/// NVIDIA's libraries, loaded. Load once and clone, because objects from two runtimes cannot be
+/// used together.
 ///
 /// ```
 /// use nvmedia_dla::{Runtime, Version};

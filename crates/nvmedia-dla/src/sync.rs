@@ -8,14 +8,14 @@ use crate::ffi::{Handle, call, create, lock};
 use crate::sys::{self, Functions};
 use crate::{Error, Result, Runtime};
 
-/// What the CPU or an engine does with an object. An object has one signaler.
+/// What the CPU or an engine does with a sync object. An object has one signaler.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Hash)]
 #[doc(alias = "NvMediaNvSciSyncClientType", alias = "NvSciSyncAccessPerm")]
 #[non_exhaustive]
 pub enum Role {
-    /// Makes its fences expire.
+    /// Signals the object's fences, which makes them expire.
     Signaler,
-    /// Waits for its fences.
+    /// Waits for the object's fences.
     Waiter,
     /// Both.
     SignalerWaiter,
@@ -23,7 +23,8 @@ pub enum Role {
 
 type WaitContext = Handle<sys::NvSciSyncCpuWaitContextRec>;
 
-/// The scope of attribute lists and objects. It is closed after the last of them is dropped.
+/// An NvSciSync module, to which attribute lists and sync objects belong. It is closed after the
+/// last of them is dropped.
 ///
 /// ```
 /// # use nvmedia_dla::Role;
@@ -70,7 +71,7 @@ impl SyncModule {
         Ok(module)
     }
 
-    /// Adopts a module that C code opened, and will close.
+    /// Wraps a module that C code opened. The C code must still close it.
     ///
     /// # Safety
     /// `raw` comes from `runtime`'s libraries. It stays open until everything made from the result
@@ -96,7 +97,7 @@ impl SyncModule {
         Ok(AttrList { handle, module })
     }
 
-    /// What the CPU needs of an object in order to play `role`.
+    /// The attributes that the CPU needs in a sync object, to use it in `role`.
     #[doc(alias = "NvSciSyncAttrListSetAttrs")]
     pub fn cpu_attrs(&self, role: Role) -> Result<AttrList> {
         fn pair<T>(key: sys::NvSciSyncAttrKey, value: &T) -> sys::NvSciSyncAttrKeyValuePair {
@@ -181,7 +182,8 @@ impl SyncModule {
     }
 }
 
-/// What one party needs of an object. See [`SyncModule`] for an example.
+/// The attributes that one signaler or waiter needs in a sync object. See [`SyncModule`] for an
+/// example.
 #[derive(Debug)]
 #[doc(alias = "NvSciSyncAttrList", alias = "NvSciSyncAttrListFree")]
 pub struct AttrList {
@@ -190,7 +192,7 @@ pub struct AttrList {
 }
 
 impl AttrList {
-    /// Adopts a list that C code created, and will free.
+    /// Wraps a list that C code created. The C code must still free it.
     ///
     /// # Safety
     /// `raw` is an unreconciled list of `module`, and outlives the result.
@@ -207,12 +209,12 @@ impl AttrList {
     }
 }
 
-/// What all parties need of an object, from [`SyncModule::reconcile`].
+/// The merged attributes of a sync object's signaler and waiters, from [`SyncModule::reconcile`].
 #[derive(Debug)]
 pub struct ReconciledAttrList(AttrList);
 
 impl ReconciledAttrList {
-    /// Allocates an object that suits them all.
+    /// Allocates a sync object with these attributes.
     #[doc(alias = "NvSciSyncObjAlloc")]
     pub fn alloc(&self) -> Result<SyncObj> {
         let module = &self.0.module;
@@ -229,7 +231,8 @@ impl ReconciledAttrList {
     }
 }
 
-/// A timeline whose points are [`Fence`](crate::Fence)s. See [`SyncModule`] for an example.
+/// A sync object: a timeline whose points are [`Fence`](crate::Fence)s. See [`SyncModule`] for an
+/// example.
 ///
 /// Clones are the same object. Its fences, and engines with which it is registered, keep it alive.
 #[derive(Debug, Clone)]
@@ -254,7 +257,7 @@ impl SyncObj {
         Self(Arc::new(Object { handle, module, has_signaler }))
     }
 
-    /// Adopts an object that C code allocated, and will free.
+    /// Wraps an object that C code allocated. The C code must still free it.
     ///
     /// # Safety
     /// `raw` is an object of `module`. It stays live until the result, its clones, fences and
@@ -270,7 +273,7 @@ impl SyncObj {
         self.0.handle.raw()
     }
 
-    /// Another handle to the same timeline, which an engine takes for a separate object.
+    /// Another handle to the same timeline, which an engine treats as a separate object.
     #[doc(alias = "NvSciSyncObjDup")]
     pub fn duplicate(&self) -> Result<Self> {
         // SAFETY: the object is live.

@@ -161,7 +161,7 @@ impl Tensor {
     }
 
     /// Replaces all [`byte_len`](Self::byte_len) bytes, once no task uses the tensor. A task that
-    /// waits for a pre-fence uses it already, so write before submitting.
+    /// still waits for a pre-fence counts as using the tensor, so write before submitting.
     #[doc(alias = "NvMediaTensorLock", alias = "NvMediaTensorUnlock")]
     pub fn write(&self, data: &[u8], timeout: Duration) -> Result<()> {
         let require_len = |len: usize| {

@@ -28,7 +28,7 @@ const AI_CORE_MAGIC: u32 = 0x4355_4245;
 const VECTOR_MAGIC: u32 = 0x4141_5246;
 const CUBE_MAGIC: u32 = 0x4149_4343;
 
-/// Bytes that load as a binary, which offers every registered stand-in.
+/// Bytes to load in place of a compiled binary. Every registered stand-in is a kernel of it.
 pub fn image() -> Vec<u8> {
     // A 64-bit, little-endian file with nothing but its header.
     let mut header = [ELF_MAGIC, &[2, 1, 1]].concat();

@@ -56,11 +56,12 @@ pub(crate) fn by_symbol(symbol: usize) -> Option<Arc<StandIn>> {
 /// Makes `body` the kernel of this name in every binary of every emulator in the process.
 ///
 /// `param_sizes` are the sizes of its parameters in bytes; a buffer takes 8. Registering a name
-/// again replaces it for later look-ups. A look-up in a compiled Ascend binary fails if that gives
-/// the kernel other parameters. [`Kernel`] has more options.
+/// again replaces the stand-in for later look-ups. A look-up in a compiled Ascend binary fails if
+/// the binary declares different parameters. [`Kernel`] has more options.
 ///
 /// The body runs once per launch, whatever the block count. An instance runs one stand-in at a
-/// time, so one that blocks holds up every stream; [`pause`](crate::Emulator::pause) holds just one.
+/// time, so a stand-in that blocks stops every stream. To stop just one stream, use
+/// [`pause`](crate::Emulator::pause).
 ///
 /// ```
 /// aclrt_emu::register_kernel("scale", &[8, 4, 4], |call| {
@@ -81,14 +82,14 @@ pub fn register_kernel(
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 #[non_exhaustive]
 pub enum KernelType {
-    /// An AI Core of a product that does not separate the two kinds.
+    /// An AI Core of a product that does not separate cube cores from vector cores.
     AiCore = 0,
     /// Cube cores.
     Cube = 1,
     /// Vector cores.
     #[default]
     Vector = 2,
-    /// Both kinds.
+    /// Both cube and vector cores.
     Mix = 3,
     /// The AI CPU, whose kernels never have parameter metadata.
     AiCpu = 100,
@@ -133,7 +134,7 @@ impl Kernel {
     }
 
     /// Like [`new`](Self::new), for parameters whose alignment does not follow from their size,
-    /// such as a struct of two `u32`. Each is aligned to at least 4.
+    /// such as a struct of two `u32`. Each parameter is aligned to at least 4 bytes.
     pub fn with_layouts(name: &str, params: &[Layout]) -> Self {
         let params = params.iter().map(|layout| (layout.size(), layout.align().max(4))).collect();
         Self { params, ..Self::new(name, &[]) }
@@ -145,14 +146,15 @@ impl Kernel {
         self
     }
 
-    /// Hides the parameters, as older compilers do, so that only packed arguments can launch it.
+    /// Hides the parameters, as older compilers do, so that a launch must use packed arguments.
     pub fn without_metadata(mut self) -> Self {
         self.has_metadata = false;
         self
     }
 
-    /// Adds the hidden first parameter of a kernel that synchronises across cores. The kernel
-    /// fails unless it is given the address from `aclrtGetHardwareSyncAddr`. Argument indexes skip it.
+    /// Adds the hidden first parameter of a kernel that synchronises across cores. The kernel fails
+    /// unless it is given the address from `aclrtGetHardwareSyncAddr`. Argument indexes do not
+    /// count this parameter.
     pub fn hidden_sync_address(mut self) -> Self {
         self.sync_address = true;
         self
@@ -164,7 +166,8 @@ impl Kernel {
         self
     }
 
-    /// Makes `address` stand for this kernel, as that of a linked `__global__` function does.
+    /// Makes `address` stand for this kernel, as the address of a linked `__global__` function
+    /// does.
     pub fn symbol(mut self, address: *const std::ffi::c_void) -> Self {
         self.symbol = Some(address.addr());
         self

@@ -2,7 +2,7 @@
 
 use std::fmt;
 
-/// A bug that a device would have let pass, or answered with a crash or a hang.
+/// A bug in the program. On a device it would go unreported, or cause a crash or a hang.
 #[derive(Clone, Debug, PartialEq, Eq)]
 #[non_exhaustive]
 pub struct Finding {
@@ -26,11 +26,11 @@ pub enum FindingKind {
     Uninitialized,
     /// Two records of a resettable event or a notify can count as one.
     MergedRecords,
-    /// A host call waited for work that nothing released.
+    /// A host call waited for work that stayed blocked.
     Stall,
     /// The runtime was finalised with objects that the program never released.
     Leak,
-    /// A call that the vendor forbids without refusing it, or crashes on.
+    /// A call that the vendor forbids but its runtime accepts, or that crashes that runtime.
     Misuse,
 }
 

@@ -89,8 +89,9 @@ impl KernelCall<'_> {
 
     /// Borrows values to read and write, as [`slice`](Self::slice) does.
     ///
-    /// Any later access to them by this stand-in, other than through the result, fails. So borrow
-    /// inputs first, in case a launch passes one buffer as both input and output.
+    /// From then on, the stand-in can reach these values only through the returned slice; any other
+    /// access fails. So borrow inputs first, in case a launch passes one buffer as both input and
+    /// output.
     #[allow(clippy::mut_from_ref)]
     pub fn slice_mut<T: Pod>(&self, address: u64, count: usize) -> KernelResult<&mut [T]> {
         // SAFETY: see `borrow`. Any bytes are a valid `T`, and a `T` has no padding.

@@ -20,7 +20,8 @@ use crate::{FindingKind, KernelResult, Product};
 const MAX_RANK: usize = 8;
 const ALIGNMENT: usize = 32;
 
-/// The arguments of an operator's `GetWorkspaceSize` function, without the last two.
+/// The arguments of an operator's `GetWorkspaceSize` function, except the last two, which return
+/// the workspace size and the executor.
 ///
 /// Each method takes the next argument, so call them in the order of the C parameters. `name` is
 /// what messages call the argument. A method without `optional` in its name refuses null.

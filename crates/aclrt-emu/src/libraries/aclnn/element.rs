@@ -99,7 +99,7 @@ impl ElementType {
     }
 }
 
-/// A host number that an operator was given.
+/// A number that an operator was given as an `aclScalar`, in host memory.
 #[derive(Clone, Copy, Debug)]
 pub struct Scalar {
     pub(super) kind: ElementType,
@@ -120,7 +120,7 @@ impl Scalar {
         self.kind
     }
 
-    /// Its value, converted.
+    /// Its value, converted to `T`.
     pub fn get<T: Value>(self) -> T {
         if self.kind.is_float() { T::load(self.float) } else { T::load(self.int) }
     }

@@ -48,8 +48,9 @@ impl Plan {
         Self { body: Arc::new(body), workspace: 0, reshaped: None }
     }
 
-    /// Work that gives the shape of its output `out`, as `aclnnMaskedSelect` does. The second phase
-    /// waits for the stream, and leaves that shape in the descriptor for `aclGetViewShape`.
+    /// Work that gives the shape of its output `out`, as `aclnnMaskedSelect` does. The call that
+    /// runs the operator waits for the stream, and leaves that shape in the descriptor for
+    /// `aclGetViewShape`.
     pub fn with_result_shape(
         out: &Tensor,
         body: impl Fn(&KernelCall) -> KernelResult<Vec<usize>> + Send + Sync + 'static,

@@ -37,12 +37,12 @@ static REGISTERED: Mutex<Vec<Registered>> = Mutex::new(Vec::new());
 /// process. It replaces an operator of that name, built in or registered.
 ///
 /// `planner` stands for the operator's `GetWorkspaceSize` function. It takes the [`Arguments`],
-/// checks them, and gives the [`Plan`] of the work. Its error is `ACLNN_ERR_PARAM_INVALID` to the
-/// caller, with that text. It must not call the emulator.
+/// checks them, and gives the [`Plan`] of the work. If it fails, the caller gets
+/// `ACLNN_ERR_PARAM_INVALID` with the error's text. `planner` must not call the emulator.
 ///
-/// If `aclrt::ops` has the operator, an argument that is taken as another type is an error. For any
-/// other operator, `planner` is the only statement of the C signature. So it must take all the
-/// arguments, and they must be those of the caller's `unsafe extern "aclnn"` declaration.
+/// If `aclrt::ops` has the operator, taking an argument as the wrong type is an error. For any
+/// other operator, the emulator knows the C signature only from what `planner` takes. So `planner`
+/// must take all the arguments, exactly as in the caller's `unsafe extern "aclnn"` declaration.
 ///
 /// ```
 /// use aclrt_emu::Plan;

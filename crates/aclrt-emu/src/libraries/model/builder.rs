@@ -9,8 +9,9 @@ use super::file::{Layout, Port, PresetKind, Presets, SELECTOR};
 /// Writes an `.om` file with inputs and outputs, and with no weights or kernels. Only the emulator
 /// can run it, with the stand-in that [`register_model`](super::register_model) has under its name.
 ///
-/// An extent of -1 is open, and the shape `[-2]` has an open rank. A model with an open shape is
-/// dynamic, unless it is given presets. The methods panic on a name with a NUL.
+/// An extent (the length of an axis) of -1 is *open*: it is not known until a run. The shape `[-2]`
+/// has an open rank. A model with an open shape is dynamic, unless it has *presets*: a fixed list
+/// of choices for the open extents. The methods panic on a name with a NUL.
 ///
 /// ```
 /// use aclrt::sys::{ACL_FLOAT, ACL_FORMAT_NCHW};
@@ -68,12 +69,14 @@ impl ModelFile {
         self.change_latest(|port| port.format = format)
     }
 
-    /// Gives it the least and the most of each extent, the fixed ones too. -1 is no limit.
+    /// Sets the minimum and maximum of each extent, fixed or open, of the input or output that was
+    /// added last. -1 means no limit.
     pub fn ranges(self, ranges: &[[i64; 2]]) -> Self {
         self.change_latest(|port| port.ranges = ranges.to_vec())
     }
 
-    /// Gives that input static image preprocessing, so that a run passes a raw image of this shape.
+    /// Gives static image preprocessing to the input that was added last, so that a run passes a
+    /// raw image of this shape.
     pub fn raw_image(self, dims: &[i64]) -> Self {
         self.change_latest(|port| port.image_dims = Some(dims.to_vec()))
     }
@@ -101,7 +104,8 @@ impl ModelFile {
         self
     }
 
-    /// Uses the first version of the header, as old compilers did. It has no dynamic models.
+    /// Uses the first version of the header, as old compilers did. That version cannot describe a
+    /// dynamic model.
     pub fn old_header(self) -> Self {
         Self { has_old_header: true, ..self }
     }

@@ -17,7 +17,7 @@ type Body = dyn Fn(&ModelCall) -> KernelResult + Send + Sync;
 static REGISTERED: Mutex<BTreeMap<String, Arc<Body>>> = Mutex::new(BTreeMap::new());
 
 /// Makes `body` the work of each model of this [name](super::model_name), in every emulator of the
-/// process. Registering a name again replaces it for later runs.
+/// process. Registering a name again replaces the stand-in for later runs.
 ///
 /// The body runs as a kernel's stand-in does, and its error fails the stream's next synchronize. A
 /// model with no stand-in can be loaded and described, but not run.
@@ -129,12 +129,13 @@ impl ModelCall<'_> {
         shape(&self.input_buffer(index)?.dims)
     }
 
-    /// The shape of an output in this run. Fails if that is open.
+    /// The shape of an output in this run. Fails if neither the model nor a preset fixes the shape.
     pub fn output_shape(&self, index: usize) -> KernelResult<Vec<usize>> {
         shape(&self.output_dims(index)?)
     }
 
-    /// The elements of an input. As on a device, the shape counts, and not the buffer's length.
+    /// The elements of an input. As on a device, their number comes from the shape, not from the
+    /// buffer's length.
     pub fn input<T: Pod>(&self, index: usize) -> KernelResult<&[T]> {
         let Buffer { address, dims, .. } = self.input_buffer(index)?;
         self.kernel.slice(*address, count::<T>(&self.run.layout.inputs[index], dims)?)

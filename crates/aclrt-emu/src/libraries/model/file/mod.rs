@@ -149,7 +149,7 @@ impl Layout {
 }
 
 /// The name inside an `.om` file, under which [`register_model`](super::register_model) takes its
-/// stand-in. It is that of the graph which was compiled, and can differ from the file's.
+/// stand-in. It is the name of the graph that was compiled, and can differ from the file name.
 ///
 /// ```
 /// let file = aclrt_emu::ModelFile::new("detector").output("boxes", aclrt::sys::ACL_FLOAT, &[4]).to_bytes();
