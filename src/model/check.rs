@@ -141,8 +141,9 @@ impl Port {
                     )));
                 };
                 let Some(bytes) = self.bytes_in(shape) else {
-                    let rule = format_args!("has no size that can be known for shape {shape:?}");
-                    return Err(self.refusal(rule));
+                    return Err(self.refusal(format_args!(
+                        "has no size that can be known for shape {shape:?}"
+                    )));
                 };
                 // The shape is the network's, and a raw image can be smaller or larger than that.
                 match (&self.preprocessed, place) {
